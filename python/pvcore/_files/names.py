@@ -1,0 +1,48 @@
+"""Names as text: comparing them, and keeping a spreadsheet from reinterpreting them."""
+
+import re
+import unicodedata
+
+_MONTH = (
+    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t?ember|ober|t)?"
+)
+_REINTERPRETED = re.compile(
+    rf"""\s*( [=+\-@\#].*                                   # formulas and error values
+            | [($€£.,]*\d[\d\s.,:/%)e+\-]*([ap]m)?          # numbers, dates and times
+            | (\d+[\s/\-]*)?{_MONTH}[\d\s.,/\-]+ | \d+[\s/\-]*{_MONTH}
+            | true | false )""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_SHOWN_UNCHANGED = re.compile(r"0|[1-9][0-9]{0,10}")
+
+
+def _needs_guard(text: str) -> bool:
+    # Looking past apostrophes makes guarding reversible for names that start with one.
+    bare = text.lstrip("'")
+    return bool(_REINTERPRETED.fullmatch(bare)) and not _SHOWN_UNCHANGED.fullmatch(bare)
+
+
+def guard(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run or convert."""
+    return "'" + text if _needs_guard(text) else text
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell) else cell
+
+
+def as_text(value: object) -> str:
+    """A cell or array element as a name; empty where the value is missing."""
+    if isinstance(value, bytes):
+        value = value.decode()
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # MATLAB stores every number as a float.
+    # macOS spells the ë of a file name as two characters, other systems as one.
+    return unicodedata.normalize("NFC", str(value)).strip()
+
+
+def match_key(name: str) -> str:
+    """What two spellings of one column name have in common."""
+    return " ".join(as_text(name).casefold().replace("_", " ").split())
