@@ -1,0 +1,41 @@
+"""The descriptors by name."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import Array
+from ._dense_sift import dense_sift
+from ._gog import gog
+from ._lbp import face_lbp, head_lbp
+from ._lomo import lomo
+from ._pictures import as_bgr
+from ._point_sift import point_sift
+
+_FUNCTIONS: dict[str, Callable[[Array], Array]] = {
+    "lomo": lomo,
+    "gog": gog,
+    "point-sift": point_sift,
+    "dense-sift": dense_sift,
+    "face-lbp": face_lbp,
+    "head-lbp": head_lbp,
+}
+
+DESCRIPTORS = tuple(_FUNCTIONS)
+
+
+def describe(image: ArrayLike, descriptor: str = "lomo") -> NDArray[np.float32]:
+    """Return the feature vector of one picture.
+
+    Parameters
+    ----------
+    image : array of shape (height, width) or (height, width, channels)
+        Grey, BGR or BGRA, of any size: uint8, uint16, or floating point within [0, 1].
+    descriptor : str
+        "lomo" or "gog" for a pedestrian; "point-sift", "dense-sift", "face-lbp" or "head-lbp"
+        for an aligned face.
+    """
+    if descriptor not in DESCRIPTORS:
+        raise ValueError(f"unknown descriptor {descriptor!r}; choose from {', '.join(DESCRIPTORS)}")
+    return _FUNCTIONS[descriptor](as_bgr(image)).astype(np.float32)
