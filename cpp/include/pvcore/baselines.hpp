@@ -1,0 +1,28 @@
+// Closed-form learners. S+ and S- are the mean of (x - y)(x - y)' over same and different pairs.
+#pragma once
+
+#include <optional>
+
+#include "pvcore/dataset.hpp"
+#include "pvcore/model.hpp"
+
+namespace pvcore {
+
+Model fit_euclidean(const Dataset& data, const Execution& execution = {});
+
+/// The cosine after centring on the training mean.
+Model fit_cosine(const Dataset& data, const Execution& execution = {});
+
+/// M = inv(S+) - inv(S-), clipped to semidefinite, with `ridge` on the diagonal of both.
+Model fit_kissme(const Dataset& data, double ridge = 0, const Execution& execution = {});
+
+/// KISSME in the directions where S- exceeds S+ + ridge * I. The default ridge follows the scale of
+/// the features.
+Model fit_xqda(const Dataset& data, std::optional<double> ridge = {},
+               const Execution& execution = {});
+
+/// The log-likelihood ratio of two Gaussians: (S+ + ridge * I) / 2 within a person, and
+/// (S- - S+) / 2, clipped to semidefinite, between people.
+Model fit_plda(const Dataset& data, double ridge = 0, const Execution& execution = {});
+
+}  // namespace pvcore

@@ -1,0 +1,40 @@
+// From scores to likelihood ratios, and from a false accept rate to a threshold.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pvcore/roc.hpp"
+
+namespace pvcore {
+
+struct Calibration {
+  double slope = 1;
+  double intercept = 0;
+  double p_target = 0.5;
+  /// The FAR that the threshold was set for, if any.
+  std::optional<double> far;
+  /// The upper tail of the impostor scores: tail_thresholds[i] accepted at most tail_counts[i] of
+  /// n_impostors. Counts ascend from 0, by ones at first and then by 0.1% a step.
+  Index n_impostors = 0;
+  std::vector<Index> tail_counts;
+  std::vector<double> tail_thresholds;
+
+  /// ln p(score | same) - ln p(score | different)
+  double llr(double score) const { return slope * score + intercept; }
+  /// The probability of "same", at p_target.
+  double probability(double score) const;
+  /// Below a rate of 1 / n_impostors this is the threshold just above every impostor.
+  double threshold_for(double far) const;
+};
+
+struct Decision {
+  double threshold;
+  Calibration calibration;
+};
+
+/// Sets the threshold for `far` or, without one, for the least error at `p_target`. The scores
+/// should come from people whom the model was not fitted on.
+Decision calibrate(const Roc& scores, std::optional<double> far = {}, double p_target = 0.5);
+
+}  // namespace pvcore

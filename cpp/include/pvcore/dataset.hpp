@@ -1,0 +1,40 @@
+// Labelled data, in either of its two forms.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "pvcore/execution.hpp"
+#include "pvcore/matrix.hpp"
+
+namespace pvcore {
+
+class PairSet;
+
+/// Labelled pairs over a table of samples. The labels are copied; the samples must outlive it.
+class Dataset {
+ public:
+  /// Every unordered pair or, with cameras, every cross-camera pair. They are never listed.
+  static Dataset from_identities(Samples samples, Span<const Index> identities,
+                                 Span<const Index> cameras = {});
+  /// Listed pairs; `same` is non-zero where a pair shows one identity.
+  static Dataset from_pairs(const Pairs& pairs, Span<const std::uint8_t> same);
+
+  /// At most `max_pairs` of the pairs: the positives (up to half of that number), then the nearest
+  /// negatives and random negatives in equal parts.
+  Dataset sampled(Index max_pairs, std::uint64_t seed = 0, const Execution& execution = {}) const;
+
+  Samples samples() const { return samples_; }
+  Index n_same() const;
+  Index n_different() const;
+  const PairSet& pairs() const { return *pairs_; }
+
+ private:
+  Dataset(Samples samples, std::shared_ptr<const PairSet> pairs);
+
+  Samples samples_;
+  std::shared_ptr<const PairSet> pairs_;
+};
+
+}  // namespace pvcore

@@ -1,0 +1,49 @@
+// ERMML and ERMML+ (Yang et al., IJCAI 2016): with f = offset * sigma + D_P - D_M, minimise
+// sum of w_i loss(l_i f_i) + alpha |M|^2 / 2 + privileged_alpha |P|^2 / 2 over semidefinite M and P.
+#pragma once
+
+#include <optional>
+
+#include "pvcore/dataset.hpp"
+#include "pvcore/loss.hpp"
+#include "pvcore/model.hpp"
+
+namespace pvcore {
+
+/// Features that exist only in training, with a row for each of the Dataset's samples.
+struct Privileged {
+  Samples samples;
+  /// By default in proportion to the squared spread of these features, so their unit is immaterial.
+  std::optional<double> alpha;
+  /// P starts as this multiple of the identity. The paper has 1.
+  double init = 0;
+};
+
+struct ErmmlOptions {
+  Loss loss = Loss::kLog;
+  double alpha = 0;
+  double offset = 1;
+  /// False gives plain projected gradient descent.
+  bool accelerated = true;
+  /// False follows the paper's Algorithm 1: L starts at 1e-4 and only grows.
+  bool adaptive_steps = true;
+  /// Ends when the objective falls by less than this a step, over three steps.
+  double tol = 1e-3;
+  Index max_iter = 1000;
+  std::optional<Privileged> privileged;
+  /// Held-out people. The fit ends `patience` steps after their best Roc::log_auc, and returns the
+  /// model of that step.
+  std::optional<Dataset> validation;
+  Index patience = 8;
+};
+
+struct ErmmlResult {
+  Model model;
+  Report report;
+  Matrix privileged_matrix;  ///< P; empty without privileged features.
+};
+
+ErmmlResult fit_ermml(const Dataset& data, const ErmmlOptions& options = {},
+                      const Execution& execution = {}, const ProgressCallback& progress = {});
+
+}  // namespace pvcore

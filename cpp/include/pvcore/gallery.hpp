@@ -1,0 +1,88 @@
+// Enrolled samples, and the questions "who is this?" and "is it who they claim?".
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pvcore/model.hpp"
+
+namespace pvcore {
+
+/// How a person's score follows from the scores of their samples.
+enum class Pooling { kMax, kMean };
+
+/// `k` columns for each query, best first. Equal scores rank by id.
+struct SearchResult {
+  Index k = 0;
+  std::vector<double> scores;
+  std::vector<Index> ids;
+};
+
+struct Candidate {
+  std::string label;
+  double score;
+};
+
+/// A threshold, and the evidence behind it.
+struct OpenSetThreshold {
+  double threshold;
+  double far = 0;         ///< The rate for one comparison that it aims at; 0 if it aims at none.
+  Index n_impostors = 0;  ///< That rate is not supported by fewer than 1 / far impostor scores.
+};
+
+struct GalleryState;
+
+/// Safe to use from several threads: changes wait for searches, and the reverse.
+class Gallery {
+ public:
+  explicit Gallery(const Model& model, Pooling pooling = Pooling::kMax,
+                   std::map<std::string, std::string> notes = {});
+  explicit Gallery(std::unique_ptr<GalleryState> state);
+  Gallery(Gallery&&) noexcept;
+  Gallery& operator=(Gallery&&) noexcept;
+  ~Gallery();
+
+  /// Returns the samples' ids, which count up from 0 and are never reused. A sample without a label
+  /// is a person of its own, labelled with its id.
+  std::vector<Index> add(Samples samples, const std::vector<std::string>& labels = {},
+                         const Execution& execution = {});
+  /// Both throw, and remove nothing, if one of those named is not enrolled.
+  void remove_ids(Span<const Index> ids);
+  void remove_labels(const std::vector<std::string>& labels);
+
+  Index size() const;
+  std::vector<Index> ids() const;
+  std::vector<std::string> labels_of(Span<const Index> ids) const;
+  const Model& model() const;
+  Pooling pooling() const;
+  std::map<std::string, std::string> notes() const;
+  void set_note(const std::string& key, const std::string& value);
+
+  /// The exact best min(k, size()) samples for each query.
+  SearchResult search(Samples queries, Index k, const Execution& execution = {}) const;
+  /// The person with the best pooled score for each query; empty if no one is enrolled.
+  std::vector<Candidate> best_people(Samples queries, const Execution& execution = {}) const;
+  /// Each query's pooled score against the person whom it claims to be.
+  std::vector<double> claim_scores(Samples queries, const std::vector<std::string>& claims,
+                                   const Execution& execution = {}) const;
+
+  /// Calibrates pooled scores on probes that are not themselves enrolled; strangers may be among
+  /// them. `far` is the rate at which false claims pass.
+  Decision calibrate(Samples probes, const std::vector<std::string>& labels,
+                     std::optional<double> far = {}, const Execution& execution = {});
+  /// For claim_scores: the gallery's own threshold if it was calibrated, or else the model's.
+  double threshold() const;
+  /// For best_people: accepts a share `fpir` of strangers at the gallery's present size. The
+  /// default is the FAR of the calibration or, if that has none, the plain threshold().
+  OpenSetThreshold open_set_threshold(std::optional<double> fpir = {}) const;
+
+  const GalleryState& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<GalleryState> state_;
+};
+
+}  // namespace pvcore

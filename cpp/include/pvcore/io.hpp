@@ -1,0 +1,35 @@
+// The file format of models and galleries, specified in docs/file-format.md.
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "pvcore/gallery.hpp"
+#include "pvcore/model.hpp"
+
+namespace pvcore {
+
+/// The bytes are foreign, damaged, or from a later version.
+struct FormatError : std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+using Stored = std::variant<Model, Gallery>;
+
+std::string to_bytes(const Model& model);
+std::string to_bytes(const Gallery& gallery);
+Stored from_bytes(std::string_view bytes);
+
+/// An existing file is replaced whole or not at all. Trouble with the file system, here and in
+/// loading, is a std::filesystem::filesystem_error.
+void save(const Model& model, const std::filesystem::path& path);
+void save(const Gallery& gallery, const std::filesystem::path& path);
+
+Stored load(const std::filesystem::path& path);
+Model load_model(const std::filesystem::path& path);
+Gallery load_gallery(const std::filesystem::path& path);
+
+}  // namespace pvcore

@@ -1,0 +1,52 @@
+// LADF (Li et al., CVPR 2013): f(x, y) = x'Ax/2 + y'Ay/2 + x'By + c'(x + y) + b, minimising
+// (|A - A0|^2 + |B - B0|^2 + |c|^2) / 2 + sum of C_i loss(l_i f_i).
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "pvcore/dataset.hpp"
+#include "pvcore/loss.hpp"
+#include "pvcore/model.hpp"
+
+namespace pvcore {
+
+/// The non-zero dual variables of a fit, from which another on the same Dataset can start.
+struct DualSolution {
+  std::vector<Index> keys;           ///< Identify pairs within the Dataset.
+  std::vector<double> coefficients;  ///< label * alpha
+};
+
+struct LadfOptions {
+  double C = 10;
+  double same_weight = 1;
+  double different_weight = 1;
+  /// A0 = -B0 = -2 prior / sigma * I, with sigma the mean squared distance of the training pairs.
+  /// The paper has 0. By default 5, or 0 with a non-linear kernel.
+  std::optional<double> prior;
+  Kernel kernel;
+  /// Replaces kernel.gamma with one suited to the samples' spread.
+  bool auto_gamma = false;
+  Loss loss = Loss::kHinge;
+  /// Keeps A negative and B positive semidefinite.
+  bool semidefinite = false;
+  /// A = A0 - MM' and B = B0 + NN', with this many columns.
+  std::optional<Index> rank;
+  /// SMO: the largest KKT violation. Semidefinite: the relative duality gap. Otherwise the relative
+  /// decrease over five steps.
+  double tol = 1e-3;
+  /// By default 10^7 steps of SMO, or 2,000 of another solver.
+  std::optional<Index> max_iter;
+  DualSolution warm_start;
+};
+
+struct LadfResult {
+  Model model;
+  Report report;
+  DualSolution dual;  ///< Empty after a fit in the primal.
+};
+
+LadfResult fit_ladf(const Dataset& data, const LadfOptions& options = {},
+                    const Execution& execution = {}, const ProgressCallback& progress = {});
+
+}  // namespace pvcore

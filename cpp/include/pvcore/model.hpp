@@ -1,0 +1,52 @@
+// The one model that every learner fills in.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pvcore/calibration.hpp"
+#include "pvcore/term.hpp"
+
+namespace pvcore {
+
+/// Text that travels with a model. Scoring ignores it.
+struct Metadata {
+  std::vector<std::string> columns;                     ///< Feature names, or none.
+  std::array<std::string, 2> labels = {"false", "true"};  ///< For different and same.
+  std::map<std::string, std::string> notes;
+};
+
+/// score(x, y) = bias + sum of weight * form(map(x), map(y)); higher means more alike.
+/// Copies share their terms. Any number of threads may use a const Model at once.
+class Model {
+ public:
+  /// Throws if the terms do not fit `n_features`, or hold a value that is not finite.
+  Model(Index n_features, std::vector<Term> terms, double bias = 0);
+
+  Index n_features() const { return n_features_; }
+  const std::vector<Term>& terms() const { return *terms_; }
+  double bias() const { return bias_; }
+
+  bool accepts(double score) const { return score > threshold; }
+
+  /// This model as seen through `map`, which takes `n_features` features.
+  Model after(const FeatureMap& map, Index n_features, const Execution& execution = {}) const;
+
+  double threshold = 0;
+  std::optional<Calibration> calibration;
+  Metadata metadata;
+
+ private:
+  Index n_features_;
+  std::shared_ptr<const std::vector<Term>> terms_;
+  double bias_;
+};
+
+/// bias + the weighted sum of the models' scores, with the same sum of their thresholds.
+Model fuse(const std::vector<Model>& models, const std::vector<double>& weights, double bias = 0);
+
+}  // namespace pvcore

@@ -1,0 +1,21 @@
+// Everything. Bad input is a std::invalid_argument that names the cause.
+#pragma once
+
+#include "pvcore/baselines.hpp"
+#include "pvcore/calibration.hpp"
+#include "pvcore/config.hpp"
+#include "pvcore/dataset.hpp"
+#include "pvcore/ermml.hpp"
+#include "pvcore/execution.hpp"
+#include "pvcore/gallery.hpp"
+#include "pvcore/io.hpp"
+#include "pvcore/kernel.hpp"
+#include "pvcore/ladf.hpp"
+#include "pvcore/loss.hpp"
+#include "pvcore/matrix.hpp"
+#include "pvcore/model.hpp"
+#include "pvcore/retrieval.hpp"
+#include "pvcore/roc.hpp"
+#include "pvcore/scoring.hpp"
+#include "pvcore/term.hpp"
+#include "pvcore/whitener.hpp"

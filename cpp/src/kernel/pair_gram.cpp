@@ -1,0 +1,120 @@
+#include "base/buffer.hpp"
+#include "base/checks.hpp"
+#include "kernel/base_kernel.hpp"
+#include "kernel/indexed_kernel.hpp"
+#include "linalg/products.hpp"
+#include "pairs/pair_set.hpp"
+
+namespace pvcore {
+namespace {
+
+template <class T>
+void require_no_overflow(const T* values, Index n) {
+  require(all_within(values, n, std::numeric_limits<T>::max()),
+          "the pair kernel overflows: pass float64, or scale the features with Whitener");
+}
+
+// The rows s = x + y, then the rows t = x - y.
+template <class T>
+Eigen::Map<Dense<T>> sums_and_differences(const Pairs& pairs, Buffer<T>& storage,
+                                          const Execution& execution) {
+  const Index n = pairs.index.size(), d = pairs.samples.cols();
+  Eigen::Map<Dense<T>> out(storage.reserve(2 * n * d), 2 * n, d);
+  parallel_blocks(n, items_per_task(d), execution, [&](Range range, int) {
+    RowVec x(d), y(d);
+    for (Index k = range.first; k < range.end(); ++k) {
+      pairs.samples.copy_row(pairs.index[k].first, x.data());
+      pairs.samples.copy_row(pairs.index[k].second, y.data());
+      out.row(k) = (x + y).template cast<T>();
+      out.row(n + k) = (x - y).template cast<T>();
+    }
+  });
+  return out;
+}
+
+// The linear kernel: two products for each tile, combined while they are in cache.
+template <class T>
+void from_two_products(const Pairs& rows, const Pairs& cols, DenseRef<T> out,
+                       const Execution& execution) {
+  const bool symmetric = &rows == &cols;
+  Buffer<T> row_storage, col_storage;
+  const auto a = sums_and_differences(rows, row_storage, execution);
+  const auto b = symmetric ? a : sums_and_differences(cols, col_storage, execution);
+  const Index max_edge = symmetric && out.rows() < 4096 ? 192 : 384;
+  const Tiling tiles =
+      Tiling::shared_out(out.rows(), out.cols(), a.cols(), symmetric, max_edge, execution);
+  std::vector<Buffer<T>> scratch(thread_count(execution));
+  parallel_for(tiles.count(), execution, [&](Index t, int worker) {
+    const auto [r, c] = tiles[t];
+    T* memory = scratch[worker].reserve(2 * r.count * c.count);
+    Eigen::Map<Dense<T>> ss(memory, r.count, c.count), tt(memory + ss.size(), r.count, c.count);
+    gemm<T>(Layout::kABt, a.middleRows(r.first, r.count), b.middleRows(c.first, c.count), ss);
+    gemm<T>(Layout::kABt, a.middleRows(out.rows() + r.first, r.count),
+            b.middleRows(out.cols() + c.first, c.count), tt);
+    for (Index i = 0; i < r.count; ++i) {
+      T* row = &out(r.first + i, c.first);
+      combine_products(ss.row(i).data(), tt.row(i).data(), row, c.count);
+      require_no_overflow(row, c.count);
+    }
+    if (symmetric) mirror<T>(tiles[t], out);
+  });
+}
+
+// Any base kernel: O(1) for each entry, from the kernel's values between the samples in use.
+template <class T>
+void from_sample_gram(Samples row_samples, const Renumbered& rows, const Mat& col_samples,
+                      const Renumbered& cols, const Kernel& kernel, DenseRef<T> out,
+                      const Execution& execution) {
+  const Mat row_values = gather(row_samples, rows.rows);
+  const Dense<T> gram =
+      kernel_matrix(kernel, &rows == &cols ? col_samples : row_values, col_samples, execution)
+          .template cast<T>();
+  PairColumns columns;
+  for (const IndexPair pair : cols.index) columns.push_back(pair);
+  parallel_blocks(out.rows(), items_per_task(out.cols()), execution, [&](Range range, int) {
+    for (Index k = range.first; k < range.end(); ++k) {
+      const auto [p, q] = rows.index[k];
+      indexed_row(gram.row(p).data(), gram.row(q).data(), columns, out.row(k).data());
+      require_no_overflow(out.row(k).data(), out.cols());
+    }
+  });
+}
+
+}  // namespace
+
+template <class T>
+void pair_gram(const Pairs& rows, const Pairs& cols, const Kernel& kernel, Span<T> out,
+               const Execution& execution) {
+  check_kernel(kernel);
+  check_pairs(rows, "pairs");
+  if (&rows != &cols) check_pairs(cols, "other");
+  require(rows.samples.cols() == cols.samples.cols(), "pairs has ", rows.samples.cols(),
+          " features, but other has ", cols.samples.cols());
+  check_output(out.size(), rows.index.size(), cols.index.size());
+  if (out.empty()) return;
+  Eigen::Map<Dense<T>> result(out.data(), rows.index.size(), cols.index.size());
+
+  const Renumbered local_rows = renumber(rows.index), local_cols = renumber(cols.index);
+  const Index sample_entries = length(local_rows.rows) * length(local_cols.rows);
+  const bool few_samples = sample_entries <= out.size() / 2;
+  if (kernel.type == KernelType::kLinear && (!few_samples || rows.samples.cols() < 16)) {
+    return from_two_products<T>(rows, cols, result, execution);
+  }
+  const Mat col_samples = gather(cols.samples, local_cols.rows);
+  if (few_samples) {
+    return from_sample_gram<T>(rows.samples, local_rows, col_samples,
+                               &rows == &cols ? local_rows : local_cols, kernel, result, execution);
+  }
+  // A band of rows at a time, since the samples' Gram matrix would outgrow the result.
+  const Blocks bands(rows.index.size(), 512);
+  for (Index b = 0; b < bands.count(); ++b) {
+    const Range band = bands[b];
+    from_sample_gram<T>(rows.samples, renumber({&rows.index[band.first], band.count}), col_samples,
+                        local_cols, kernel, result.middleRows(band.first, band.count), execution);
+  }
+}
+
+template void pair_gram(const Pairs&, const Pairs&, const Kernel&, Span<float>, const Execution&);
+template void pair_gram(const Pairs&, const Pairs&, const Kernel&, Span<double>, const Execution&);
+
+}  // namespace pvcore

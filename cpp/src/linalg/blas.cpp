@@ -1,0 +1,109 @@
+#include "linalg/blas.hpp"
+
+#include <climits>
+
+#include "base/checks.hpp"
+#include "base/dispatch.hpp"
+#include "base/loops.hpp"
+#include "base/parallel.hpp"
+
+#ifdef PVCORE_SYSTEM_BLAS
+// Fortran passes the length of each character argument after the others.
+#define PVCORE_DECLARE(T, gemm, sytrd, stedc)                                                   \
+  void gemm(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*, std::size_t,  \
+            std::size_t);                                                                       \
+  void sytrd(char*, int*, T*, int*, T*, T*, T*, T*, int*, int*, std::size_t);                   \
+  void stedc(char*, int*, T*, T*, T*, int*, T*, int*, int*, int*, int*, std::size_t);
+extern "C" {
+PVCORE_DECLARE(float, sgemm_, ssytrd_, sstedc_)
+PVCORE_DECLARE(double, dgemm_, dsytrd_, dstedc_)
+}
+#endif
+
+namespace pvcore {
+namespace {
+
+BlasTable& table() {
+#ifdef PVCORE_SYSTEM_BLAS
+  static BlasTable current{"system BLAS",
+                           {[](auto... args) { sgemm_(args..., 1, 1); },
+                            [](auto... args) { ssytrd_(args..., 1); },
+                            [](auto... args) { sstedc_(args..., 1); }},
+                           {[](auto... args) { dgemm_(args..., 1, 1); },
+                            [](auto... args) { dsytrd_(args..., 1); },
+                            [](auto... args) { dstedc_(args..., 1); }}};
+#else
+  static BlasTable current;
+#endif
+  return current;
+}
+
+int narrow(Index size) {
+  require(size <= INT_MAX, "a matrix side of ", size, " is beyond the limit of 2^31 - 1");
+  return static_cast<int>(size);
+}
+
+}  // namespace
+
+void set_blas(const BlasTable& replacement) { table() = replacement; }
+
+Config config() {
+#ifdef _OPENMP
+  const bool openmp = true;
+#else
+  const bool openmp = false;
+#endif
+  // From version 5 on, Eigen's "world" number is no longer part of its name.
+  const std::string world = EIGEN_MAJOR_VERSION >= 5 ? "" : "3.";
+  const std::string eigen =
+      world + std::to_string(EIGEN_MAJOR_VERSION) + "." + std::to_string(EIGEN_MINOR_VERSION);
+  return {table().name, eigen, instruction_set(), openmp, thread_count({})};
+}
+
+template <>
+const BlasRoutines<float>& blas() {
+  return table().float32;
+}
+template <>
+const BlasRoutines<double>& blas() {
+  return table().float64;
+}
+
+template <class T>
+void gemm(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<T> out, T alpha,
+          T beta) {
+  const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
+  if (out.size() == 0) return;
+  if (blas<T>().gemm && depth > 0) {
+    // Read column-major, the product is out' = B' A'.
+    char flip_a = layout == Layout::kAtB ? 'T' : 'N', flip_b = layout == Layout::kABt ? 'T' : 'N';
+    int m = narrow(out.cols()), n = narrow(out.rows()), k = narrow(depth);
+    int lda = narrow(a.outerStride()), ldb = narrow(b.outerStride());
+    int ldc = narrow(out.outerStride());
+    blas<T>().gemm(&flip_b, &flip_a, &m, &n, &k, &alpha, const_cast<T*>(b.data()), &ldb,
+                   const_cast<T*>(a.data()), &lda, &beta, out.data(), &ldc);
+    return;
+  }
+  if (beta == 0) {
+    out.setZero();
+  } else if (beta != 1) {
+    out *= beta;
+  }
+  if (depth == 0) return;
+  if (layout == Layout::kAB) out.noalias() += alpha * a * b;
+  if (layout == Layout::kABt) out.noalias() += alpha * a * b.transpose();
+  if (layout == Layout::kAtB) out.noalias() += alpha * a.transpose() * b;
+}
+
+template void gemm(Layout, const DenseView<float>&, const DenseView<float>&, DenseRef<float>, float,
+                   float);
+template void gemm(Layout, const MatView&, const MatView&, MatRef, double, double);
+
+void project_rows(const MatView& a, const MatView& b, MatRef out) {
+  if (a.rows() > 2) return gemm<double>(Layout::kABt, a, b, out);
+  for (Index j = 0; j < b.rows(); ++j) {
+    for (Index i = 0; i < a.rows(); ++i) out(i, j) = dot(a.row(i).data(), b.row(j).data(), a.cols());
+  }
+}
+
+}  // namespace pvcore

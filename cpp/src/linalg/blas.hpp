@@ -1,0 +1,22 @@
+// One-thread matrix products, by the BLAS table or by Eigen.
+#pragma once
+
+#include "linalg/dense.hpp"
+#include "pvcore/config.hpp"
+
+namespace pvcore {
+
+template <class T>
+const BlasRoutines<T>& blas();
+
+enum class Layout { kAB, kABt, kAtB };
+
+/// out = alpha * (A B, A B' or A'B) + beta * out
+template <class T>
+void gemm(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<T> out, T alpha = 1,
+          T beta = 0);
+
+/// out = A B'. It allocates nothing for up to two rows of A.
+void project_rows(const MatView& a, const MatView& b, MatRef out);
+
+}  // namespace pvcore

@@ -1,0 +1,129 @@
+#include "linalg/products.hpp"
+
+#include <cmath>
+
+#include "base/loops.hpp"
+
+namespace pvcore {
+namespace {
+
+// Fewer multiplications than this are not worth waking a thread for.
+constexpr double kSmallWork = 1 << 20;
+
+Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
+            const Execution& execution, Precision precision) {
+  const Index rows = layout == Layout::kAtB ? a.cols() : a.rows();
+  const Index cols = layout == Layout::kABt ? b.rows() : b.cols();
+  if (precision == Precision::kSingle) {
+    const Dense<float> a32 = a.cast<float>(), b32 = b.cast<float>();
+    Dense<float> out(rows, cols);
+    multiply_into<float>(layout, a32, b32, symmetric, out, execution);
+    return out.cast<double>();
+  }
+  Mat out(rows, cols);
+  multiply_into<double>(layout, a, b, symmetric, out, execution);
+  return out;
+}
+
+// A'B with a small result and many rows: the rows are shared out, and the parts summed in order.
+template <class T>
+void sum_over_rows(const DenseView<T>& a, const DenseView<T>& b, const Blocks& parts,
+                   DenseRef<T> out, const Execution& execution) {
+  std::vector<Dense<T>> sums(parts.count(), Dense<T>(out.rows(), out.cols()));
+  parallel_for(parts.count(), execution, [&](Index part, int) {
+    const Range rows = parts[part];
+    gemm<T>(Layout::kAtB, a.middleRows(rows.first, rows.count),
+            b.middleRows(rows.first, rows.count), sums[part]);
+  });
+  out.setZero();
+  for (const Dense<T>& sum : sums) out += sum;
+}
+
+}  // namespace
+
+Tiling::Tiling(Index rows, Index cols, Index edge, bool upper)
+    : rows_(rows, edge), cols_(cols, edge), upper_(upper) {}
+
+Tiling Tiling::shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge,
+                          const Execution& execution) {
+  const int threads = thread_count(execution);
+  const bool small = 1.0 * rows * cols * depth < kSmallWork;
+  // Deep tiles are made smaller, so that polls stay frequent.
+  Index edge = depth > 16384 ? std::min<Index>(max_edge, 256) : max_edge;
+  while (!small && threads > 1 && edge > 64 &&
+         Tiling(rows, cols, edge, upper).count() < 2 * threads) {
+    edge /= 2;
+  }
+  return {rows, cols, edge, upper};
+}
+
+Index Tiling::count() const {
+  return upper_ ? rows_.count() * (rows_.count() + 1) / 2 : rows_.count() * cols_.count();
+}
+
+Tiling::Tile Tiling::operator[](Index tile) const {
+  if (!upper_) return {rows_[tile / cols_.count()], cols_[tile % cols_.count()]};
+  // Row by row, so that threads at work together touch different pages of the mirror image.
+  const Index from_end = count() - 1 - tile, last = rows_.count() - 1;
+  const auto row = static_cast<Index>((std::sqrt(8.0 * from_end + 1) - 1) / 2);
+  return {rows_[last - row], cols_[last - (from_end - row * (row + 1) / 2)]};
+}
+
+template <class T>
+void mirror(const Tiling::Tile& tile, DenseRef<T> matrix) {
+  constexpr Index kStrip = 16;  // reads whole cache lines of the source
+  for (Index first = tile.cols.first; first < tile.cols.end(); first += kStrip) {
+    const Index end = std::min(first + kStrip, tile.cols.end());
+    for (Index i = tile.rows.first; i < std::min(tile.rows.end(), end); ++i) {
+      for (Index j = std::max(first, i + 1); j < end; ++j) matrix(j, i) = matrix(i, j);
+    }
+  }
+}
+
+template <class T>
+void multiply_into(Layout layout, const DenseView<T>& a, const DenseView<T>& b, bool symmetric,
+                   DenseRef<T> out, const Execution& execution) {
+  const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
+  if (layout == Layout::kAtB && out.size() <= 256 * 256 && depth > 4096) {
+    sum_over_rows<T>(a, b, Blocks(depth, std::max<Index>(1024, depth / 128)), out, execution);
+    if (symmetric) mirror<T>({{0, out.rows()}, {0, out.cols()}}, out);
+    return;
+  }
+  const Index max_edge = symmetric && out.rows() < 2048 ? 256 : 512;
+  const Tiling tiles =
+      Tiling::shared_out(out.rows(), out.cols(), depth, symmetric, max_edge, execution);
+  parallel_for(tiles.count(), execution, [&](Index t, int) {
+    const auto [rows, cols] = tiles[t];
+    gemm<T>(layout,
+            layout == Layout::kAtB ? a.block(0, rows.first, depth, rows.count)
+                                   : a.block(rows.first, 0, rows.count, depth),
+            layout == Layout::kABt ? b.block(cols.first, 0, cols.count, depth)
+                                   : b.block(0, cols.first, depth, cols.count),
+            out.block(rows.first, cols.first, rows.count, cols.count));
+    if (symmetric) mirror<T>(tiles[t], out);
+  });
+}
+
+template void mirror(const Tiling::Tile&, DenseRef<float>);
+template void mirror(const Tiling::Tile&, MatRef);
+template void multiply_into(Layout, const DenseView<float>&, const DenseView<float>&, bool,
+                            DenseRef<float>, const Execution&);
+template void multiply_into(Layout, const MatView&, const MatView&, bool, MatRef, const Execution&);
+
+Mat multiply(Layout layout, const MatView& a, const MatView& b, const Execution& execution,
+             Precision precision) {
+  return product(layout, a, b, false, execution, precision);
+}
+
+Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
+                       const Execution& execution, Precision precision) {
+  return product(layout, a, b, true, execution, precision);
+}
+
+Vec row_dots(const MatView& a, const MatView& b) {
+  Vec out(a.rows());
+  for (Index i = 0; i < a.rows(); ++i) out[i] = dot(a.row(i).data(), b.row(i).data(), a.cols());
+  return out;
+}
+
+}  // namespace pvcore

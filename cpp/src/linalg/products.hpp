@@ -1,0 +1,45 @@
+// Matrix products in parallel tiles.
+#pragma once
+
+#include "base/parallel.hpp"
+#include "linalg/blas.hpp"
+
+namespace pvcore {
+
+/// Tiles that cover a matrix, or only those that touch its upper triangle.
+class Tiling {
+ public:
+  Tiling(Index rows, Index cols, Index edge, bool upper);
+  /// With the largest edge, up to `max_edge`, that gives each thread a few tiles.
+  static Tiling shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge,
+                           const Execution& execution);
+
+  struct Tile {
+    Range rows, cols;
+  };
+  Index count() const;
+  Tile operator[](Index tile) const;
+
+ private:
+  Blocks rows_, cols_;
+  bool upper_;
+};
+
+/// Copies a tile of the upper triangle to its place in the lower one.
+template <class T>
+void mirror(const Tiling::Tile& tile, DenseRef<T> matrix);
+
+/// A B, A B' or A'B. Where the caller knows it to be `symmetric`, half of it is computed.
+template <class T>
+void multiply_into(Layout layout, const DenseView<T>& a, const DenseView<T>& b, bool symmetric,
+                   DenseRef<T> out, const Execution& execution);
+
+Mat multiply(Layout layout, const MatView& a, const MatView& b, const Execution& execution,
+             Precision precision = Precision::kDouble);
+Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
+                       const Execution& execution, Precision precision = Precision::kDouble);
+
+/// The inner product of each row of A with the same row of B.
+Vec row_dots(const MatView& a, const MatView& b);
+
+}  // namespace pvcore

@@ -1,0 +1,252 @@
+#include <map>
+#include <numeric>
+
+#include "base/checks.hpp"
+#include "base/dispatch.hpp"
+#include "base/parallel.hpp"
+#include "base/top_k.hpp"
+#include "linalg/blas.hpp"
+#include "pairs/pair_set.hpp"
+
+namespace pvcore {
+namespace {
+
+constexpr Index kTileColumns = 512;
+constexpr Index kWave = 256;      // row blocks whose column sums are held at once
+constexpr Index kPartSize = 8192;  // samples
+
+PVCORE_CLONES void match_labels(const Index* identities, Index identity, double* labels, Index n) {
+  for (Index j = 0; j < n; ++j) labels[j] = identities[j] == identity ? 1.0 : -1.0;
+}
+
+// Adds the weights to `degrees`, copies them to `out` and returns their sum. Those too small to
+// matter become zero, because subnormal numbers slow a matrix product manyfold.
+template <class T>
+PVCORE_INLINE double store_loop(const double* weights, double tiny, double* degrees, T* out,
+                                Index n) {
+  double total = 0;
+#pragma omp simd reduction(+ : total)
+  for (Index j = 0; j < n; ++j) {
+    const double weight = weights[j] * weights[j] < tiny * tiny ? 0 : weights[j];
+    total += weight;
+    degrees[j] += weight;
+    out[j] = static_cast<T>(weight);
+  }
+  return total;
+}
+PVCORE_CLONES double store_weights(const double* weights, double* degrees, float* out, Index n) {
+  return store_loop(weights, 1e-25, degrees, out, n);
+}
+PVCORE_CLONES double store_weights(const double* weights, double* degrees, double* out, Index n) {
+  return store_loop(weights, 1e-150, degrees, out, n);
+}
+
+// Each sample's group, numbered from 0, and each group's size.
+struct Groups {
+  std::vector<Index> of, sizes;
+
+  template <class Key>
+  Groups(Index n, const Key& key) {
+    std::map<decltype(key(0)), Index> numbers;
+    for (Index i = 0; i < n; ++i) of.push_back(numbers.emplace(key(i), numbers.size()).first->second);
+    sizes.resize(numbers.size());
+    for (const Index group : of) ++sizes[group];
+  }
+
+  Index n_pairs() const {
+    Index total = 0;
+    for (const Index size : sizes) total += size * (size - 1) / 2;
+    return total;
+  }
+
+  // Adds `weight` to every pair within a group, half in each direction.
+  void add_pairs(double weight, const Mat& samples, Neighbours& out) const {
+    if (weight == 0 || n_pairs() == 0) return;
+    Mat totals = Mat::Zero(length(sizes), samples.cols());
+    for (Index i = 0; i < samples.rows(); ++i) totals.row(of[i]) += samples.row(i);
+    for (Index i = 0; i < samples.rows(); ++i) {
+      out.degree[i] += weight * static_cast<double>(sizes[of[i]] - 1);
+      out.sums.row(i) += weight / 2 * (totals.row(of[i]) - samples.row(i));
+    }
+  }
+};
+
+// Samples are sorted by camera, so sample i pairs with exactly those from first_partner_[i] on.
+// The key of (i, j) is i * m + j.
+class AllPairs final : public PairSet {
+ public:
+  /// `identities` and `cameras` belong to `rows`; without cameras, each sample has its own.
+  AllPairs(const std::vector<Index>& rows, Span<const Index> identities, Span<const Index> cameras)
+      : m_(length(rows)), has_cameras_(!cameras.empty()), first_partner_(m_) {
+    std::vector<Index> order(m_);
+    std::iota(order.begin(), order.end(), 0);
+    if (has_cameras_) {
+      std::stable_sort(order.begin(), order.end(),
+                       [&](Index a, Index b) { return cameras[a] < cameras[b]; });
+    }
+    for (const Index i : order) {
+      rows_.push_back(rows[i]);
+      identities_.push_back(identities[i]);
+      cameras_.push_back(has_cameras_ ? cameras[i] : i);
+    }
+    for (Index i = m_ - 1; i >= 0; --i) {
+      const bool last_of_camera = i + 1 == m_ || cameras_[i] != cameras_[i + 1];
+      first_partner_[i] = last_of_camera ? i + 1 : first_partner_[i + 1];
+    }
+    n_same_ = by_identity().n_pairs() - by_both().n_pairs();
+    n_different_ = m_ * (m_ - 1) / 2 - by_camera().n_pairs() - n_same_;
+  }
+
+  bool contains(Index key) const override {
+    return key >= 0 && key < m_ * m_ && key % m_ >= first_partner_[key / m_];
+  }
+  IndexPair pair(Index key) const override { return {key / m_, key % m_}; }
+  double label(Index key) const override {
+    return identities_[key / m_] == identities_[key % m_] ? 1 : -1;
+  }
+  Vec multiplicity() const override { return Vec::Ones(m_); }
+
+  void require_same() const override {
+    if (n_same_ > 0) return;
+    require(m_ > 1, "X has only 1 sample, so there is no pair");
+    require(by_identity().n_pairs() > 0, "no identity in y has two samples, so no pair is the same");
+    require(size() > 0, "all samples come from one camera, so there is no cross-camera pair: ",
+            "omit cameras");
+    fail("no identity is seen by two cameras, so no cross-camera pair is the same: omit cameras");
+  }
+  void require_different() const override {
+    require(n_different_ > 0, "y has only one identity, so no pair is different");
+  }
+
+  double sweep(const PairForm& form, const Visitor& visit, Neighbours* neighbours,
+               Precision precision, const Execution& execution) const override {
+    if (neighbours) *neighbours = {Vec::Zero(m_), Mat::Zero(m_, form.right.cols())};
+    if (precision == Precision::kDouble) {
+      return sweep_in<double>({form.left, form.right, form.self, visit, neighbours}, execution);
+    }
+    const Dense<float> left = form.left.cast<float>(), right = form.right.cast<float>();
+    return sweep_in<float>({left, right, form.self, visit, neighbours}, execution);
+  }
+
+  // By inclusion and exclusion over groups, in O(m d).
+  Neighbours by_class(const Mat& samples, double same_weight, double different_weight,
+                      const Execution&) const override {
+    Neighbours out{Vec::Zero(m_), Mat::Zero(m_, samples.cols())};
+    Groups(m_, [](Index) { return 0; }).add_pairs(different_weight, samples, out);
+    by_camera().add_pairs(-different_weight, samples, out);
+    by_identity().add_pairs(same_weight - different_weight, samples, out);
+    by_both().add_pairs(different_weight - same_weight, samples, out);
+    return out;
+  }
+
+  // Identities are dealt at random into parts, so positive pairs survive. Only an identity too
+  // large to share a part is cut into pieces.
+  std::vector<std::unique_ptr<PairSet>> manageable_parts(std::uint64_t seed) const override {
+    std::vector<std::unique_ptr<PairSet>> parts;
+    if (m_ <= 2 * kPartSize) return parts;
+    const Groups people = by_identity();
+    const Index n_parts = ceil_div(m_, kPartSize);
+    std::vector<std::vector<Index>> rows(n_parts), identities(n_parts), cameras(n_parts);
+    for (Index i = 0; i < m_; ++i) {
+      const auto pieces = static_cast<double>(ceil_div(people.sizes[people.of[i]], kPartSize / 16));
+      const auto piece = static_cast<Index>(uniform_hash(i, seed) * pieces);
+      const double place = uniform_hash(people.of[i] * m_ + piece, seed + 1);
+      const auto part = static_cast<Index>(place * static_cast<double>(n_parts));
+      rows[part].push_back(rows_[i]);
+      identities[part].push_back(identities_[i]);
+      cameras[part].push_back(cameras_[i]);
+    }
+    for (Index p = 0; p < n_parts; ++p) {
+      parts.push_back(std::make_unique<AllPairs>(rows[p], identities[p], cameras[p]));
+    }
+    return parts;
+  }
+
+ private:
+  template <class T>
+  struct Job {
+    const Dense<T>&left, &right;
+    const Vec& self;
+    const Visitor& visit;
+    Neighbours* neighbours;
+  };
+
+  Groups by_identity() const {
+    return {m_, [&](Index i) { return identities_[i]; }};
+  }
+  Groups by_camera() const {
+    return {m_, [&](Index i) { return cameras_[i]; }};
+  }
+  Groups by_both() const {
+    return {m_, [&](Index i) { return std::make_pair(identities_[i], cameras_[i]); }};
+  }
+
+  template <class T>
+  double sweep_in(const Job<T>& job, const Execution& execution) const {
+    const Index n_rows =
+        std::lower_bound(first_partner_.begin(), first_partner_.end(), m_) - first_partner_.begin();
+    const Index share = ceil_div(n_rows, (has_cameras_ ? 2 : 4) * thread_count(execution));
+    const Blocks blocks(n_rows, std::clamp<Index>(share, 64, 256));
+    double total = 0;
+    for (Index first = 0; first < blocks.count(); first += kWave) {
+      const Index count = std::min(kWave, blocks.count() - first);
+      Vec totals(count);
+      Mat degrees = Mat::Zero(count, job.neighbours ? m_ : 0);
+      parallel_for(count, execution, [&](Index b, int worker) {
+        const Execution polled = worker == 0 ? execution : serial();
+        totals[b] = sweep_rows(job, blocks[first + b], degrees.row(b).data(), worker, polled);
+      });
+      total += totals.sum();
+      for (Index b = 0; job.neighbours && b < count; ++b) {
+        job.neighbours->degree += degrees.row(b).transpose();
+      }
+    }
+    return total;
+  }
+
+  // Two products for each tile: one for the values, one for the weighted sums.
+  template <class T>
+  double sweep_rows(const Job<T>& job, Range rows, double* degrees, int worker,
+                    const Execution& execution) const {
+    Dense<T> storage(rows.count, kTileColumns);
+    Dense<T> sums = Dense<T>::Zero(job.neighbours ? rows.count : 0, job.right.cols());
+    double values[kTileColumns], labels[kTileColumns], total = 0;
+    for (Index first = first_partner_[rows.first]; first < m_; first += kTileColumns) {
+      poll(execution);
+      const Index width = std::min(kTileColumns, m_ - first);
+      const auto partners = job.right.middleRows(first, width);
+      auto tile = storage.leftCols(width);
+      gemm<T>(Layout::kABt, job.left.middleRows(rows.first, rows.count), partners, tile);
+      for (Index i = rows.first; i < rows.end(); ++i) {
+        T* row = tile.row(i - rows.first).data();
+        const Index skip = std::clamp<Index>(first_partner_[i] - first, 0, width);
+        const Index j = first + skip, n = width - skip;
+        std::fill_n(row, skip, T{0});
+        if (n == 0) continue;
+        add_offsets(row + skip, &job.self[j], job.self[i], kInfinity, values, n);
+        match_labels(&identities_[j], identities_[i], labels, n);
+        total += job.visit({values, labels, n, i * m_ + j, worker});
+        if (job.neighbours) degrees[i] += store_weights(values, degrees + j, row + skip, n);
+      }
+      if (job.neighbours) gemm<T>(Layout::kAB, tile, partners, sums, 1, 1);
+    }
+    if (job.neighbours) {
+      job.neighbours->sums.middleRows(rows.first, rows.count) = sums.template cast<double>();
+    }
+    return total;
+  }
+
+  Index m_;
+  bool has_cameras_;
+  std::vector<Index> identities_, cameras_, first_partner_;
+};
+
+}  // namespace
+
+std::unique_ptr<PairSet> all_pairs(Span<const Index> identities, Span<const Index> cameras) {
+  std::vector<Index> rows(identities.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  return std::make_unique<AllPairs>(rows, identities, cameras);
+}
+
+}  // namespace pvcore

@@ -1,0 +1,54 @@
+#include "pairs/moments.hpp"
+
+#include "linalg/products.hpp"
+
+namespace pvcore {
+
+Centred centred(const PairSet& pairs, Samples samples) {
+  Mat rows = gather(samples, pairs.rows());
+  // Taken about the first sample, the mean of a constant column is exact.
+  const RowVec first = rows.row(0);
+  rows.rowwise() -= first;
+  const Vec weights = pairs.multiplicity();
+  RowVec shift = RowVec::Zero(rows.cols());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    add_scaled(weights[i], rows.row(i).data(), shift.data(), rows.cols());
+  }
+  shift /= weights.sum();
+  rows.rowwise() -= shift;
+  return {first + shift, std::move(rows)};
+}
+
+const PairSet& training_pairs(const Dataset& data) {
+  data.pairs().require_same();
+  data.pairs().require_different();
+  return data.pairs();
+}
+
+PairForm negated_distances(Mat samples) {
+  PairForm form{2 * samples, {}, -row_dots(samples, samples)};
+  form.right = std::move(samples);
+  return form;
+}
+
+Mat difference_scatter(const MatView& samples, const Vec& degree, const MatView& sums,
+                       const Execution& execution, Precision precision) {
+  const Mat laplacian = degree.asDiagonal() * samples - 2 * sums;
+  return symmetrised(multiply(Layout::kAtB, samples, laplacian, execution, precision));
+}
+
+Mat class_scatter(const PairSet& pairs, const Mat& samples, bool same, const Execution& execution) {
+  const double weight = 1.0 / static_cast<double>(same ? pairs.n_same() : pairs.n_different());
+  const Neighbours near = pairs.by_class(samples, same ? weight : 0, same ? 0 : weight, execution);
+  return difference_scatter(samples, near.degree, near.sums, execution);
+}
+
+double mean_squared_distance(const PairSet& pairs, const Mat& samples, const Execution& execution) {
+  const double weight = 1.0 / static_cast<double>(pairs.size());
+  const Neighbours near = pairs.by_class(samples, weight, weight, execution);
+  const double lengths = near.degree.dot(row_dots(samples, samples));
+  const double sigma = lengths - 2 * row_dots(samples, near.sums).sum();
+  return sigma > 1e-14 * lengths ? sigma : 0;  // less is rounding error
+}
+
+}  // namespace pvcore

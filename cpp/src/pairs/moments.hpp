@@ -1,0 +1,31 @@
+// Means and scatter matrices over a set of pairs.
+#pragma once
+
+#include "pairs/pair_set.hpp"
+
+namespace pvcore {
+
+/// The samples that a PairSet uses, in its order, less their mean.
+struct Centred {
+  RowVec mean;
+  Mat rows;
+};
+Centred centred(const PairSet& pairs, Samples samples);
+
+/// The pairs of training data, which must have both classes.
+const PairSet& training_pairs(const Dataset& data);
+
+/// -|x_i - x_j|^2
+PairForm negated_distances(Mat samples);
+
+/// The sum of w (x_i - x_j)(x_i - x_j)', as X' Laplacian X.
+Mat difference_scatter(const MatView& samples, const Vec& degree, const MatView& sums,
+                       const Execution& execution, Precision precision = Precision::kDouble);
+
+/// S+ or S-: the mean of (x_i - x_j)(x_i - x_j)' over the pairs of one class.
+Mat class_scatter(const PairSet& pairs, const Mat& samples, bool same, const Execution& execution);
+
+/// sigma: the mean of |x_i - x_j|^2 over all the pairs.
+double mean_squared_distance(const PairSet& pairs, const Mat& samples, const Execution& execution);
+
+}  // namespace pvcore
