@@ -1,0 +1,115 @@
+"""From whatever holds numbers or labels to the arrays that the core takes."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Doubles: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+
+MAX_MAGNITUDE = 1e30  # Fourth powers of features, squared, must not overflow.
+
+
+def as_numbers(values: Any, name: str) -> NDArray[Any]:
+    """An array of real numbers, in its own dtype and without a copy if it is one already."""
+    if type(values) is not np.ndarray:
+        if issparse(values):
+            raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
+        if np.ma.is_masked(values):
+            values = values.astype(float).filled(np.nan)
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "OUS":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        kind = TypeError if isinstance(error, TypeError) and _has_no_gaps(values) else ValueError
+        raise kind(f"{name} must hold only numbers, in rows of one length: {error}") from None
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, but {name} is {array.dtype}")
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{name} must hold numbers, not {array.dtype}")
+    return array
+
+
+def _has_no_gaps(values: Any) -> bool:
+    return not any(map(_is_missing, np.asarray(values, dtype=object).flat))
+
+
+def as_floats(array: NDArray[Any]) -> Floats:
+    """C-contiguous float64, or float32 if that is what it was."""
+    dtype = np.float32 if array.dtype == np.float32 else np.float64
+    array = np.ascontiguousarray(array, dtype=dtype)
+    return array if array.flags.aligned else array.copy()
+
+
+def check_finite(array: NDArray[Any], name: str, rows: Ints | None = None) -> None:
+    """Name the first bad row, by its number in `rows` if the array is an extract."""
+    if array.size == 0 or array.dtype.kind != "f":
+        return
+    if float(array.min()) >= -MAX_MAGNITUDE and float(array.max()) <= MAX_MAGNITUDE:
+        return
+    peaks = np.abs(array).reshape(len(array), -1).max(axis=1).astype(np.float64)
+    row = int(np.argmin(peaks <= MAX_MAGNITUDE))
+    peak = peaks[row]
+    what = "NaN" if np.isnan(peak) else "infinity" if np.isinf(peak) else "a value beyond 1e30"
+    raise ValueError(f"{name} has {what} in row {row if rows is None else rows[row]}")
+
+
+def column_names(table: Any) -> list[str] | None:
+    """The feature names of a data frame, if they are all text."""
+    columns = getattr(table, "columns", None)
+    if columns is None or not all(isinstance(column, str) for column in columns):
+        return None
+    return [str(column) for column in columns]
+
+
+def check_columns(found: Sequence[str] | None, expected: Sequence[str] | None, name: str) -> None:
+    """Names are compared only where both sides have them; widths are checked elsewhere."""
+    for place, (given, wanted) in enumerate(zip(found or (), expected or (), strict=False)):
+        if given != wanted:
+            raise ValueError(
+                f"The feature names should match, in the same order: column {place} of {name} is "
+                f"{given!r}, where {wanted!r} is expected"
+            )
+
+
+def _is_missing(label: Any) -> bool:
+    try:
+        return label is None or bool(label != label)
+    except TypeError:  # pandas.NA has no truth value.
+        return True
+
+
+def as_labels(values: Any, name: str, length: int | None = None) -> NDArray[Any]:
+    """One label a row, none of them missing."""
+    labels = np.asarray(values)
+    if labels.dtype.kind in "USf" and isinstance(values, list | tuple):
+        # NumPy would turn a NaN among names into "nan", and round huge integers to floats.
+        labels = np.asarray(values, dtype=object)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"{name} must have one label a row, but has shape {labels.shape}")
+    if length is not None and len(labels) != length:
+        raise ValueError(f"{name} has {len(labels)} labels, but there are {length} rows of data")
+    if labels.dtype.kind in "fO":
+        missing = (
+            ~np.isfinite(labels) if labels.dtype.kind == "f" else list(map(_is_missing, labels))
+        )
+        if np.any(missing):
+            raise ValueError(
+                f"{name} has a missing label (None, NaN or infinity) in row {np.argmax(missing)}"
+            )
+    return labels
+
+
+def encode_labels(labels: NDArray[Any]) -> tuple[Ints, list[Any]]:
+    """Codes by first appearance, so that spelling cannot change a model; and each code's label."""
+    codes: dict[Hashable, int] = {}
+    encoded = [codes.setdefault(label, len(codes)) for label in labels.tolist()]
+    return np.array(encoded, dtype=np.int64), list(codes)

@@ -1,0 +1,59 @@
+"""Types of parameters. Their ranges are checked by the core."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from . import _core
+
+T = TypeVar("T")
+
+
+def number(value: Any, name: str) -> float:
+    if not isinstance(value, Real) or math.isnan(value):
+        raise ValueError(f"{name} must be a number, not {value!r}")
+    return float(value)
+
+
+def integer(value: Any, name: str, least: int = 1, most: int = 2**63 - 1) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        limits = f"of at least {least}" if most == 2**63 - 1 else f"from {least} to {most}"
+        raise ValueError(f"{name} must be an integer {limits}, not {value!r}")
+    return int(value)
+
+
+def flag(value: Any, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def number_or_auto(value: Any, name: str) -> float | None:
+    if value is None or (isinstance(value, str) and value == "auto"):
+        return None
+    if isinstance(value, str):
+        raise ValueError(f"{name} must be 'auto' or a number, not {value!r}")
+    return number(value, name)
+
+
+def choice(value: Any, name: str, options: Mapping[Any, T]) -> T:
+    if not isinstance(value, str | None) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return options[value]
+
+
+def seed(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def base_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> _core.Kernel:
+    return _core.Kernel(
+        choice(kernel, "kernel", _core.KernelType.__members__),
+        number(gamma, "gamma"),
+        integer(degree, "degree", most=2**31 - 1),
+        number(coef0, "coef0"),
+    )
