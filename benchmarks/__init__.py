@@ -1,0 +1,1 @@
+"""Benchmarks of pvcore. See docs/performance.md for the commands."""

@@ -1,0 +1,286 @@
+"""The rows of the side-by-side table. Each does one piece of work in four ways:
+
+- `baseline`: what a user would otherwise run;
+- `numpy`: our algorithm, in tuned NumPy;
+- `ours`;
+- `bare`: only the BLAS, LAPACK or sort calls that the work needs, where those bound it.
+
+`error(answer)` judges the first three by one rule, and may not exceed `tolerance`. What a side
+needs beforehand is a cached property, which an untimed first call fills.
+"""
+
+from functools import cached_property
+
+import faiss
+import numpy as np
+from scipy.linalg import blas, lapack
+from sklearn import metrics
+from sklearn.preprocessing import normalize
+from sklearn.svm import SVC
+
+import pvcore
+from pvcore import reference
+
+from . import data, tuned_numpy
+from .data import sized
+from .measure import fit_steps
+
+SIDES = ("baseline", "numpy", "ours", "bare")
+
+
+def _libsvm(gram, labels, C, tol=1e-3):
+    """label * alpha for every pair, and the intercept."""
+    svc = SVC(kernel="precomputed", C=C, tol=tol, cache_size=1000).fit(gram, labels)
+    coefficients = np.zeros(len(labels))
+    coefficients[svc.support_] = svc.dual_coef_[0]
+    return coefficients, svc.intercept_[0]
+
+
+class Gram:
+    measure, tolerance = "largest error of an entry", 1e-12
+
+    def __init__(self):
+        self.pairs, self.labels = data.lfw()
+        n, _, d = self.pairs.shape
+        self.title = f"Gram matrix, {n:,} pairs, d = {d}"
+
+    def baseline(self):
+        return reference.pair_gram(self.pairs)
+
+    def numpy(self):
+        return tuned_numpy.pair_gram(self.pairs)
+
+    def ours(self):
+        return pvcore.pair_gram(self.pairs)
+
+    @cached_property
+    def _operands(self):
+        x, y = self.pairs[:, 0], self.pairs[:, 1]
+        return (x + y).T, (x - y).T, np.zeros((len(x), len(x)), order="F")
+
+    def bare(self):
+        s, t, out = self._operands
+        for operand in (s, t):
+            blas.dsyrk(1.0, operand, trans=True, c=out, overwrite_c=True)
+
+    def error(self, gram):
+        return np.abs(gram[::17] - reference.pair_gram(self.pairs[::17], self.pairs)).max()
+
+
+class LadfListed(Gram):
+    measure, tolerance = "objective above LIBSVM's optimum, relative", 1e-3
+    C = 3
+
+    def __init__(self):
+        super().__init__()
+        self.title = self.title.replace("Gram matrix", "LADF")
+
+    def baseline(self):
+        return _libsvm(reference.pair_gram(self.pairs), self.labels, self.C)
+
+    def numpy(self):
+        return reference.smo(tuned_numpy.pair_gram(self.pairs), self.labels, self.C)[:2]
+
+    def ours(self):
+        return pvcore.LADF(C=self.C, prior=0).fit(self.pairs, self.labels)
+
+    def error(self, answer):
+        if isinstance(answer, pvcore.LADF):
+            norm = sum(np.vdot(part, part) for part in (answer.A_, answer.B_, answer.c_))
+            scores = answer.pair_score(self.pairs)
+        else:
+            coefficients, intercept = answer
+            products = tuned_numpy.pair_gram(self.pairs) @ coefficients
+            norm, scores = coefficients @ products, products + intercept
+        objective = norm / 2 + self.C * np.maximum(1 - self.labels * scores, 0).sum()
+        return abs(objective / _ladf_optimum(self.pairs, self.labels, self.C) - 1)
+
+
+@data.cached
+def _ladf_optimum(pairs, labels, C):
+    gram = reference.pair_gram(pairs)
+    coefficients, _ = _libsvm(gram, labels, C, tol=1e-6)
+    return coefficients @ (labels - gram @ coefficients / 2)
+
+
+class LadfAllPairs:
+    measure, tolerance = "largest KKT violation on any pair", 2e-3
+    C = 30
+
+    def __init__(self):
+        X, self.identities, self.cameras = data.viper(600)
+        self.X = normalize(X)
+        self.x, self.y = np.split(self.X, 2)
+        self.labels = 2 * np.eye(len(self.x)) - 1
+        self.title = f"LADF, all {self.labels.size:,} pairs, d = {X.shape[1]}"
+
+    def baseline(self):
+        def solve(i, j, _start, tol):
+            gram = reference.pair_gram(np.stack([self.x[i], self.y[j]], axis=1))
+            return _libsvm(gram, self.labels[i, j], self.C, tol)
+
+        return tuned_numpy.working_set_ladf(self.x, self.y, self.labels, solve)
+
+    def numpy(self):
+        G = self.X @ self.X.T
+
+        def solve(i, j, start, tol):
+            gram = tuned_numpy.indexed_gram(G, i, len(self.x) + j)
+            return reference.smo(gram, self.labels[i, j], self.C, start=start, tol=tol)[:2]
+
+        return tuned_numpy.working_set_ladf(self.x, self.y, self.labels, solve)
+
+    def ours(self):
+        return pvcore.LADF(C=self.C, prior=0).fit(self.X, self.identities, cameras=self.cameras)
+
+    def error(self, answer):
+        if isinstance(answer, pvcore.LADF):
+            i, j = np.sort(answer.support_).T
+            coefficients = np.zeros(self.labels.shape)
+            coefficients[i, j - len(self.x)] = answer.dual_coef_
+            answer = coefficients, answer.score_matrix(self.x, self.y)
+        alpha, margins = (self.labels * part for part in answer)
+        return max(1 - margins[alpha < self.C].min(), margins[alpha > 0].max() - 1)
+
+
+class Ermml:
+    measure, tolerance = "objective, relative to that of Algorithm 1", 1 + 1e-9
+
+    def __init__(self):
+        self.data = self.X, self.identities, self.cameras = data.viper(631)
+        self.target = _algorithm_1_objective(*self.data)
+        m, d = self.X.shape
+        self._work = f"ERMML, all {m * m // 4:,} pairs, d = {d}"
+
+    @property
+    def title(self):
+        return f"{self._work} (ours and bare: {self.steps} steps)"
+
+    @cached_property
+    def steps(self):
+        """How many steps pvcore needs to reach the target."""
+        for limit in (20, 150):
+            reached = np.flatnonzero(self._fit(limit).history_ <= self.target)
+            if len(reached):
+                return int(reached[0]) + 1
+        return limit
+
+    def _fit(self, steps):
+        learner = pvcore.ERMML(alpha=0, early_stopping=False)
+        return fit_steps(learner, steps, self.X, self.identities, cameras=self.cameras)
+
+    def baseline(self):
+        return reference.algorithm_1(_ermml_objective(*self.data)).point[0]
+
+    def numpy(self):
+        return tuned_numpy.adaptive_apg(_ermml_objective(*self.data), self.target)
+
+    def ours(self):
+        return self._fit(self.steps).get_mahalanobis_matrix()
+
+    @cached_property
+    def _gradient(self):
+        objective = _ermml_objective(*self.data)
+        return objective.value_and_gradient(objective.identity())[1][0]
+
+    def bare(self):
+        for _ in range(self.steps):
+            lapack.dsyevd(self._gradient)
+
+    def error(self, M):
+        return _ermml_objective(*self.data).value([M]) / self.target
+
+
+def _ermml_objective(X, identities, cameras):
+    return reference.ErmmlObjective(X, reference.AllPairs(identities, cameras))
+
+
+@data.cached
+def _algorithm_1_objective(X, identities, cameras):
+    return reference.algorithm_1(_ermml_objective(X, identities, cameras), max_iter=150).history[-1]
+
+
+class Search:
+    measure, tolerance = "share of the float64 neighbours missed", 1e-3
+    k = 10
+
+    def __init__(self):
+        n_items, n_queries, d = sized((500_000, 1000, 128), (10_000, 20, 32))
+        self.model = data.scoring_model(d)
+        X = data.crowd(n_items + n_queries, n_items // 10, d, seed=1, dtype=np.float32).X
+        self.queries, self.items = X[:n_queries], X[n_queries:]
+        self.title = f"Search, top {self.k} of {n_items:,} for {n_queries:,} queries, d = {d}"
+
+    @cached_property
+    def _embedded(self):
+        return self.model.embed_queries(self.queries), self.model.embed_gallery(self.items)
+
+    @cached_property
+    def _index(self):
+        index = faiss.IndexFlatIP(self._embedded[1].shape[1])
+        index.add(self._embedded[1])
+        return index
+
+    @cached_property
+    def _gallery(self):
+        return pvcore.Gallery(self.model, self.items)
+
+    @cached_property
+    def _exact(self):
+        queries = self.model.embed_queries(self.queries, dtype=np.float64)
+        items = self.model.embed_gallery(self.items, dtype=np.float64)
+        return tuned_numpy.search(queries, items, self.k)
+
+    def baseline(self):
+        return self._index.search(self._embedded[0], self.k)[1]
+
+    def numpy(self):
+        return tuned_numpy.search(*self._embedded, self.k)
+
+    def ours(self):
+        return self._gallery.search(self.queries, self.k)[1]
+
+    def bare(self):
+        out = np.empty((len(self.queries), 2000), np.float32)
+        for tile in np.split(self.items, len(self.items) // 2000):
+            np.matmul(self.queries, tile.T, out=out)
+
+    def error(self, ids):
+        return 1 - (ids[:, :, None] == self._exact[:, None, :]).any(axis=1).mean()
+
+
+class Verification:
+    measure, tolerance = "error of the AUC", 1e-12
+
+    def __init__(self):
+        self.scores, self.same = data.trials(sized(5_000_000, 10_000))
+        self.title = f"ROC and AUC, {len(self.scores):,} scores"
+
+    def baseline(self):
+        return metrics.auc(*metrics.roc_curve(self.same, self.scores)[:2])
+
+    def numpy(self):
+        return tuned_numpy.auc(self.scores, self.same)
+
+    def ours(self):
+        return pvcore.metrics.verification(self.scores, self.same).auc
+
+    def bare(self):
+        np.sort(self.scores)
+
+    @cached_property
+    def _exact(self):
+        return metrics.roc_auc_score(self.same, self.scores)
+
+    def error(self, auc):
+        return abs(auc - self._exact)
+
+
+COMPARISONS = {
+    "gram": Gram,
+    "ladf-listed": LadfListed,
+    "ladf-all-pairs": LadfAllPairs,
+    "ermml": Ermml,
+    "search": Search,
+    "verification": Verification,
+}

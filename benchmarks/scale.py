@@ -1,0 +1,73 @@
+"""Prints how pvcore behaves at large sizes, in Markdown. Each figure comes from a new process."""
+
+import timeit
+from functools import partial
+
+from threadpoolctl import threadpool_limits
+
+from . import jobs, large_fits
+from .data import sized
+from .measure import in_new_process, peak_mb, print_header, print_row, row_parser, timed
+
+
+def _run(name, size, repeat):
+    at_rest = peak_mb()
+    work, call = jobs.JOBS[name][0](size)
+    return work, timed(call, repeat)[0], peak_mb(), at_rest
+
+
+def growth(name):
+    """The job at its usual size and at ten times that. Memory grows from that of the imports."""
+    work, seconds, peak, at_rest = in_new_process(_run, name, 1, 3)
+    large_work, large_seconds, large_peak, _ = in_new_process(_run, name, 10, 1)
+    return (
+        f"{work}: {seconds:.3g} s, {peak:,.0f} MB; "
+        f"{large_work}: {large_seconds:.3g} s, {large_peak:,.0f} MB; "
+        f"{jobs.JOBS[name][1]}x the work, {large_seconds / seconds:.1f}x the time, "
+        f"{(large_peak - at_rest) / max(peak - at_rest, 1):.1f}x the memory"
+    )
+
+
+def threads(name):
+    work, call = jobs.JOBS[name][0]()
+    seconds = []
+    for count in (1, 2):
+        with threadpool_limits(count):
+            seconds.append(timed(call, 5)[0])
+    one, two = seconds
+    return f"{work}: {one:.3g} s on one thread, {two:.3g} s on two, {one / two:.2f}x"
+
+
+def latency():
+    work, call = jobs.one_pair()
+    calls = sized(2000, 10)
+    return f"one pair, {work}: {1e6 * min(timeit.repeat(call, number=calls)) / calls:.1f} µs"
+
+
+def rows(longer=True):
+    apart = partial(partial, in_new_process)
+    return {
+        **{f"market-{n}": apart(large_fits.market, n, longer) for n in large_fits.LEARNERS},
+        "market-step": apart(large_fits.market_step),
+        "max-pairs": apart(large_fits.max_pairs),
+        **{f"growth-{name}": partial(growth, name) for name in jobs.JOBS},
+        **{
+            f"threads-{name}": apart(threads, name)
+            for name in ("gram", "pair-score", "score-matrix", "search")
+        },
+        "latency": apart(latency),
+    }
+
+
+def main(argv=None):
+    parser = row_parser(__doc__, rows())
+    parser.add_argument("--short", action="store_true", help="skip the five times longer fits")
+    options = parser.parse_args(argv)
+    measures = rows(longer=not options.short)
+    print_header("Row", "Result")
+    for name in options.rows or measures:
+        print_row(name, measures[name]())
+
+
+if __name__ == "__main__":
+    main()
