@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import cvxpy_ermml, cvxpy_ladf, labelled_pairs, libsvm, people
 
+from oracles import cvxpy_ermml, cvxpy_ladf, labelled_pairs, libsvm, people
 from pvcore import reference
 
 LOSSES = ["log", "smooth_hinge", "squared"]
