@@ -1,0 +1,172 @@
+#include "pvcore/retrieval.hpp"
+
+#include "base/checks.hpp"
+#include "model/score_matrix.hpp"
+
+namespace pvcore {
+namespace {
+
+constexpr Index kBandValues = Index{1} << 24;  // 128 MB of scores
+
+void check_labels(const RetrievalLabels& labels, Index n_queries, Index n_gallery) {
+  const auto check = [](Span<const Index> values, Index size, const char* name, const char* what) {
+    require(values.size() == size, "there are ", size, what, ", but ", name, " has ", values.size(),
+            " labels");
+  };
+  check(labels.query_ids, n_queries, "query_ids", " queries");
+  check(labels.gallery_ids, n_gallery, "gallery_ids", " gallery items");
+  if (labels.query_cameras.empty() && labels.gallery_cameras.empty()) return;
+  check(labels.query_cameras, n_queries, "query_cameras", " queries");
+  check(labels.gallery_cameras, n_gallery, "gallery_cameras", " gallery items");
+  if (n_queries == 0 || n_gallery == 0) return;
+  const auto elsewhere = [&](Index camera) { return camera != labels.query_cameras[0]; };
+  require(std::any_of(labels.query_cameras.begin(), labels.query_cameras.end(), elsewhere) ||
+              std::any_of(labels.gallery_cameras.begin(), labels.gallery_cameras.end(), elsewhere),
+          "all samples come from one camera, so every match would be ignored: omit cameras");
+}
+
+// How many of the descending `values` exceed `score`. It has no branch to mispredict.
+Index count_above(const std::vector<double>& values, double score) {
+  Index first = 0;
+  for (Index size = length(values); size > 1; size -= size / 2) {
+    first += values[first + size / 2 - 1] > score ? size / 2 : 0;
+  }
+  return first + (values[first] > score);
+}
+
+// Ranks a query's true matches by counting the non-matches ahead of each, so no row is sorted.
+class Ranker {
+ public:
+  explicit Ranker(const RetrievalLabels& labels)
+      : labels_(labels), by_identity_(labels.gallery_ids.size()) {
+    for (Index j = 0; j < length(by_identity_); ++j) by_identity_[j] = {labels.gallery_ids[j], j};
+    std::sort(by_identity_.begin(), by_identity_.end());
+  }
+
+  template <class T>
+  QueryOutcome rank(Index query, const T* scores) const {
+    const std::vector<double> matches = match_scores(query, scores);
+    if (matches.empty()) return {};
+    const std::vector<Index> gaps = rivals_before(matches, labels_.query_ids[query], scores);
+    QueryOutcome outcome{gaps[0], 0, 0};
+    double rivals = 0, hits = 0;
+    for (const Index gap : gaps) {
+      rivals += static_cast<double>(gap);
+      const double before = hits + rivals > 0 ? hits / (hits + rivals) : 1;
+      ++hits;
+      const double precision = hits / (hits + rivals);
+      outcome.average_precision += precision;
+      outcome.trapezoid_precision += (before + precision) / 2;
+    }
+    outcome.average_precision /= hits;
+    outcome.trapezoid_precision /= hits;
+    return outcome;
+  }
+
+ private:
+  // Descending.
+  template <class T>
+  std::vector<double> match_scores(Index query, const T* scores) const {
+    const Index identity = labels_.query_ids[query];
+    std::vector<double> matches;
+    auto item = std::lower_bound(by_identity_.begin(), by_identity_.end(), Item{identity, 0});
+    for (; identity >= 0 && item != by_identity_.end() && item->first == identity; ++item) {
+      if (labels_.query_cameras.empty() ||
+          labels_.query_cameras[query] != labels_.gallery_cameras[item->second]) {
+        matches.push_back(scores[item->second]);
+      }
+    }
+    std::sort(matches.begin(), matches.end(), std::greater<>());
+    return matches;
+  }
+
+  // For each match, the non-matches that rank between it and the match before.
+  template <class T>
+  std::vector<Index> rivals_before(const std::vector<double>& matches, Index identity,
+                                   const T* scores) const {
+    constexpr Index kChunk = 512;
+    std::vector<Index> gaps(matches.size());
+    const Span<const Index> ids = labels_.gallery_ids;
+    const double lowest = matches.back();
+    Index ahead[kChunk];
+    for (Index first = 0; first < ids.size(); first += kChunk) {
+      Index count = 0;
+      for (Index j = first; j < std::min(first + kChunk, ids.size()); ++j) {
+        ahead[count] = j;
+        count += scores[j] >= lowest;
+      }
+      for (const Index j : Span<Index>(ahead, count)) {
+        if (ids[j] >= 0 && ids[j] != identity) ++gaps[count_above(matches, scores[j])];
+      }
+    }
+    return gaps;
+  }
+
+  using Item = std::pair<Index, Index>;  // identity, place in the gallery
+  const RetrievalLabels& labels_;
+  std::vector<Item> by_identity_;
+};
+
+bool has_nan(Samples row) {
+  return row.floats() ? !all_within(row.floats(), row.cols(), static_cast<float>(kInfinity))
+                      : !all_within(row.doubles(), row.cols(), kInfinity);
+}
+
+[[noreturn]] void fail_on_first_nan(Samples scores) {
+  Index row = 0;
+  while (row + 1 < scores.rows() && !has_nan(scores.row(row))) ++row;
+  fail("scores has NaN in row ", row);
+}
+
+}  // namespace
+
+std::vector<QueryOutcome> rank_queries(Samples scores, const RetrievalLabels& labels,
+                                       const Execution& execution) {
+  check_labels(labels, scores.rows(), scores.cols());
+  const Ranker ranker(labels);
+  std::vector<QueryOutcome> outcomes(scores.rows());
+  parallel_blocks(scores.rows(), items_per_task(scores.cols()), execution, [&](Range rows, int) {
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      const Samples row = scores.row(i);
+      if (has_nan(row)) fail_on_first_nan(scores);
+      outcomes[i] = row.floats() ? ranker.rank(i, row.floats()) : ranker.rank(i, row.doubles());
+    }
+  });
+  return outcomes;
+}
+
+std::vector<QueryOutcome> rank_queries(const Model& model, Samples queries, Samples gallery,
+                                       const RetrievalLabels& labels, const Execution& execution) {
+  const Source query_source{queries, "Q"}, gallery_source{gallery, "G"};
+  query_source.require_width(model.n_features());
+  gallery_source.require_width(model.n_features());
+  check_labels(labels, queries.rows(), gallery.rows());
+  const Index n = gallery.rows();
+  std::vector<QueryOutcome> outcomes(queries.rows());
+  if (outcomes.empty() || n == 0) return outcomes;
+
+  const Ranker ranker(labels);
+  const Expansion expansion(model);
+  const RowVec origin = origin_among(expansion, gallery_source, n, rows_from(0));
+  PairForm items, band;
+  expand(expansion, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
+
+  const Blocks bands(queries.rows(),
+                     std::max<Index>(16, kBandValues / (n + 2 * expansion.width())));
+  Buffer<double> storage;
+  for (Index b = 0; b < bands.count(); ++b) {
+    const Range rows = bands[b];
+    expand(expansion, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
+           execution);
+    MatMap scores(storage.reserve(rows.count * n), rows.count, n);
+    fill_scores(expansion, band, items, scores, execution);
+    parallel_blocks(rows.count, items_per_task(n), execution, [&](Range some, int) {
+      for (Index i = some.first; i < some.end(); ++i) {
+        outcomes[rows.first + i] = ranker.rank(rows.first + i, scores.row(i).data());
+      }
+    });
+  }
+  return outcomes;
+}
+
+}  // namespace pvcore

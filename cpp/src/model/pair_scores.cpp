@@ -1,0 +1,137 @@
+#include "base/checks.hpp"
+#include "model/expansion.hpp"
+#include "pvcore/scoring.hpp"
+
+namespace pvcore {
+namespace {
+
+constexpr Wanted kFirst{true}, kSecond{false};
+
+// Scores a few pairs straight from their samples.
+class BlockScorer {
+ public:
+  void reserve(const Expansion& expansion, Index count) {
+    if (count <= first_.self.size()) return;
+    resize(expansion, count, kFirst, first_);
+    resize(expansion, count, kSecond, second_);
+    workspace_.reserve(count * expansion.cost().widest);
+  }
+
+  void score(const Expansion& expansion, const Source& x, const Source& y, const IndexPair* index,
+             Index count, double* out) {
+    reserve(expansion, count);
+    const auto firsts = [&](Index k) { return index[k].first; };
+    const auto seconds = [&](Index k) { return index[k].second; };
+    expand_block(expansion, workspace_.load(x, count, firsts), kFirst, first_, 0, workspace_);
+    expand_block(expansion, workspace_.load(y, count, seconds), kSecond, second_, 0, workspace_);
+    for (Index k = 0; k < count; ++k) {
+      out[k] = exact_score(expansion, first_, k, second_.right.row(k).data(), second_.self[k]);
+    }
+  }
+
+ private:
+  Workspace workspace_;
+  PairForm first_, second_;
+};
+
+void score_by_block(const Expansion& expansion, const Source& source, double* out,
+                    const Execution& execution) {
+  const Index n = source.index.size();
+  std::vector<BlockScorer> scorers(thread_count(execution));
+  parallel_blocks(n, expansion.cost().block_rows(n), execution, [&](Range block, int worker) {
+    scorers[worker].score(expansion, source, source, &source.index[block.first], block.count,
+                          out + block.first);
+  });
+}
+
+// The samples that some pairs use, and the place of each among them.
+struct UsedRows {
+  std::vector<Index> rows, place;
+
+  explicit UsedRows(const Pairs& pairs) : place(pairs.samples.rows(), -1) {
+    for (const auto [i, j] : pairs.index) place[i] = place[j] = 0;
+    for (Index row = 0; row < length(place); ++row) {
+      if (place[row] < 0) continue;
+      place[row] = length(rows);
+      rows.push_back(row);
+    }
+  }
+};
+
+void score_by_table(const Expansion& expansion, const Source& source, const UsedRows& used,
+                    double* out, const Execution& execution) {
+  PairForm table;
+  const auto row_of = [&](Index i) { return used.rows[i]; };
+  expand(expansion, source, length(used.rows), row_of, kFirst, table, execution);
+  const Index limit = items_per_task(expansion.width() + 16);
+  parallel_blocks(source.index.size(), limit, execution, [&](Range block, int) {
+    for (Index k = block.first; k < block.end(); ++k) {
+      const Index i = used.place[source.index[k].first], j = used.place[source.index[k].second];
+      out[k] = exact_score(expansion, table, i, table.right.row(j).data(), table.self[j]);
+    }
+  });
+}
+
+void check_index(const Pairs& pairs) {
+  const auto rows = static_cast<std::uint64_t>(pairs.samples.rows());
+  bool outside = false;
+  for (const auto [i, j] : pairs.index) {
+    outside |= std::max(static_cast<std::uint64_t>(i), static_cast<std::uint64_t>(j)) >= rows;
+  }
+  if (outside) check_pairs(pairs, "X");
+}
+
+}  // namespace
+
+std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
+                                const Execution& execution) {
+  const Source source{pairs.samples, "X", pairs.index};
+  Source{pairs.samples.middle_rows(0, 0), "X"}.require_width(model.n_features());
+  check_index(pairs);
+  const Expansion expansion(model);
+  const Index n = pairs.index.size();
+  std::vector<double> scores(n);
+
+  // Each sample is mapped once if samples recur and their features fit a quarter of the budget.
+  if (n > 16 && pairs.samples.rows() < 64 * n) {
+    const UsedRows used(pairs);
+    const double bytes = (expansion.has_quadratic() ? 2.0 : 1.0) * sizeof(double) *
+                         static_cast<double>(length(used.rows) * expansion.width());
+    if (length(used.rows) <= n && bytes <= budget_bytes(execution) / 4) {
+      score_by_table(expansion, source, used, scores.data(), execution);
+      return scores;
+    }
+  }
+  score_by_block(expansion, source, scores.data(), execution);
+  return scores;
+}
+
+struct PairScorer::State {
+  explicit State(const Model& source) : model(source), expansion(model) {
+    scorer.reserve(expansion, 1);
+  }
+
+  Model model;
+  Expansion expansion;
+  BlockScorer scorer;
+};
+
+PairScorer::PairScorer(const Model& model) : state_(std::make_unique<State>(model)) {}
+PairScorer::PairScorer(PairScorer&&) noexcept = default;
+PairScorer& PairScorer::operator=(PairScorer&&) noexcept = default;
+PairScorer::~PairScorer() = default;
+
+double PairScorer::operator()(Samples x, Samples y) {
+  const Source first{x, "x"}, second{y, "y"};
+  for (const Source& source : {first, second}) {
+    require(source.samples.rows() == 1, source.name, " must be one sample, not ",
+            source.samples.rows());
+    source.require_width(state_->model.n_features());
+  }
+  const IndexPair pair{0, 0};
+  double score;
+  state_->scorer.score(state_->expansion, first, second, &pair, 1, &score);
+  return score;
+}
+
+}  // namespace pvcore

@@ -1,0 +1,73 @@
+#include "model/score_matrix.hpp"
+
+#include "base/checks.hpp"
+#include "linalg/products.hpp"
+#include "pvcore/scoring.hpp"
+
+namespace pvcore {
+namespace {
+
+// Expanded features held at once. The gallery is mapped again for each band of queries.
+constexpr Index kQueryValues = Index{1} << 23;
+constexpr Index kGalleryValues = Index{1} << 21;
+
+// Small enough to share out. It ignores the thread count, and so do the results.
+Index tile_edge(Index rows, Index cols, Index depth) {
+  const Index entries = rows * cols;
+  if (entries * (depth + 16) < (1 << 20)) return std::max<Index>({rows, cols, 1});
+  return entries < (1 << 19) ? 128 : entries < (1 << 23) || depth > 16384 ? 256 : 512;
+}
+
+}  // namespace
+
+void fill_scores(const Expansion& expansion, const PairForm& queries, const PairForm& gallery,
+                 MatRef out, const Execution& execution) {
+  const Index edge = tile_edge(out.rows(), out.cols(), expansion.width());
+  const Tiling tiles(out.rows(), out.cols(), edge, false);
+  parallel_for(tiles.count(), execution, [&](Index t, int) {
+    const auto [rows, cols] = tiles[t];
+    project_rows(queries.left.middleRows(rows.first, rows.count),
+                 gallery.right.middleRows(cols.first, cols.count),
+                 out.block(rows.first, cols.first, rows.count, cols.count));
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      double* row = &out(i, cols.first);
+      add_offsets(row, &gallery.self[cols.first], queries.self[i] + expansion.bias(),
+                  expansion.ceiling(), row, cols.count);
+    }
+  });
+}
+
+void score_matrix(const Model& model, Samples queries, Samples gallery, Span<double> out,
+                  const Execution& execution) {
+  const Source query_source{queries, "Q"}, gallery_source{gallery, "G"};
+  query_source.require_width(model.n_features());
+  gallery_source.require_width(model.n_features());
+  check_output(out.size(), queries.rows(), gallery.rows());
+  if (out.empty()) return;
+
+  const Expansion expansion(model);
+  const RowVec origin = origin_among(expansion, gallery_source, gallery.rows(), rows_from(0));
+  const auto held = [&](Index values) {
+    return std::max<Index>(2048, values / (expansion.width() + 1));
+  };
+  const Blocks bands(queries.rows(), held(kQueryValues));
+  const Blocks chunks(gallery.rows(), held(kGalleryValues));
+  MatMap scores(out.data(), queries.rows(), gallery.rows());
+  PairForm band, chunk;
+  for (Index b = 0; b < bands.count(); ++b) {
+    const Range rows = bands[b];
+    expand(expansion, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
+           execution);
+    for (Index c = 0; c < chunks.count(); ++c) {
+      const Range cols = chunks[c];
+      if (b == 0 || chunks.count() > 1) {
+        expand(expansion, gallery_source, cols.count, rows_from(cols.first), {false, &origin},
+               chunk, execution);
+      }
+      fill_scores(expansion, band, chunk,
+                  scores.block(rows.first, cols.first, rows.count, cols.count), execution);
+    }
+  }
+}
+
+}  // namespace pvcore
