@@ -89,3 +89,8 @@ def test_a_short_name_must_be_unique(save):
     samples = Samples(np.zeros((2, 1)), names=np.array(["a/1.wav", "b/1.wav"]))
     with pytest.raises(ValueError, match="names 2 of the samples"):
         read_pairs(save("a/1.wav 1.wav\n"), samples)
+
+
+@pytest.mark.parametrize("text", ["0,1\nBo_0001,Ann_0001\n", "0,1,2\n2,0,0\n"])
+def test_column_numbers_of_pandas_are_no_pair(save, text):
+    assert read_pairs(save(text), SAMPLES)[0].tolist() == [[2, 0]]

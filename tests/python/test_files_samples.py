@@ -208,3 +208,19 @@ def test_parquet_with_a_column_of_vectors(tmp_path):
 def test_parquet_without_pyarrow(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "pvcore[parquet]" in refusal(tmp_path / "samples.parquet")
+
+
+@pytest.mark.parametrize("row", ["all,Total,1.001,5", "Average,,0.33,1.67", "Total,,1.00,5.00"])
+def test_totals_are_no_sample(save, row):
+    samples = read_samples(save(f"{CLEAN}{row}\n"), identity="person")
+    assert samples.features.tolist() == FEATURES and samples.identities.tolist() == PEOPLE
+    assert "row 5" in samples.notes[0]
+
+
+def test_totals_in_any_language_are_known_by_their_sums(save):
+    rows = "".join(f"p{n},{n}.5,{n * n}.25\n" for n in range(6))
+    assert len(read_samples(save(f"person,f0,f1\n{rows}Gesamt,18,56.5\n"), identity="person")) == 6
+
+
+def test_a_person_may_be_called_sum(save):
+    assert len(read_samples(save(f"{CLEAN}d.jpg,Sum,0.5,-2\n"), identity="person")) == 4

@@ -30,6 +30,9 @@ class TextColumn:
     def __iter__(self) -> Iterator[str]:
         return iter(self.packed.split("\0"))
 
+    def last(self) -> str:
+        return self.packed.rpartition("\0")[2]
+
 
 def to_columns(rows: Sequence[Row], width: int) -> list[TextColumn]:
     """Short rows are filled with empty cells."""

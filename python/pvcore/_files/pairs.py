@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import ARRAY_SUFFIXES, read_arrays
-from .delimited import HEAD_ROWS, Row, is_title, read_rows, usual_width
+from .delimited import HEAD_ROWS, NUMBER, Row, is_title, read_rows, usual_width
 from .errors import file_error, listed, quoted
 from .lookup import NameLookup
 from .names import as_text, match_key, unguard
@@ -129,6 +129,8 @@ def _lfw_table(path: Path, rows: list[Row]) -> Table:
 def _text_table(path: Path, rows: list[Row], delimiter: str, lookup: NameLookup) -> Table:
     """Names are text as headers are, so a header is known by its words and not by its shape."""
     width = usual_width(rows)
+    if _has_column_numbers(rows):
+        return table_from_rows(path, rows, True, delimiter)
     for start, row in enumerate(rows[:HEAD_ROWS]):
         if len(row.cells) > 1 and _is_header(row.cells, lookup):
             return table_from_rows(path, rows[start:], True, delimiter)
@@ -137,6 +139,14 @@ def _text_table(path: Path, rows: list[Row], delimiter: str, lookup: NameLookup)
     while len(rows) > 1 and _is_comment(rows[0], width, lookup):
         rows = rows[1:]
     return table_from_rows(path, rows, False, delimiter)
+
+
+def _has_column_numbers(rows: list[Row]) -> bool:
+    """Whether the first row is pandas' 0, 1, 2... Above row numbers, a bare 0, 1 is a pair."""
+    if len(rows) < 2:
+        return False
+    above_names = not any(map(NUMBER.fullmatch, rows[1].cells))
+    return rows[0].cells == ["0", "1", "2"] or (rows[0].cells == ["0", "1"] and above_names)
 
 
 def _is_comment(row: Row, width: int, lookup: NameLookup) -> bool:

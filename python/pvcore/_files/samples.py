@@ -16,6 +16,7 @@ from .names import match_key
 from .numeric import DecimalMark, as_features, check_decimal_mark, check_finite, to_numbers
 from .roles import BOOKKEEPING, choose_features, choose_name_column
 from .table import PARQUET_SUFFIXES, Table, find_names, read_table, table_from_rows
+from .totals import ends_in_totals, without_last_row
 
 # The name under which each field of Samples is stored, and looked for when none is given.
 STORED_AS = {"identities": "identity", "cameras": "camera", "names": "image"}
@@ -106,13 +107,18 @@ def _from_table(
     taken = {*places.values(), *table.find(ignore)}
     values = {at: to_numbers(cells) for at, cells in enumerate(table.columns) if at not in taken}
     notes: list[str] = []
+    if ends_in_totals(table, values):
+        notes.append(f"row {table.lines[-1]} is not used as a sample: it totals the rows above")
+        table = without_last_row(table)
+        values = {at: numbers[:-1] for at, numbers in values.items()}
     if columns is not None and table.has_header:
         chosen = table.find(columns)
         for column in taken.intersection(chosen):
             cause = f"{table.describe(column)} is one of the model's features, so has no other use"
             raise file_error(table.path, cause)
     else:
-        chosen, notes = choose_features(table, values, table.find(keep))
+        chosen, judgements = choose_features(table, values, table.find(keep))
+        notes += judgements
     features = [values.pop(column) for column in chosen]
     for column, numbers in zip(chosen, features, strict=True):
         check_finite(table, column, numbers)
