@@ -45,7 +45,7 @@ def warn_if_unsupported(far: float | None, n_impostors: int) -> None:
 def _check_width(shape: tuple[int, ...], name: str, width: int | None) -> None:
     if shape[-1] == 0:
         raise ValueError(
-            f"{name} is empty: it has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+            f"{name} is empty: 0 feature(s) (shape={shape}) while a minimum of 1 is required."
         )
     if width is not None and shape[-1] != width:
         raise ValueError(
@@ -139,6 +139,16 @@ def as_pair_labels(y: Any, name: str = "y", length: int | None = None) -> tuple[
     return np.asarray(labels == 1), np.array(sorted(found)).tolist()
 
 
+def as_weights(sample_weight: Any, length: int) -> Floats:
+    weights = as_floats(as_numbers(sample_weight, "sample_weight"))
+    if weights.shape != (length,):
+        raise ValueError(f"sample_weight must have shape ({length},), not {weights.shape}")
+    check_finite(weights, "sample_weight")
+    if (weights < 0).any():
+        raise ValueError(f"sample_weight is negative in row {np.argmax(weights < 0)}")
+    return weights
+
+
 @dataclass(frozen=True)
 class Data:
     """Checked, labelled data: `identities` and perhaps `cameras`, or else `index` and `same`."""
@@ -150,6 +160,9 @@ class Data:
     same: Bools | None = None
     columns: list[str] | None = None
     classes: Sequence[Any] = (False, True)
+
+    def __len__(self) -> int:
+        return len(self.samples if self.index is None else self.index)
 
     def dataset(self) -> _core.Dataset:
         if self.identities is not None:
@@ -176,11 +189,9 @@ def check_data(
     """Either form of labelled data, with both same and different pairs in it."""
     names = column_names(X)
     check_columns(names, columns, "X")
-    X = X if isinstance(X, Pairs) else as_numbers(X, "X")
+    X = _as_rows(X)
     if y is None:
         raise ValueError("This requires y to be passed, but the target y is None")
-    if X.ndim > 0 and len(X) == 0:
-        raise ValueError(f"X is empty: it has shape {X.shape}")
     if X.ndim >= 3:
         if cameras is not None:
             raise ValueError("cameras goes with identity labels: omit it for listed pairs")
@@ -197,6 +208,23 @@ def check_data(
     return Data(samples, identities, cameras, columns=names)
 
 
+def check_unlabelled(X: Any) -> Data:
+    """Either form of data, as if everybody in it were different."""
+    names = column_names(X)
+    X = _as_rows(X)
+    if X.ndim >= 3:
+        samples, index = as_pairs(X, "X")
+        return Data(samples, index=index, same=np.zeros(len(index), dtype=bool), columns=names)
+    return Data(as_samples(X), np.arange(len(X), dtype=np.int64), columns=names)
+
+
+def _as_rows(X: Any) -> Pairs | NDArray[Any]:
+    rows = X if isinstance(X, Pairs) else as_numbers(X, "X")
+    if rows.shape[:1] == (0,):
+        raise ValueError(f"X is empty: it has shape {rows.shape}")
+    return rows
+
+
 def _check_not_side_by_side(samples: Floats, people: list[Any]) -> None:
     n, width = samples.shape
     shape = f"({n}, 2, {width // 2 if width % 2 == 0 else 'd'})"
@@ -204,9 +232,7 @@ def _check_not_side_by_side(samples: Floats, people: list[Any]) -> None:
     if all(isinstance(label, bool | np.bool_) for label in people):
         raise ValueError(f"y is bool, which labels pairs, so {advice}")
     if set(people) in ({0, 1}, {-1, 1}):
-        warn(
-            f"y was read as two identities, {people[0]} and {people[1]}. If it labels pairs, {advice}"
-        )
+        warn(f"y was read as two identities, {sorted(people)}. If it labels pairs, {advice}")
 
 
 def _check_identities(identities: Ints, people: list[Any], cameras: Ints | None) -> None:

@@ -1,0 +1,117 @@
+// The learners, with their options and reports.
+#include <pybind11/functional.h>
+
+#include "casters.hpp"
+
+namespace pvcore::bindings {
+namespace {
+
+void bind_reports(py::module_& module) {
+  py::enum_<Loss>(module, "Loss")
+      .value("hinge", Loss::kHinge)
+      .value("log", Loss::kLog)
+      .value("smooth_hinge", Loss::kSmoothHinge)
+      .value("squared", Loss::kSquared);
+  py::enum_<Status>(module, "Status")
+      .value("converged", Status::kConverged)
+      .value("iteration_limit", Status::kIterationLimit)
+      .value("badly_scaled", Status::kBadlyScaled)
+      .value("cancelled", Status::kCancelled);
+  py::class_<Progress>(module, "Progress")
+      .def_readonly("iteration", &Progress::iteration)
+      .def_readonly("objective", &Progress::objective);
+  py::class_<Report>(module, "Report")
+      .def_readonly("status", &Report::status)
+      .def_readonly("iterations", &Report::iterations)
+      .def_readonly("objective", &Report::objective)
+      .def_readonly("gap", &Report::gap)
+      .def_readonly("history", &Report::history);
+}
+
+void bind_ladf(py::module_& module) {
+  py::class_<DualSolution>(module, "DualSolution")
+      .def(py::init<std::vector<Index>, std::vector<double>>())
+      .def_readonly("keys", &DualSolution::keys)
+      .def_readonly("coefficients", &DualSolution::coefficients);
+  py::class_<LadfOptions>(module, "LadfOptions")
+      .def(py::init<>())
+      .def_readwrite("C", &LadfOptions::C)
+      .def_readwrite("same_weight", &LadfOptions::same_weight)
+      .def_readwrite("different_weight", &LadfOptions::different_weight)
+      .def_readwrite("prior", &LadfOptions::prior)
+      .def_readwrite("kernel", &LadfOptions::kernel)
+      .def_readwrite("auto_gamma", &LadfOptions::auto_gamma)
+      .def_readwrite("loss", &LadfOptions::loss)
+      .def_readwrite("semidefinite", &LadfOptions::semidefinite)
+      .def_readwrite("rank", &LadfOptions::rank)
+      .def_readwrite("tol", &LadfOptions::tol)
+      .def_readwrite("max_iter", &LadfOptions::max_iter)
+      .def_readwrite("warm_start", &LadfOptions::warm_start);
+  py::class_<LadfResult>(module, "LadfResult")
+      .def_readonly("model", &LadfResult::model)
+      .def_readonly("report", &LadfResult::report)
+      .def_readonly("dual", &LadfResult::dual);
+  module.def("fit_ladf", &fit_ladf, "data"_a, "options"_a, "execution"_a, "progress"_a = py::none(),
+             NoGil());
+}
+
+// Views are arguments, not options, so that their arrays are sure to outlive the call.
+ErmmlResult fit_ermml_with(const Dataset& data, ErmmlOptions options, const Execution& execution,
+                           const ProgressCallback& progress, std::optional<Privileged> privileged,
+                           std::optional<Dataset> validation) {
+  options.privileged = std::move(privileged);
+  options.validation = std::move(validation);
+  return fit_ermml(data, options, execution, progress);
+}
+
+void bind_ermml(py::module_& module) {
+  py::class_<Privileged>(module, "Privileged")
+      .def(py::init<Samples, std::optional<double>, double>(), py::keep_alive<1, 2>());
+  py::class_<ErmmlOptions>(module, "ErmmlOptions")
+      .def(py::init<>())
+      .def_readwrite("loss", &ErmmlOptions::loss)
+      .def_readwrite("alpha", &ErmmlOptions::alpha)
+      .def_readwrite("offset", &ErmmlOptions::offset)
+      .def_readwrite("accelerated", &ErmmlOptions::accelerated)
+      .def_readwrite("adaptive_steps", &ErmmlOptions::adaptive_steps)
+      .def_readwrite("tol", &ErmmlOptions::tol)
+      .def_readwrite("max_iter", &ErmmlOptions::max_iter)
+      .def_readwrite("patience", &ErmmlOptions::patience);
+  py::class_<ErmmlResult>(module, "ErmmlResult")
+      .def_readonly("model", &ErmmlResult::model)
+      .def_readonly("report", &ErmmlResult::report)
+      .def_readonly("privileged_matrix", &ErmmlResult::privileged_matrix);
+  module.def("fit_ermml", &fit_ermml_with, "data"_a, "options"_a, "execution"_a,
+             "progress"_a = py::none(), "privileged"_a = py::none(), "validation"_a = py::none(),
+             NoGil());
+}
+
+void bind_whitener(py::module_& module) {
+  py::enum_<Whitening>(module, "Whitening")
+      .value("none", Whitening::kNone)
+      .value("total", Whitening::kTotal)
+      .value("within", Whitening::kWithin);
+  py::class_<WhitenerOptions>(module, "WhitenerOptions")
+      .def(py::init<>())
+      .def_readwrite("n_components", &WhitenerOptions::n_components)
+      .def_readwrite("whiten", &WhitenerOptions::whiten)
+      .def_readwrite("ridge", &WhitenerOptions::ridge)
+      .def_readwrite("unit_length", &WhitenerOptions::unit_length);
+  module.def("fit_whitener", &fit_whitener, NoGil());
+}
+
+}  // namespace
+
+void bind_learners(py::module_& module) {
+  bind_reports(module);
+  bind_ladf(module);
+  bind_ermml(module);
+  bind_whitener(module);
+  module.def("fit_euclidean", &fit_euclidean, NoGil());
+  module.def("fit_cosine", &fit_cosine, NoGil());
+  module.def("fit_kissme", &fit_kissme, NoGil());
+  module.def("fit_xqda", &fit_xqda, NoGil());
+  module.def("fit_plda", &fit_plda, NoGil());
+}
+
+}  // namespace pvcore::bindings

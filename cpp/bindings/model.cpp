@@ -1,0 +1,124 @@
+// The model, its parts, and its scores.
+#include <pybind11/stl/filesystem.h>
+
+#include "casters.hpp"
+
+namespace pvcore::bindings {
+namespace {
+
+void bind_steps(py::module_& module) {
+  py::class_<Columns>(module, "Columns")
+      .def(py::init<Index, Index>())
+      .def_readonly("first", &Columns::first)
+      .def_readonly("count", &Columns::count);
+  py::class_<Centre>(module, "Centre")
+      .def(py::init<std::vector<double>>())
+      .def_readonly("mean", &Centre::mean);
+  py::class_<Projection>(module, "Projection")
+      .def(py::init<Matrix>())
+      .def_readonly("components", &Projection::components);
+  py::class_<UnitLength>(module, "UnitLength").def(py::init<>());
+  py::class_<KernelValues>(module, "KernelValues")
+      .def(py::init<Kernel, Matrix>())
+      .def_readonly("kernel", &KernelValues::kernel)
+      .def_readonly("support", &KernelValues::support);
+
+  py::class_<FeatureMap>(module, "FeatureMap")
+      .def(py::init([](const py::sequence& steps) {
+        FeatureMap map;
+        for (const py::object step : steps) map.push_back(step.cast<Step>());
+        return map;
+      }))
+      .def_property_readonly(
+          "steps",
+          [](const py::object& self) {
+            py::list steps;
+            for (const Step& step : self.cast<const FeatureMap&>()) {
+              steps.append(py::cast(step, py::return_value_policy::reference_internal, self));
+            }
+            return steps;
+          })
+      .def("output_width", &output_width)
+      .def("transform", &transform, NoGil())
+      .def("compose", &compose, NoGil());
+}
+
+void bind_terms(py::module_& module) {
+  py::class_<Distance>(module, "Distance").def(py::init<>());
+  py::class_<InnerProduct>(module, "InnerProduct").def(py::init<>());
+  py::class_<Quadratic>(module, "Quadratic")
+      .def(py::init<Matrix, Matrix, std::vector<double>>())
+      .def_readonly("a", &Quadratic::a)
+      .def_readonly("b", &Quadratic::b)
+      .def_readonly("c", &Quadratic::c);
+  py::class_<SparseQuadratic>(module, "SparseQuadratic")
+      .def(py::init([](std::vector<double> a, Span<const IndexPair> index,
+                       std::vector<double> values, std::vector<double> c) {
+        return SparseQuadratic{a, {index.begin(), index.end()}, values, c};
+      }))
+      .def_readonly("a", &SparseQuadratic::a)
+      .def_readonly("b_index", &SparseQuadratic::b_index)
+      .def_readonly("b_values", &SparseQuadratic::b_values)
+      .def_readonly("c", &SparseQuadratic::c);
+  py::class_<Term>(module, "Term")
+      .def(py::init<FeatureMap, Form, double>(), "map"_a, "form"_a, "weight"_a = 1.0)
+      .def_readonly("map", &Term::map)
+      .def_readonly("form", &Term::form)
+      .def_readonly("weight", &Term::weight);
+}
+
+void bind_scoring(py::module_& module) {
+  py::enum_<Side>(module, "Side").value("query", Side::kQuery).value("gallery", Side::kGallery);
+  module.def("pair_scores", &pair_scores, NoGil());
+  module.def("score_matrix", &score_matrix, NoGil());
+  module.def("embed", &embed<float>, NoGil());
+  module.def("embed", &embed<double>, NoGil());
+  module.def("evaluate", &evaluate, "model"_a, "data"_a, "execution"_a, "max_scores"_a = kMaxScores,
+             NoGil());
+}
+
+}  // namespace
+
+// Python may change a model's threshold, calibration and metadata at any time, so calls that read
+// those without the GIL first take a copy, which shares the terms.
+void bind_model(py::module_& module) {
+  using Texts = std::vector<std::string>;
+  bind_steps(module);
+  bind_terms(module);
+  py::class_<Model>(module, "Model")
+      .def(py::init<Index, std::vector<Term>, double>(), "n_features"_a, "terms"_a, "bias"_a = 0.0)
+      .def_property_readonly("n_features", &Model::n_features)
+      .def_property_readonly("terms", &Model::terms)
+      .def_property_readonly("bias", &Model::bias)
+      .def_property_readonly("embedding_width", &embedding_width)
+      .def_readwrite("threshold", &Model::threshold)
+      .def_property(
+          "calibration", [](const Model& self) { return self.calibration; },
+          [](Model& self, std::optional<Calibration> value) { self.calibration = value; })
+      .def_property(
+          "columns", [](const Model& self) { return self.metadata.columns; },
+          [](Model& self, Texts value) { self.metadata.columns = std::move(value); })
+      .def_property(
+          "labels",
+          [](const Model& self) { return Texts{self.metadata.labels[0], self.metadata.labels[1]}; },
+          [](Model& self, const Texts& value) {
+            self.metadata.labels = {value.at(0), value.at(1)};
+          })
+      .def_property(
+          "notes", [](const Model& self) { return self.metadata.notes; },
+          [](Model& self, py::detail::Notes value) { self.metadata.notes = std::move(value); })
+      .def("copy", [](const Model& self) { return self; })
+      .def("after",
+           [](Model self, const FeatureMap& map, Index n_features, const Execution& execution) {
+             return without_gil([&] { return self.after(map, n_features, execution); });
+           })
+      .def("to_bytes",
+           [](Model self) { return py::bytes(without_gil([&] { return to_bytes(self); })); })
+      .def("save", [](Model self, const std::filesystem::path& path) {
+        without_gil([&] { save(self, path); });
+      });
+  module.def("fuse", &fuse, NoGil());
+  bind_scoring(module);
+}
+
+}  // namespace pvcore::bindings

@@ -1,0 +1,92 @@
+"""What all estimators share: a core model, the checks against it, and pickling."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from . import _core, _notes
+from ._arrays import Floats
+from ._runtime import MEMORY_MB, running
+from ._validation import as_samples
+
+NOTE = "python"  # The note of a model that holds its class, parameters and fitted attributes.
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A subclass fits a `_core.Model` and passes it to `_install`."""
+
+    #: The fitted attributes that are not read from the core model. Files and pickles keep them.
+    _fitted: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if cls.__module__.startswith("pvcore.") and "__init__" in vars(cls):
+            # Pickles name the public path, so that they outlive a change of the private one.
+            cls.__module__ = "pvcore"
+            _notes.CLASSES[cls.__name__] = cls
+
+    def _install(self, model: _core.Model, fitted: Mapping[str, Any]) -> None:
+        """Replace all fitted state. Called last, so that a failed fit changes nothing."""
+        model.notes = {key: text for key, text in model.notes.items() if key != NOTE}
+        for name in self._fitted:
+            vars(self).pop(name, None)
+        kept = {name: fitted[name] for name in self._fitted if name in fitted}
+        vars(self).update(kept, _core_model=model)
+
+    @property
+    def _model(self) -> _core.Model:
+        model: _core.Model | None = vars(self).get("_core_model")
+        if model is None:
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first")
+        return model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_core_model" in vars(self)
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._model.n_features
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        if not self._model.columns:
+            raise AttributeError("feature_names_in_ exists only after a fit on named columns")
+        return np.array(self._model.columns, dtype=object)
+
+    def _columns_for(self, X: Any) -> list[str] | None:
+        """The fitted column names, if X has any to compare with them."""
+        return None if getattr(X, "columns", None) is None else self._model.columns
+
+    def _samples(self, X: Any, name: str = "X") -> Floats:
+        return as_samples(X, name, self._model.n_features, self._columns_for(X))
+
+    def _running(self, work: float = math.inf) -> running:
+        state = vars(self)
+        return running(state.get("n_threads"), state.get("memory_mb", MEMORY_MB), work=work)
+
+    def _export(self) -> _core.Model:
+        """A copy of the core model, with a note from which `_loading.from_core` restores self."""
+        model = self._model.copy()
+        fitted = {name: value for name, value in vars(self).items() if name in self._fitted}
+        note = _notes.dumps(_notes.describe(self) | {"fitted": fitted})
+        model.notes = model.notes | {NOTE: note}
+        return model
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in self._fitted}
+        if self.__sklearn_is_fitted__():
+            state["_core_model"] = self._export().to_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Parameters that are newer than the pickle get their defaults.
+        vars(self).update(vars(_notes.construct(_notes.describe(self))), **state)
+        if "_core_model" in state:
+            model = _core.from_bytes(state["_core_model"])
+            assert isinstance(model, _core.Model)
+            self._install(model, _notes.loads(model.notes[NOTE])["fitted"])

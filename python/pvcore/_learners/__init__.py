@@ -1,0 +1,12 @@
+"""The learners. Each turns its parameters into the core's options, and adopts the model."""
+
+from .cosine import Cosine
+from .ermml import ERMML
+from .ermml_plus import ERMMLPlus
+from .euclidean import Euclidean
+from .kissme import KISSME
+from .ladf import LADF
+from .plda import PLDA
+from .xqda import XQDA
+
+__all__ = ["ERMML", "KISSME", "LADF", "PLDA", "XQDA", "Cosine", "ERMMLPlus", "Euclidean"]

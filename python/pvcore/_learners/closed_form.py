@@ -1,0 +1,25 @@
+"""Learners that need no iterations."""
+
+from typing import ClassVar, TypeVar
+
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._model import PairModel
+from .._validation import check_data
+
+Self = TypeVar("Self", bound="ClosedForm")
+
+
+class ClosedForm(PairModel):
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
+
+    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+        raise NotImplementedError
+
+    def fit(self: Self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> Self:
+        """Fit on samples and their identities, or on pairs and their labels."""
+        data = check_data(X, y, cameras)
+        with self._running() as execution:
+            self._adopt(self._solve(data.dataset(), execution), data)
+        return self

@@ -1,0 +1,24 @@
+"""The cosine baseline."""
+
+from .. import _core
+from .._runtime import MEMORY_MB
+from .closed_form import ClosedForm
+
+
+class Cosine(ClosedForm):
+    """The cosine of two samples, after centring on the training mean.
+
+    Parameters
+    ----------
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+    """
+
+    def __init__(self, *, n_threads: int | None = None, memory_mb: float = MEMORY_MB) -> None:
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+        return _core.fit_cosine(dataset, execution)

@@ -1,0 +1,159 @@
+"""ERMML (Yang et al., IJCAI 2016)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _core
+from .._arrays import Floats
+from .._pairs import Pairs
+from .._parameters import choice, flag, integer, number, seed
+from .._runtime import MEMORY_MB
+from .._validation import Data, check_data
+from ..model_selection import IdentityKFold
+from .iterative import Iterative
+from .metric import Metric
+
+_LOSSES = {name: loss for name, loss in _core.Loss.__members__.items() if name != "hinge"}
+_FOLDS = 5  # Early stopping holds one of them out.
+
+
+class ERMML(Metric, Iterative):
+    """A Mahalanobis metric by empirical risk minimisation.
+
+    With f = sigma - D_M, and sigma the training pairs' mean squared distance, minimises the
+    class-balanced mean of `loss(label * f)`, plus `alpha |M|^2 / 2`, over semidefinite M. Without a
+    penalty, stopping is what regularises. The paper's Algorithm 1 is `step="monotone"`.
+
+    Parameters
+    ----------
+    loss : "log", "smooth_hinge" or "squared"
+    alpha : float
+        The penalty on M.
+    solver : "apg" or "gradient"
+        Projected gradient descent, accelerated or plain.
+    step : "adaptive" or "monotone"
+        Whether the step may grow again after it has shrunk.
+    early_stopping : bool
+        Find the best number of steps on a held-out fifth of the people, then refit on all.
+    tol : float
+        End when the objective falls by less than this a step, over three steps.
+    max_iter : int
+    max_pairs : int, optional
+        Train on at most this many pairs: positives, the nearest negatives and random ones.
+    random_state : int, RandomState or None
+        Seeds that choice, and the people held out.
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+    verbose : bool
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_, rank_
+        The (rank_, d) matrix L of M = L'L.
+    n_iter_, converged_, objective_, history_
+        The solver's report.
+    """
+
+    def __init__(
+        self,
+        loss: str = "log",
+        *,
+        alpha: float = 0.0,
+        solver: str = "apg",
+        step: str = "adaptive",
+        early_stopping: bool = False,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        max_pairs: int | None = None,
+        random_state: Any = 0,
+        n_threads: int | None = None,
+        memory_mb: float = MEMORY_MB,
+        verbose: bool = False,
+    ) -> None:
+        self.loss = loss
+        self.alpha = alpha
+        self.solver = solver
+        self.step = step
+        self.early_stopping = early_stopping
+        self.tol = tol
+        self.max_iter = max_iter
+        self.max_pairs = max_pairs
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> "ERMML":
+        """Fit on samples and their identities, or on pairs and their labels."""
+        self._fit(check_data(X, y, cameras))
+        return self
+
+    def _options(self) -> _core.ErmmlOptions:
+        options = _core.ErmmlOptions()
+        options.loss = choice(self.loss, "loss", _LOSSES)
+        options.alpha = number(self.alpha, "alpha")
+        options.accelerated = choice(self.solver, "solver", {"apg": True, "gradient": False})
+        options.adaptive_steps = choice(self.step, "step", {"adaptive": True, "monotone": False})
+        options.tol = number(self.tol, "tol")
+        options.max_iter = integer(self.max_iter, "max_iter")
+        return options
+
+    def _privileged(self, table: Floats) -> _core.Privileged | None:
+        return None
+
+    def _fit(self, data: Data, table: Floats | None = None) -> None:
+        """`table` holds privileged features, with a row for each of `data.samples`."""
+        options, trial = self._options(), None
+        if flag(self.early_stopping, "early_stopping"):
+            train, test = _hold_out(data, seed(self.random_state))
+            part = table if table is None or data.identities is None else table[train]
+            trial = self._solve(data.take(train), options, part, data.take(test)).report
+            options.max_iter, options.tol = max(trial.iterations, 1), 0
+        result = self._solve(data, options, table)
+        status = result.report.status
+        if trial is not None and status != _core.Status.badly_scaled:
+            status = trial.status
+        self._finish(
+            result.model, data, result.report, status, privileged_matrix_=result.privileged_matrix
+        )
+
+    def _solve(
+        self,
+        data: Data,
+        options: _core.ErmmlOptions,
+        table: Floats | None,
+        held_out: Data | None = None,
+    ) -> _core.ErmmlResult:
+        privileged = None if table is None else self._privileged(table)
+        stage = "" if held_out is None else " (early stopping)"
+        with self._running() as execution, self._progress(stage) as progress:
+            validation = None if held_out is None else held_out.dataset()
+            dataset = self._dataset(data, execution)
+            return _core.fit_ermml(dataset, options, execution, progress, privileged, validation)
+
+
+def _hold_out(data: Data, random_state: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Rows to train on, and rows of other people to validate on."""
+    if data.identities is not None:
+        X: Any = data.samples
+        y: Any = data.identities
+        n_units = np.count_nonzero(np.bincount(y) > 1)
+        units = "identities with two samples"
+    else:
+        assert data.index is not None
+        X, y = Pairs(data.samples, data.index), data.same
+        n_units = np.bincount(y).min()
+        units = "pairs of each class"
+    if n_units < 4:
+        raise ValueError(f"early_stopping needs at least 4 {units}, but there are {n_units}")
+    folds = IdentityKFold(min(_FOLDS, int(n_units) // 2), shuffle=True, random_state=random_state)
+    for train, test in folds.split(X, y):
+        sides = [data.take(rows).dataset() for rows in (train, test)]
+        if all(side.n_same and side.n_different for side in sides):
+            return train, test
+    raise ValueError("early_stopping cannot hold out people with both same and different pairs")

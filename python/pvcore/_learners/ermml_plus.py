@@ -1,0 +1,143 @@
+"""ERMML+ (Yang et al., IJCAI 2016): ERMML with privileged information."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import Doubles, Floats
+from .._parameters import choice, number, number_or_auto
+from .._runtime import MEMORY_MB
+from .._validation import Data, as_pairs, as_samples, check_data, warn
+from .ermml import ERMML
+
+
+class ERMMLPlus(ERMML):
+    """ERMML with extra features that exist only in training, which set each pair's threshold.
+
+    Here f = offset * sigma + D_P - D_M, with D_P a second learned distance, on the privileged
+    features. Only M scores new pairs, so calibrate the model before trusting its decisions. The
+    paper is `ERMMLPlus(offset=0, privileged_alpha=0, privileged_init="identity", step="monotone")`.
+
+    Parameters
+    ----------
+    offset : float
+        The part of each pair's threshold that is fixed, as a multiple of sigma.
+    privileged_alpha : "auto" or float
+        The penalty `privileged_alpha |P|^2 / 2`. "auto" follows the privileged features' scale.
+    privileged_init : "zero", "identity" or float
+        P starts as this multiple of the identity.
+
+    The other parameters are those of `ERMML`.
+
+    Attributes
+    ----------
+    privileged_matrix_ : array
+        P. The other attributes are those of `ERMML`.
+    """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
+    _fitted: ClassVar[tuple[str, ...]] = (*ERMML._fitted, "privileged_matrix_")
+    privileged_matrix_: Doubles
+
+    def __init__(
+        self,
+        loss: str = "log",
+        *,
+        alpha: float = 0.0,
+        offset: float = 1.0,
+        privileged_alpha: float | str | None = "auto",
+        privileged_init: float | str = 0.0,
+        solver: str = "apg",
+        step: str = "adaptive",
+        early_stopping: bool = False,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        max_pairs: int | None = None,
+        random_state: Any = 0,
+        n_threads: int | None = None,
+        memory_mb: float = MEMORY_MB,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            loss,
+            alpha=alpha,
+            solver=solver,
+            step=step,
+            early_stopping=early_stopping,
+            tol=tol,
+            max_iter=max_iter,
+            max_pairs=max_pairs,
+            random_state=random_state,
+            n_threads=n_threads,
+            memory_mb=memory_mb,
+            verbose=verbose,
+        )
+        self.offset = offset
+        self.privileged_alpha = privileged_alpha
+        self.privileged_init = privileged_init
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        cameras: ArrayLike | None = None,
+        privileged: ArrayLike | None = None,
+    ) -> "ERMMLPlus":
+        """Fit on either form of data; `privileged` has the same form as X, with its own width."""
+        data = check_data(X, y, cameras)
+        if privileged is None:
+            raise ValueError("ERMMLPlus needs privileged features: pass privileged=, or use ERMML")
+        data, table = align_privileged(data, privileged)
+        if _is_constant_within_people(data, table):
+            warn(
+                "The privileged features are constant within each identity, so their distance is "
+                "zero on every same pair and cannot tell the hard ones from the easy. Turn them "
+                "into per-image features with AttributeDetectors"
+            )
+        self._fit(data, table)
+        return self
+
+    def _options(self) -> _core.ErmmlOptions:
+        options = super()._options()
+        options.offset = number(self.offset, "offset")
+        return options
+
+    def _privileged(self, table: Floats) -> _core.Privileged:
+        init = self.privileged_init
+        if isinstance(init, str):
+            init = choice(init, "privileged_init", {"zero": 0, "identity": 1})
+        alpha = number_or_auto(self.privileged_alpha, "privileged_alpha")
+        return _core.Privileged(table, alpha, number(init, "privileged_init"))
+
+
+def align_privileged(data: Data, privileged: Any) -> tuple[Data, Floats]:
+    """The data, and a table with the privileged features of each of its samples."""
+    if data.index is None:
+        table = as_samples(privileged, "privileged")
+        if len(table) != len(data):
+            raise ValueError(f"privileged has {len(table)} rows, but X has {len(data)}")
+        return data, table
+    table, index = as_pairs(privileged, "privileged")
+    if len(index) != len(data):
+        raise ValueError(f"privileged has {len(index)} pairs, but X has {len(data)}")
+    if np.array_equal(index, data.index):
+        return data, table
+    # Each combination of a row of one table with a row of the other becomes a sample.
+    joint, places = np.unique((data.index * len(table) + index).ravel(), return_inverse=True)
+    rows, privileged_rows = np.divmod(joint, len(table))
+    aligned = replace(data, samples=data.samples[rows], index=places.reshape(-1, 2))
+    return aligned, table[privileged_rows]
+
+
+def _is_constant_within_people(data: Data, table: Floats) -> bool:
+    if data.index is not None:
+        first, second = data.index[data.same].T
+    else:
+        assert data.identities is not None
+        first = np.unique(data.identities, return_index=True)[1][data.identities]
+        second = np.arange(len(table))
+    return all(np.array_equal(feature[first], feature[second]) for feature in table.T)

@@ -1,0 +1,25 @@
+"""The Euclidean baseline."""
+
+from .. import _core
+from .._runtime import MEMORY_MB
+from .closed_form import ClosedForm
+from .metric import Metric
+
+
+class Euclidean(Metric, ClosedForm):
+    """The squared Euclidean distance, negated. Only the threshold is learned.
+
+    Parameters
+    ----------
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+    """
+
+    def __init__(self, *, n_threads: int | None = None, memory_mb: float = MEMORY_MB) -> None:
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+        return _core.fit_euclidean(dataset, execution)

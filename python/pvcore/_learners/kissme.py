@@ -1,0 +1,34 @@
+"""KISSME (Koestinger et al., CVPR 2012)."""
+
+from .. import _core
+from .._parameters import number
+from .._runtime import MEMORY_MB
+from .closed_form import ClosedForm
+from .metric import Metric
+
+
+class KISSME(Metric, ClosedForm):
+    """The metric M = inv(S+) - inv(S-), clipped to semidefinite.
+
+    S+ and S- are the mean of (x - y)(x - y)' over same and different pairs. Reduce the features
+    first, with `Whitener(n_components)`, unless the same pairs far outnumber them.
+
+    Parameters
+    ----------
+    ridge : float
+        Added to the diagonals of S+ and S-.
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+    """
+
+    def __init__(
+        self, *, ridge: float = 0.0, n_threads: int | None = None, memory_mb: float = MEMORY_MB
+    ) -> None:
+        self.ridge = ridge
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+        return _core.fit_kissme(dataset, number(self.ridge, "ridge"), execution)

@@ -1,0 +1,37 @@
+"""Models whose score is a squared Mahalanobis distance, negated."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import Doubles
+from .._model import PairModel
+from .._transformer import Transformer, find_step
+
+
+class Metric(Transformer, PairModel):
+    """As in metric-learn, M is `components_.T @ components_`, and `transform` does not centre."""
+
+    def _feature_map(self) -> _core.FeatureMap:
+        projection = find_step(self, _core.Projection)
+        return _core.FeatureMap([] if projection is None else [projection])
+
+    @property
+    def components_(self) -> Doubles:
+        """The (rank_, d) matrix L; `transform(X)` is `X @ L.T`."""
+        projection = find_step(self, _core.Projection)
+        return np.eye(self.n_features_in_) if projection is None else projection.components
+
+    @property
+    def rank_(self) -> int:
+        """The number of columns that `transform` returns."""
+        return self._n_features_out
+
+    def get_mahalanobis_matrix(self) -> Doubles:
+        """The (d, d) matrix M of the score `-(x - y)' M (x - y)`."""
+        components = self.components_
+        return components.T @ components
+
+    def pair_distance(self, pairs: ArrayLike) -> Doubles:
+        """The learned distance of each pair, not squared."""
+        return np.sqrt(np.abs(self.pair_score(pairs)))

@@ -1,0 +1,30 @@
+"""Two-covariance PLDA, also known as Joint Bayesian."""
+
+from .. import _core
+from .._parameters import number
+from .._runtime import MEMORY_MB
+from .closed_form import ClosedForm
+
+
+class PLDA(ClosedForm):
+    """The log-likelihood ratio under Gaussian variation within and between people.
+
+    Parameters
+    ----------
+    ridge : float
+        Added to the diagonal of the same pairs' covariance.
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+    """
+
+    def __init__(
+        self, *, ridge: float = 0.0, n_threads: int | None = None, memory_mb: float = MEMORY_MB
+    ) -> None:
+        self.ridge = ridge
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+        return _core.fit_plda(dataset, number(self.ridge, "ridge"), execution)

@@ -1,0 +1,36 @@
+"""XQDA (Liao et al., CVPR 2015)."""
+
+from .. import _core
+from .._parameters import number_or_auto
+from .._runtime import MEMORY_MB
+from .closed_form import ClosedForm
+from .metric import Metric
+
+
+class XQDA(Metric, ClosedForm):
+    """KISSME in the directions where different pairs differ more than same pairs do.
+
+    Parameters
+    ----------
+    ridge : "auto" or float
+        Added to the diagonal of the same pairs' covariance. "auto" follows the features' scale;
+        the paper has 0.001.
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+    """
+
+    def __init__(
+        self,
+        *,
+        ridge: float | str | None = "auto",
+        n_threads: int | None = None,
+        memory_mb: float = MEMORY_MB,
+    ) -> None:
+        self.ridge = ridge
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+        return _core.fit_xqda(dataset, number_or_auto(self.ridge, "ridge"), execution)

@@ -1,0 +1,218 @@
+"""What every fitted model can do: score, decide, calibrate, embed and save."""
+
+import json
+import math
+import os
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.metaestimators import available_if
+
+from . import _core
+from ._arrays import Doubles, Floats
+from ._estimator import Estimator
+from ._parameters import number
+from ._validation import Data, as_pairs, as_weights, check_data, warn, warn_if_unsupported
+
+Self = TypeVar("Self", bound="PairModel")
+
+_MAX_WEIGHTED_SAMPLES = 5000  # Weighted pairs are listed and sorted.
+
+
+class PairModel(Estimator):
+    """Scores pairs of samples; higher means more alike. A subclass's `fit` ends in `_adopt`."""
+
+    __metadata_request__score: ClassVar[dict[str, bool]] = {"cameras": True}
+    _fitted: ClassVar[tuple[str, ...]] = ("_with_cameras",)
+    _with_cameras = False
+
+    def _adopt(self, model: _core.Model, data: Data, **fitted: Any) -> None:
+        """Become `model`, as fitted on `data`, with these values of the names in `_fitted`."""
+        model = model.copy()
+        model.columns = data.columns or []
+        model.labels = [json.dumps(label) for label in data.classes]
+        self._install(model, fitted | {"_with_cameras": data.cameras is not None})
+
+    def __sklearn_tags__(self) -> Any:
+        # Not a classifier, or cv=3 would put every identity on both sides of a split.
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.three_d_array = True
+        return tags
+
+    @property
+    def threshold_(self) -> float:
+        """A pair is accepted when its score is above this. It can be set."""
+        return self._model.threshold
+
+    @threshold_.setter
+    def threshold_(self, value: float) -> None:
+        if not math.isfinite(number(value, "threshold_")):
+            raise ValueError(f"threshold_ must be finite, not {value}")
+        model, calibration = self._model, self._model.calibration
+        if calibration is not None and value != model.threshold:
+            calibration.far = None  # The threshold no longer stands for that rate.
+            model.calibration = calibration
+        model.threshold = float(value)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The labels that `predict` gives: different, then same."""
+        labels = self._model.labels
+        try:
+            return np.array([json.loads(label) for label in labels])
+        except ValueError:  # A C++ program may use any text.
+            return np.array(labels)
+
+    def pair_score(self, pairs: ArrayLike) -> Doubles:
+        """The score of each pair, from `Pairs` or an (n, 2, d) array."""
+        model = self._model
+        width = model.n_features
+        listed = as_pairs(pairs, "pairs", width, self._columns_for(pairs), check_values=False)
+        # A single pair takes no matrix product.
+        work = 2 * (len(listed[1]) - 1) * width * model.embedding_width
+        try:
+            with self._running(work) as execution:
+                return _core.pair_scores(model, listed, execution)
+        except ValueError as error:
+            refusal = error
+        as_pairs(pairs)  # If a value was at fault, this names its row as the caller counts them.
+        raise refusal
+
+    def score_matrix(self, Q: ArrayLike, G: ArrayLike) -> Doubles:
+        """The (len(Q), len(G)) scores of every query against every gallery sample."""
+        model, queries, gallery = self._model, self._samples(Q, "Q"), self._samples(G, "G")
+        scores = np.empty((len(queries), len(gallery)))
+        work = (queries.size + gallery.size + scores.size) * model.embedding_width
+        with self._running(work) as execution:
+            _core.score_matrix(model, queries, gallery, scores, execution)
+        return scores
+
+    def decision_function(self, pairs: ArrayLike) -> Doubles:
+        """`pair_score - threshold_`: positive for the same person."""
+        return self.pair_score(pairs) - self.threshold_
+
+    def predict(self, pairs: ArrayLike) -> NDArray[Any]:
+        """Decisions, in the pair labels of the fit; bool after a fit on identities."""
+        return self.classes_.take((self.pair_score(pairs) > self.threshold_).astype(np.intp))
+
+    def _check_data(self, X: Any, y: Any, cameras: Any = None) -> Data:
+        data = check_data(X, y, cameras, self._model.n_features, self._columns_for(X))
+        if self._with_cameras and cameras is None and data.identities is not None:
+            warn(
+                "The model was fitted with cameras, but is scored without, so the easier pairs "
+                "within a camera count too. Pass cameras (in a search, with metadata routing on)"
+            )
+        return data
+
+    def _evaluate(self, X: Any, y: Any, cameras: Any = None) -> _core.Roc:
+        data = self._check_data(X, y, cameras)
+        with self._running() as execution:
+            return _core.evaluate(self._model, data.dataset(), execution)
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        cameras: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> float:
+        """The ROC AUC, on either form of data.
+
+        `sample_weight` has a weight for each row of X. With identities, a pair weighs the product
+        of its samples' weights.
+        """
+        if sample_weight is None:
+            return self._evaluate(X, y, cameras).auc()
+        data = self._check_data(X, y, cameras)
+        weights = as_weights(sample_weight, len(data))
+        if data.identities is None:
+            return float(roc_auc_score(data.same, self.pair_score(X), sample_weight=weights))
+        if len(data) > _MAX_WEIGHTED_SAMPLES:
+            raise ValueError(
+                f"sample_weight with identities takes at most {_MAX_WEIGHTED_SAMPLES} samples, not "
+                f"{len(data)}: list the pairs to weigh"
+            )
+        views = np.arange(len(data)) if data.cameras is None else data.cameras
+        i, j = np.nonzero(views[:, None] < views)
+        same, scores = data.identities[i] == data.identities[j], self.score_matrix(X, X)[i, j]
+        return float(roc_auc_score(same, scores, sample_weight=weights[i] * weights[j]))
+
+    def calibrate(
+        self: Self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        far: float | None = None,
+        cameras: ArrayLike | None = None,
+        p_target: float = 0.5,
+    ) -> Self:
+        """Set `threshold_` and the map to probabilities, on people whom the fit did not see.
+
+        The threshold accepts at most a share `far` of the different pairs or, without `far`, makes
+        the least error when a share `p_target` of all pairs show the same person.
+        """
+        far = None if far is None else number(far, "far")
+        p_target = number(p_target, "p_target")
+        self._calibrate(self._evaluate(X, y, cameras), far, p_target)
+        return self
+
+    def _calibrate(self, scores: _core.Roc, far: float | None, p_target: float) -> None:
+        decision = _core.calibrate(scores, far, p_target)
+        warn_if_unsupported(far, decision.calibration.n_impostors)
+        self._model.threshold, self._model.calibration = decision.threshold, decision.calibration
+
+    @property
+    def _calibration(self) -> _core.Calibration:
+        calibration = self._model.calibration
+        if calibration is None:
+            raise NotFittedError(f"This {type(self).__name__} is not calibrated: call calibrate")
+        return calibration
+
+    def pair_llr(self, pairs: ArrayLike) -> Doubles:
+        """ln p(score | same) - ln p(score | different), once calibrated."""
+        return self._calibration.llr(self.pair_score(pairs))
+
+    @available_if(lambda self: self._calibration)  # type: ignore[untyped-decorator]
+    def predict_proba(self, pairs: ArrayLike) -> Doubles:
+        """The (n, 2) probabilities of different and same, at the calibration's `p_target`."""
+        same = self._calibration.probability(self.pair_score(pairs))
+        return np.column_stack([1 - same, same])
+
+    def embed_queries(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
+        """Vectors whose inner products with those of `embed_gallery` are the scores."""
+        return self._embed(X, _core.Side.query, dtype)
+
+    def embed_gallery(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
+        """Vectors to put in an inner-product index, such as faiss's; see `embed_queries`."""
+        return self._embed(X, _core.Side.gallery, dtype)
+
+    def _embed(self, X: ArrayLike, side: _core.Side, dtype: DTypeLike) -> Floats:
+        if np.dtype(dtype) not in (np.float32, np.float64):
+            raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+        model, samples = self._model, self._samples(X)
+        vectors = np.empty((len(samples), model.embedding_width), dtype)
+        with self._running(vectors.size * model.n_features) as execution:
+            _core.embed(model, samples, side, vectors, execution)
+        return vectors
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that `pvcore.load` and C++ read. An old file is replaced whole or kept."""
+        self._export().save(path)
+
+
+class Model(PairModel):
+    """A fitted model without a learner, as `as_model`, `fuse` and files from C++ give.
+
+    Parameters
+    ----------
+    n_threads : int, optional
+        For scoring; by default OpenMP's number.
+    """
+
+    def __init__(self, *, n_threads: int | None = None) -> None:
+        self.n_threads = n_threads

@@ -1,0 +1,80 @@
+"""Parameters and fitted attributes as JSON. Reading it builds only data, and our own estimators."""
+
+import base64
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+#: The public estimators by name: the only classes that a file can ask for.
+CLASSES: dict[str, Any] = {}
+
+
+def describe(estimator: Any) -> dict[str, Any]:
+    """The name and parameters of an estimator; a user's subclass counts as its ancestor."""
+    cls = next(base for base in type(estimator).__mro__ if base in CLASSES.values())
+    names = cls._get_param_names()
+    params = {name: getattr(estimator, name) for name in names if hasattr(estimator, name)}
+    return {"class": cls.__name__, "params": params}
+
+
+def construct(description: Mapping[str, Any]) -> Any:
+    """The unfitted estimator. Parameters that this version lacks are dropped."""
+    cls, params = CLASSES[description["class"]], description["params"]
+    return cls(**{name: params[name] for name in cls._get_param_names() if name in params})
+
+
+def dumps(value: Any) -> str:
+    return json.dumps(_encode(value), allow_nan=False, separators=(",", ":"))
+
+
+def loads(text: str) -> Any:
+    return json.loads(text, object_hook=_decode)
+
+
+def _encode(value: Any) -> Any:
+    """What JSON lacks becomes an object with one key, which starts with $."""
+    if isinstance(value, np.generic):
+        value = float(value) if isinstance(value, np.floating) else value.item()
+    if isinstance(value, float) and not np.isfinite(value):
+        return {"$float": str(value)}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [_encode(item) for item in value]
+    if isinstance(value, tuple):
+        return {"$tuple": _encode(list(value))}
+    if isinstance(value, slice):
+        return {"$slice": _encode([value.start, value.stop, value.step])}
+    if isinstance(value, Mapping):
+        if all(isinstance(key, str) and not key.startswith("$") for key in value):
+            return {key: _encode(item) for key, item in value.items()}
+        return {"$dict": _encode([list(item) for item in value.items()])}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        array = value.astype(value.dtype.newbyteorder("<"))
+        return {
+            "$array": [array.dtype.str, array.shape, base64.b64encode(array.tobytes()).decode()]
+        }
+    if isinstance(value, tuple(CLASSES.values())):
+        return {"$estimator": _encode(describe(value))}
+    if isinstance(value, np.random.RandomState):
+        return None  # It has moved on since the fit, so it could not repeat it.
+    raise TypeError(f"A model file cannot hold {value!r}")
+
+
+def _decode(fields: dict[str, Any]) -> Any:
+    match fields:
+        case {"$float": text}:
+            return float(text)
+        case {"$tuple": items}:
+            return tuple(items)
+        case {"$slice": bounds}:
+            return slice(*bounds)
+        case {"$dict": items}:
+            return dict(items)
+        case {"$array": [dtype, shape, data]}:
+            return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+        case {"$estimator": description}:
+            return construct(description) if description["class"] in CLASSES else None
+    return fields

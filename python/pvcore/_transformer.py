@@ -1,0 +1,53 @@
+"""Estimators that map samples to a new space."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+
+from . import _core
+from ._arrays import Doubles, Floats, as_numbers, check_columns, column_names
+from ._estimator import Estimator
+from ._pairs import Pairs
+from ._validation import as_pairs, as_samples
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+    """Applies `_feature_map`, which `as_model` can fold into the model that follows."""
+
+    def _feature_map(self) -> _core.FeatureMap:
+        return self._model.terms[0].map
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._feature_map().output_width(self.n_features_in_)
+
+    def transform(self, X: ArrayLike) -> Any:
+        """Map samples, an (n, 2, d) array or `Pairs` to float64 data of the same form.
+
+        New `Pairs` have one table, of just the samples that they refer to.
+        """
+        width, columns = self.n_features_in_, self._columns_for(X)
+        if isinstance(X, Pairs):
+            samples, index = as_pairs(X, "X", width, columns)
+            return Pairs(self._mapped(samples), index)
+        check_columns(column_names(X), columns, "X")
+        array = as_numbers(X, "X")
+        if array.ndim < 3:
+            return self._mapped(as_samples(array, "X", width))
+        mapped = self._mapped(as_pairs(array, "X", width)[0])
+        return mapped.reshape(len(array), 2, mapped.shape[1])
+
+    def _mapped(self, samples: Floats) -> Doubles:
+        feature_map = self._feature_map()
+        mapped = np.empty((len(samples), feature_map.output_width(samples.shape[1])))
+        with self._running(mapped.size * samples.shape[1]) as execution:
+            feature_map.transform(samples, mapped, execution)
+        return mapped
+
+
+def find_step(estimator: Estimator, kind: type) -> Any:
+    """The last step of this kind in the estimator's feature map, or None."""
+    steps = estimator._model.terms[0].map.steps
+    return next((step for step in reversed(steps) if isinstance(step, kind)), None)

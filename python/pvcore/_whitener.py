@@ -1,0 +1,122 @@
+"""Preprocessing: centring, PCA, whitening and unit length."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Doubles, as_floats
+from ._parameters import choice, flag, integer, number
+from ._runtime import MEMORY_MB
+from ._transformer import Transformer, find_step
+from ._validation import check_data, check_unlabelled
+
+
+class Whitener(Transformer):
+    """Centres, projects on principal components, whitens, and scales to unit length.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        At most this many components; by default all that have any variance.
+    whiten : "auto", "within", "total" or None
+        The covariance that becomes the identity: that within a person, which needs labels, or that
+        of all samples. "auto" is "within" if `fit` is given labels, and otherwise "total".
+    ridge : float
+        Added to that covariance's eigenvalues, as a multiple of their mean.
+    unit_length : bool
+        Scale each result to length 1.
+    columns : slice, optional
+        Use only these adjacent features.
+    n_threads : int, optional
+        By default OpenMP's number.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+
+    Attributes
+    ----------
+    mean_, components_ : arrays
+        Before scaling, `transform` is `(X[:, columns] - mean_) @ components_.T`.
+    n_components_ : int
+    """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        whiten: str | None = "auto",
+        ridge: float = 1.0,
+        unit_length: bool = True,
+        columns: slice | None = None,
+        n_threads: int | None = None,
+        memory_mb: float = MEMORY_MB,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.ridge = ridge
+        self.unit_length = unit_length
+        self.columns = columns
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
+    ) -> "Whitener":
+        """Fit on either form of data. Only within-person whitening reads `y` and `cameras`."""
+        options = self._options(labelled=y is not None)
+        if options.whiten != _core.Whitening.__members__["within"]:
+            data = check_unlabelled(X)
+        elif y is None:
+            raise ValueError("whiten='within' needs labels: pass y, or use whiten='total'")
+        else:
+            data = check_data(X, y, cameras)
+        width, selection = data.samples.shape[1], []
+        if self.columns is not None:
+            selection.append(_adjacent_columns(self.columns, width))
+            data = replace(data, samples=as_floats(data.samples[:, self.columns]))
+        with self._running() as execution:
+            steps = _core.fit_whitener(data.dataset(), options, execution).steps
+        # A map is kept as a model, so that it is stored in the one file format.
+        term = _core.Term(_core.FeatureMap([*selection, *steps]), _core.InnerProduct())
+        model = _core.Model(width, [term])
+        model.columns = data.columns or []
+        self._install(model, {})
+        return self
+
+    def _options(self, labelled: bool) -> _core.WhitenerOptions:
+        auto = "within" if labelled else "total"
+        kinds = {"auto": auto, "within": "within", "total": "total", None: "none"}
+        options = _core.WhitenerOptions()
+        options.whiten = _core.Whitening.__members__[choice(self.whiten, "whiten", kinds)]
+        if self.n_components is not None:
+            options.n_components = integer(self.n_components, "n_components")
+        options.ridge = number(self.ridge, "ridge")
+        options.unit_length = flag(self.unit_length, "unit_length")
+        return options
+
+    @property
+    def mean_(self) -> Doubles:
+        return np.asarray(find_step(self, _core.Centre).mean)
+
+    @property
+    def components_(self) -> Doubles:
+        projection = find_step(self, _core.Projection)
+        return np.eye(self.n_components_) if projection is None else projection.components
+
+    @property
+    def n_components_(self) -> int:
+        return self._n_features_out
+
+
+def _adjacent_columns(columns: Any, width: int) -> _core.Columns:
+    if isinstance(columns, slice) and (columns.stop or 0) <= width:
+        kept = range(width)[columns]
+        if kept and kept.step == 1:
+            return _core.Columns(kept.start, len(kept))
+    raise ValueError(
+        f"columns must be a slice of adjacent features out of {width}, not {columns!r}"
+    )
