@@ -1,0 +1,195 @@
+#include "gallery/search.hpp"
+
+#include <atomic>
+#include <cmath>
+
+#include "base/checks.hpp"
+#include "base/dispatch.hpp"
+#include "gallery/shortlist.hpp"
+#include "linalg/blas.hpp"
+
+namespace pvcore {
+namespace {
+
+constexpr Index kBlockRows = SearchIndex::kBlockRows;
+constexpr Index kBatchRows = 2048;  // queries expanded at once
+constexpr Index kBandRows = 512;    // queries in one product
+constexpr Index kFewQueries = 4;    // up to here, BLAS spends longer packing than multiplying
+constexpr double kFloatRounding = 0x1p-24;
+constexpr double kFloatRange = 1e37;
+
+PVCORE_CLONES void dot_each(const float* queries, Index n_queries, const float* rows, Index n_rows,
+                            Index width, float* out) {
+  for (Index j = 0; j < n_rows; ++j) {
+    for (Index i = 0; i < n_queries; ++i) {
+      float sum = 0;
+#pragma omp simd reduction(+ : sum)
+      for (Index c = 0; c < width; ++c) sum += queries[i * width + c] * rows[j * width + c];
+      out[i * n_rows + j] = sum;
+    }
+  }
+}
+
+// The search for one batch of queries. A score is about
+// constant[query] + rough_left[query] . rough_z[row] + rough_self[row].
+class BatchSearch {
+ public:
+  BatchSearch(const SearchIndex& index, const Source& source, Range queries, Index k,
+              const Execution& execution)
+      : index_(index),
+        expansion_(index.expansion()),
+        execution_(execution),
+        k_(k),
+        count_(queries.count),
+        rough_left_(count_, expansion_.width()),
+        constant_(count_),
+        norm_(count_),
+        bars_(count_),
+        workers_(thread_count(execution)) {
+    expand(expansion_, source, count_, rows_from(queries.first), {true}, exact_, execution);
+    parallel_blocks(count_, items_per_task(8 * expansion_.width()), execution,
+                    [&](Range rows, int) { roughen(rows); });
+  }
+
+  void scan() {
+    const Index n_blocks = ceil_div(index_.size(), kBlockRows);
+    // A small gallery is shared out by query instead.
+    const Index share = ceil_div(count_ * n_blocks, 4 * length(workers_));
+    const Blocks bands(count_, std::clamp<Index>(share, 64, kBandRows));
+    const Index block_cost = (bands.max_size() + 4) * kBlockRows * (expansion_.width() + 8);
+    const Index per_task = ceil_div(1 << 22, block_cost);
+    const Index n_tasks = ceil_div(n_blocks, per_task) * bands.count();
+    parallel_for(n_tasks, execution_, [&](Index task, int worker) {
+      const Index first = task / bands.count() * per_task;
+      for (Index b = first; b < std::min(first + per_task, n_blocks); ++b) {
+        scan_tile(bands[task % bands.count()], b, workers_[worker]);
+      }
+    });
+  }
+
+  void finish(double* scores, Index* keys) {
+    const Index limit = items_per_task(k_ * (expansion_.width() + 64));
+    parallel_blocks(count_, limit, execution_, [&](Range rows, int) {
+      for (Index i = rows.first; i < rows.end(); ++i) {
+        Shortlist all(k_);
+        for (const Worker& worker : workers_) {
+          if (!worker.lists.empty()) all.merge(worker.lists[i]);
+        }
+        const std::vector<Ranked>& best = all.finish([&](Index row) { return rescore(i, row); });
+        for (Index j = 0; j < k_; ++j) {
+          scores[i * k_ + j] = best.at(j).value;
+          keys[i * k_ + j] = best[j].key;
+        }
+      }
+    });
+  }
+
+ private:
+  struct Worker {
+    std::vector<Shortlist> lists;  // by query
+    Buffer<float> tile;
+  };
+
+  void roughen(Range rows) {
+    Mat z(1, expansion_.width()), left(1, expansion_.width());
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      z = exact_.right.row(i);
+      if (expansion_.has_quadratic()) left = exact_.left.row(i);
+      constant_[i] = exact_.self[i] + expansion_.bias();
+      expansion_.shift(index_.origin(), z, &constant_[i]);
+      expansion_.fill_plain_left(z, left);
+      rough_left_.row(i) = left.cast<float>();
+      norm_[i] = left.norm();
+      bars_[i].store(-kInfinity, std::memory_order_relaxed);
+    }
+  }
+
+  // A float dot product of n terms is off by at most n roundings of |left| |z|, in any order of
+  // summation. The other parts cover the conversions, double's own rounding, and underflow.
+  double error_bound(Index i, const SearchIndex::Block& block) const {
+    const double product = norm_[i] * block.max_norm;
+    if (!(product + norm_[i] + block.max_norm + block.max_self < kFloatRange)) return kInfinity;
+    const auto n = static_cast<double>(expansion_.width() + 8);
+    const double constants =
+        std::abs(constant_[i]) + std::abs(exact_.self[i]) + std::abs(expansion_.bias());
+    return kFloatRounding * (n * (1 + 2 * n * kFloatRounding) * product + 4 * block.max_self) +
+           n * 0x1p-50 * constants + n * (1 + norm_[i] + block.max_norm) / kFloatRange;
+  }
+
+  Ranked rescore(Index i, Index row) const {
+    const SearchIndex::Entry entry = index_.at_row(row);
+    return {exact_score(expansion_, exact_, i, entry.z, entry.self), index_.keys()[row]};
+  }
+
+  void scan_tile(Range band, Index b, Worker& worker) {
+    if (worker.lists.empty()) worker.lists.assign(count_, Shortlist(k_));
+    const SearchIndex::Block& block = index_.block(b);
+    const Index n = std::min(kBlockRows, index_.size() - b * kBlockRows);
+    Eigen::Map<Dense<float>> tile(worker.tile.reserve(band.count * n), band.count, n);
+    if (band.count <= kFewQueries) {
+      dot_each(rough_left_.row(band.first).data(), band.count, block.rough_z.data(), n,
+               expansion_.width(), tile.data());
+    } else {
+      gemm<float>(Layout::kABt, rough_left_.middleRows(band.first, band.count),
+                  block.rough_z.topRows(n), tile);
+    }
+    for (Index i = band.first; i < band.end(); ++i) {
+      scan_row(i, b, tile.row(i - band.first).data(), n, worker.lists[i]);
+    }
+  }
+
+  void scan_row(Index i, Index b, const float* products, Index n, Shortlist& list) {
+    const SearchIndex::Block& block = index_.block(b);
+    const float* self = block.rough_self.data();
+    const double error = error_bound(i, block);
+    // A bar that any thread has reached holds for all. A lost update only leaves it lower.
+    const double shared = bars_[i].load(std::memory_order_relaxed);
+    list.raise_bar(shared);
+    for (Index j = 0; j < n; ++j) {
+      const double needed = list.bar() - constant_[i] - error;
+      const auto bar = static_cast<float>(needed - 2 * kFloatRounding * std::abs(needed));
+      j += first_reaching(products + j, self + j, bar, n - j);
+      if (j == n) break;
+      const double score = error < kInfinity ? constant_[i] + products[j] + self[j] : 0;
+      list.offer(score, error, b * kBlockRows + j, [&](Index row) { return rescore(i, row); });
+    }
+    if (list.bar() > shared) bars_[i].store(list.bar(), std::memory_order_relaxed);
+  }
+
+  const SearchIndex& index_;
+  const Expansion& expansion_;
+  const Execution& execution_;
+  Index k_, count_;
+  PairForm exact_;
+  Dense<float> rough_left_;
+  Vec constant_, norm_;
+  std::vector<std::atomic<double>> bars_;
+  std::vector<Worker> workers_;
+};
+
+}  // namespace
+
+SearchResult best_entries(const SearchIndex& index, const Source& queries, Index k,
+                          const Execution& execution) {
+  require(k > 0, "k must be at least 1, not ", k);
+  queries.require_width(index.expansion().n_features());
+  const Index n = queries.samples.rows();
+  k = std::min(k, index.size());
+  SearchResult result{k, std::vector<double>(n * k), std::vector<Index>(n * k)};
+  if (k == 0) {
+    check_values(queries.samples, queries.name);
+    return result;
+  }
+  // Long shortlists and wide features both make the batches smaller.
+  const Index held = std::min(index.size(), 4 * k * thread_count(execution));
+  const Index limit = (Index{1} << 23) / (held + index.expansion().width());
+  const Blocks batches(n, std::clamp<Index>(limit, 16, kBatchRows));
+  for (Index b = 0; b < batches.count(); ++b) {
+    BatchSearch batch(index, queries, batches[b], k, execution);
+    batch.scan();
+    batch.finish(&result.scores[batches[b].first * k], &result.ids[batches[b].first * k]);
+  }
+  return result;
+}
+
+}  // namespace pvcore

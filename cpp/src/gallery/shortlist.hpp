@@ -1,0 +1,65 @@
+// The best k of a stream whose scores are at first known only within an error.
+#pragma once
+
+#include "base/top_k.hpp"
+
+namespace pvcore {
+
+/// It keeps every row that could be among the best, and puts off the exact score until the end,
+/// when few rows remain. `rescore(row)` gives the exact score and the key as a Ranked.
+class Shortlist {
+ public:
+  explicit Shortlist(Index k) : k_(static_cast<std::size_t>(k)), assured_(k), exact_(k) {}
+
+  /// At least k entries are known to score this or more.
+  double bar() const { return std::max({bar_, assured_.bar(), exact_.bar()}); }
+  void raise_bar(double bar) { bar_ = std::max(bar_, bar); }
+
+  template <class Rescore>
+  void offer(double score, double error, Index row, const Rescore& rescore) {
+    assured_.offer(score - error, row);
+    pending_.push_back({score + error, row});
+    if (pending_.size() < 4 * k_ + 64) return;
+    drop_hopeless();
+    if (pending_.size() > 2 * k_ + 32) settle(rescore);  // ties, or scores closer than the error
+  }
+
+  /// Takes in what another thread found.
+  void merge(const Shortlist& other) {
+    assured_.merge(other.assured_);
+    exact_.merge(other.exact_);
+    pending_.insert(pending_.end(), other.pending_.begin(), other.pending_.end());
+  }
+
+  /// Best first.
+  template <class Rescore>
+  const std::vector<Ranked>& finish(const Rescore& rescore) {
+    assured_.sorted();
+    drop_hopeless();
+    settle(rescore);
+    return exact_.sorted();
+  }
+
+ private:
+  void drop_hopeless() {
+    const auto hopeless = [bar = bar()](const Ranked& item) { return item.value < bar; };
+    pending_.erase(std::remove_if(pending_.begin(), pending_.end(), hopeless), pending_.end());
+  }
+
+  template <class Rescore>
+  void settle(const Rescore& rescore) {
+    for (const Ranked& item : pending_) {
+      const Ranked exact = rescore(item.key);
+      exact_.offer(exact.value, exact.key);
+    }
+    pending_.clear();
+  }
+
+  std::size_t k_;
+  double bar_ = -std::numeric_limits<double>::infinity();
+  TopK assured_;                 // the least that each row scores
+  std::vector<Ranked> pending_;  // the most that it scores
+  TopK exact_;
+};
+
+}  // namespace pvcore
