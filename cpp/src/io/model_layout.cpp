@@ -1,0 +1,58 @@
+#include "io/model_layout.hpp"
+
+#include <cmath>
+
+namespace pvcore {
+namespace {
+
+void check_tail(const Calibration& calibration) {
+  const auto& counts = calibration.tail_counts;
+  const auto& thresholds = calibration.tail_thresholds;
+  const Index n = calibration.n_impostors;
+  require(n >= 0 && n <= Index{1} << 52, "a calibration cannot have ", n, " impostors");
+  require(counts.size() == thresholds.size(), "the impostor tail has ", counts.size(),
+          " counts but ", thresholds.size(), " thresholds");
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    require((i ? counts[i] > counts[i - 1] : counts[i] == 0) && counts[i] <= n,
+            "the impostor tail's counts must ascend from 0 to at most ", n);
+    require(thresholds[i] <= thresholds[i ? i - 1 : 0],
+            "the impostor tail's thresholds must descend");
+  }
+}
+
+/// The constructor checks the terms. These are the members that anyone may set.
+void check_settings(const Model& model) {
+  check_decision(model.threshold, model.calibration);
+  const Index n_names = length(model.metadata.columns);
+  require(n_names == 0 || n_names == model.n_features(), "the model has ", model.n_features(),
+          " features but ", n_names, " column names");
+}
+
+}  // namespace
+
+void check_decision(double threshold, const std::optional<Calibration>& calibration) {
+  require(!std::isnan(threshold), "the threshold is NaN");
+  if (!calibration) return;
+  require(std::isfinite(calibration->slope) && std::isfinite(calibration->intercept),
+          "the calibration's slope and intercept must be finite");
+  require_probability(calibration->p_target, "p_target");
+  if (calibration->far) require_probability(*calibration->far, "far");
+  check_tail(*calibration);
+}
+
+void write_model(Writer& writer, const Model& model) {
+  check_settings(model);
+  writer(model.n_features(), model.terms(), model.bias(), model.threshold, model.calibration,
+         model.metadata);
+}
+
+Model read_model(Reader& reader) {
+  const auto n_features = reader.next<Index>();
+  auto terms = reader.next<std::vector<Term>>();
+  Model model(n_features, std::move(terms), reader.next<double>());
+  reader(model.threshold, model.calibration, model.metadata);
+  check_settings(model);
+  return model;
+}
+
+}  // namespace pvcore

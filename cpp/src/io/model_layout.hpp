@@ -1,0 +1,68 @@
+// The stored form of a model. The order of members here, and of the alternatives of Step, Form and
+// KernelType, is the file format: changing either needs a new version.
+#pragma once
+
+#include "io/archive.hpp"
+
+namespace pvcore {
+
+constexpr KernelType last_choice(KernelType) { return KernelType::kChi2; }
+
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Columns>& step) {
+  archive(step.first, step.count);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Centre>& step) {
+  archive(step.mean);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Projection>& step) {
+  archive(step.components);
+}
+template <class Archive>
+void fields(Archive&, Field<Archive, UnitLength>&) {}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, KernelValues>& step) {
+  static_assert(sizeof step.kernel.degree == 4);
+  archive(step.kernel.type, step.kernel.gamma, step.kernel.degree, step.kernel.coef0, step.support);
+}
+
+template <class Archive>
+void fields(Archive&, Field<Archive, Distance>&) {}
+template <class Archive>
+void fields(Archive&, Field<Archive, InnerProduct>&) {}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Quadratic>& form) {
+  archive(form.a, form.b, form.c);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, IndexPair>& pair) {
+  archive(pair.first, pair.second);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, SparseQuadratic>& form) {
+  archive(form.a, form.b_index, form.b_values, form.c);
+}
+
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Term>& term) {
+  archive(term.map, term.form, term.weight);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Calibration>& calibration) {
+  archive(calibration.slope, calibration.intercept, calibration.p_target, calibration.far,
+          calibration.n_impostors, calibration.tail_counts, calibration.tail_thresholds);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, Metadata>& metadata) {
+  archive(metadata.columns, metadata.labels[0], metadata.labels[1], metadata.notes);
+}
+
+/// Checked on writing as well as reading, so that whatever is saved can be loaded.
+void check_decision(double threshold, const std::optional<Calibration>& calibration);
+
+void write_model(Writer& writer, const Model& model);
+Model read_model(Reader& reader);
+
+}  // namespace pvcore
