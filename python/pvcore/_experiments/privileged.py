@@ -1,0 +1,94 @@
+"""Privileged features for ERMML+, their controls, and tuning inside the training identities."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from .._arrays import Floats
+from .._attributes import AttributeDetectors
+from ..metrics import retrieval_from_model
+from ..model_selection import IdentityKFold
+from .labelled import Labelled
+from .learners import Fitted, Learner, fit, fitted
+
+Source = Callable[[Labelled], Floats]
+
+INNER_FOLDS = 3
+
+
+def attributes(train: Labelled) -> Floats:
+    """Pedestrians' attributes are per person, so detectors are needed; faces' are per image."""
+    assert train.attributes is not None
+    if train.index is None:
+        return AttributeDetectors().fit_transform(train.table, train.attributes, train.y)
+    known = np.nan_to_num(train.attributes - np.nanmean(train.attributes, axis=0))
+    return _scaled_like(known, train.table)
+
+
+def shuffled(train: Labelled) -> Floats:
+    """The same, after each person (on LFW, each image) has received another's attributes."""
+    assert train.attributes is not None
+    owners = train.y if train.index is None else np.arange(len(train.table))
+    _, first_rows, places = np.unique(owners, return_index=True, return_inverse=True)
+    donors = np.random.default_rng(0).permutation(first_rows)[places]
+    return attributes(replace(train, attributes=train.attributes[donors]))
+
+
+def noise(train: Labelled) -> Floats:
+    assert train.attributes is not None
+    return _scaled_like(np.random.default_rng(0).normal(size=train.attributes.shape), train.table)
+
+
+def _scaled_like(values: Floats, table: Floats) -> Floats:
+    return np.asarray(values * np.sqrt(table.var(axis=0).sum() / values.var(axis=0).sum()))
+
+
+def _supplied(train: Labelled, source: Source | None) -> Labelled:
+    return train if source is None else replace(train, privileged=source(train))
+
+
+def informed(estimator: Any, source: Source) -> Learner:
+    return lambda train: fitted(fit(estimator, _supplied(train, source)))
+
+
+def tuned(
+    estimator: Any, grid: Mapping[str, Sequence[Any]], source: Source | None = None
+) -> Learner:
+    """The settings that do best on held-out training identities, refitted on all of them.
+
+    Detectors are fitted anew inside each fold, so the held-out people's attributes stay unseen.
+    """
+
+    def learn(train: Labelled) -> Fitted:
+        candidates = list(ParameterGrid(grid))
+        merits = np.zeros(len(candidates))
+        for rows, other_rows in IdentityKFold(INNER_FOLDS).split(train.X, train.y):
+            inner, held_out = _supplied(train.take(rows), source), train.take(other_rows)
+            for place, settings in enumerate(candidates):
+                model = fit(clone(estimator).set_params(**settings), inner)
+                merits[place] += merit(model, held_out)
+        best = candidates[int(merits.argmax())]
+        model = fit(clone(estimator).set_params(**best), _supplied(train, source))
+        return replace(fitted(model), settings=best)
+
+    return learn
+
+
+def merit(model: Any, data: Labelled) -> float:
+    """AUC on pairs. On samples mAP, which follows rank-1 with less noise."""
+    if data.index is not None:
+        return float(model.score(data.X, data.y))
+    # With a camera of its own, a sample is kept from finding itself.
+    views = np.arange(len(data.y)) if data.cameras is None else data.cameras
+    if data.cameras is None:
+        return retrieval_from_model(model, data.X, data.X, data.y, data.y, views, views).mean_ap
+    first = views == views[0]
+    sides = data.take(np.flatnonzero(first)), data.take(np.flatnonzero(~first))
+    return sum(
+        retrieval_from_model(model, queries.X, gallery.X, queries.y, gallery.y).mean_ap / 2
+        for queries, gallery in (sides, sides[::-1])
+    )

@@ -1,0 +1,77 @@
+"""One split of a benchmark, and the methods that run on it."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Literal
+
+from sklearn.preprocessing import normalize
+
+from .. import Whitener
+from ..model_selection._base import Split
+from .benchmarks import Benchmark
+from .labelled import Labelled
+from .learners import Fitted, Learner, fit, fused_descriptors, held_out_threshold
+from .measures import Outcome, accuracy
+
+Measure = Callable[[Fitted, Labelled], Outcome]
+
+
+@dataclass(frozen=True)
+class Method:
+    label: str
+    learner: Learner | None  # None stands for the fusion of all the pictures' descriptors.
+    # Principal components of the training side: a number, all, or the features as they are.
+    components: int | Literal["all", "raw"] = "all"
+    unit_length: bool = False
+    published: tuple[float, ...] = ()  # For the table's first columns.
+    baseline: str | None = None  # The table gives the gain over this method, split by split.
+    needs: Literal["attributes", "pictures", "metric-learn"] | None = None
+    by_default: bool = True
+
+
+def run_trial(
+    benchmark: Benchmark, split: Split, methods: Sequence[Method], measure: Measure
+) -> list[Outcome]:
+    trial = _Trial(benchmark, split, methods)
+    outcomes = []
+    for method in methods:
+        train, test = trial.sides(method)
+        learner = method.learner or partial(fused_descriptors, benchmark.blocks or {})
+        start = time.perf_counter()
+        model = learner(train)
+        seconds = time.perf_counter() - start
+        if measure is accuracy and model.threshold is None:
+            # A learner separates its own training pairs too well to take a threshold from them.
+            model = replace(model, threshold=held_out_threshold(learner, train)[1])
+        outcome = measure(model, test)
+        outcome.figures["Fit (s)"] = seconds
+        outcome.settings.update(model.settings or {})
+        outcomes.append(outcome)
+    return outcomes
+
+
+class _Trial:
+    """The two sides of a split. One PCA serves all the methods."""
+
+    def __init__(self, benchmark: Benchmark, split: Split, methods: Sequence[Method]) -> None:
+        self._whole = [benchmark.data.take(rows) for rows in split]
+        columns = next(iter(benchmark.blocks.values())) if benchmark.blocks else slice(None)
+        self._raw = [side.with_table(side.table[:, columns]) for side in self._whole]
+        self._wanted = [method.components for method in methods]
+
+    def sides(self, method: Method) -> list[Labelled]:
+        if method.components == "raw":
+            return self._raw if method.learner else self._whole
+        width = None if method.components == "all" else method.components
+        sides = [side.with_table(side.table[:, :width]) for side in self._principal]
+        if method.unit_length:
+            return [side.with_table(normalize(side.table)) for side in sides]
+        return sides
+
+    @cached_property
+    def _principal(self) -> list[Labelled]:
+        most = None if "all" in self._wanted else max(n for n in self._wanted if isinstance(n, int))
+        pca = fit(Whitener(most, whiten=None, unit_length=False), self._raw[0])
+        return [side.with_table(pca.transform(side.table).astype(float)) for side in self._raw]

@@ -1,0 +1,15 @@
+"""Verification, retrieval and identification metrics. A higher score always means more alike."""
+
+from ._retrieval import RetrievalResult, identification_rate, retrieval, retrieval_from_model
+from ._scorer import scorer
+from ._verification import VerificationResult, verification
+
+__all__ = [
+    "RetrievalResult",
+    "VerificationResult",
+    "identification_rate",
+    "retrieval",
+    "retrieval_from_model",
+    "scorer",
+    "verification",
+]

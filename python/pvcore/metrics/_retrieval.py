@@ -1,0 +1,204 @@
+"""How early the true matches come when a gallery is ranked for each query."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import Doubles, Floats, Ints, as_labels, encode_labels
+from .._compose import as_model
+from .._parameters import integer, number
+from .._runtime import running
+from .._validation import warn, warn_if_unsupported
+from ._scores import as_scores
+
+_Labels = tuple[Ints, Ints, Ints | None, Ints | None]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RetrievalResult:
+    """What `retrieval` returns. Means leave out the dropped queries, and are NaN if none is left.
+
+    Attributes
+    ----------
+    cmc : array of shape (max_rank,)
+        `cmc[k - 1]` is the share of queries with a true match among their first k items.
+    mean_ap : float
+        The mean over queries of the mean precision at each true match.
+    n_dropped : int
+        The number of queries with no true match in the gallery.
+    ranks : array of shape (n_queries,)
+        The rank of each query's best true match, from 1; 0 if it was dropped.
+    average_precisions : array of shape (n_queries,)
+        NaN for a dropped query.
+    """
+
+    __module__ = "pvcore.metrics"
+
+    cmc: Doubles
+    mean_ap: float
+    n_dropped: int
+    ranks: Ints
+    average_precisions: Doubles
+
+    def rank(self, k: int) -> float:
+        """The CMC at rank `k`, counted from 1. It may exceed the gallery's size."""
+        found = self.ranks[self.ranks > 0] <= integer(k, "k")
+        return float(found.mean()) if len(found) else math.nan
+
+    def __repr__(self) -> str:
+        return (
+            f"<RetrievalResult: rank-1 {self.rank(1):.4f}, mAP {self.mean_ap:.4f}, "
+            f"{len(self.ranks)} queries, {self.n_dropped} dropped>"
+        )
+
+
+def retrieval(
+    scores: ArrayLike,
+    query_ids: ArrayLike,
+    gallery_ids: ArrayLike,
+    query_cameras: ArrayLike | None = None,
+    gallery_cameras: ArrayLike | None = None,
+    ignore_ids: Iterable[Any] = (),
+    *,
+    max_rank: int | None = None,
+    trapezoid: bool = False,
+    n_threads: int | None = None,
+) -> RetrievalResult:
+    """The CMC curve and mean average precision.
+
+    A true match ranks after every non-match that ties with it, so the gallery's order never
+    matters. Queries with no true match are dropped and counted.
+
+    Parameters
+    ----------
+    scores : array of shape (n_queries, n_gallery)
+        Higher means more alike, so negate distances.
+    query_ids, gallery_ids : arrays of shape (n_queries,) and (n_gallery,)
+        Identities, as integers or strings.
+    query_cameras, gallery_cameras : the same shapes, optional
+        Gallery items of a query's identity and camera are ignored for that query.
+    ignore_ids : iterable
+        Identities whose gallery items are ignored altogether, such as a junk label.
+    max_rank : int, optional
+        The length of `cmc`; by default the gallery's size.
+    trapezoid : bool
+        Average precision by Market-1501's trapezoid rule.
+    n_threads : int, optional
+        By default all cores.
+    """
+    matrix = as_scores(scores, 2, "(queries, gallery items)")
+    labels = _labels(
+        matrix.shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids
+    )
+    with running(n_threads, work=0) as execution:
+        outcomes = _core.rank_queries(matrix, labels, execution)
+    return _summary(outcomes, labels, max_rank, trapezoid)
+
+
+def retrieval_from_model(
+    model: Any,
+    Q: ArrayLike,
+    G: ArrayLike,
+    query_ids: ArrayLike,
+    gallery_ids: ArrayLike,
+    query_cameras: ArrayLike | None = None,
+    gallery_cameras: ArrayLike | None = None,
+    ignore_ids: Iterable[Any] = (),
+    *,
+    max_rank: int | None = None,
+    trapezoid: bool = False,
+    n_threads: int | None = None,
+) -> RetrievalResult:
+    """`retrieval` of `model.score_matrix(Q, G)`, streamed so that the matrix never exists.
+
+    `model` is anything that `pvcore.as_model` takes.
+    """
+    fitted = as_model(model)
+    queries, gallery = fitted._samples(Q, "Q"), fitted._samples(G, "G")
+    shape = len(queries), len(gallery)
+    labels = _labels(shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids)
+    with running(n_threads) as execution:
+        outcomes = _core.rank_queries_by_model(fitted._model, queries, gallery, labels, execution)
+    return _summary(outcomes, labels, max_rank, trapezoid)
+
+
+def identification_rate(
+    scores: ArrayLike, query_ids: ArrayLike, gallery_ids: ArrayLike, fpir: float
+) -> float:
+    """The open-set detection and identification rate, at a false-alarm rate of at most `fpir`.
+
+    Queries whose identity is not in the gallery are strangers, and one raises a false alarm when
+    its best score exceeds the threshold. The rate is the share of the other queries whose best
+    item is a true match and exceeds that threshold. The arguments are those of `retrieval`.
+    """
+    matrix: Floats = as_scores(scores, 2, "(queries, gallery items)")
+    fpir = number(fpir, "fpir")
+    if not 0 <= fpir <= 1:
+        raise ValueError(f"fpir must be from 0 to 1, not {fpir}")
+    labels = _labels(matrix.shape, query_ids, gallery_ids, None, None, ())
+    known = np.isin(labels[0], labels[1])
+    if known.all() or not known.any():
+        raise ValueError(
+            "An open-set rate needs queries both of people in the gallery and of strangers, but "
+            f"{known.sum()} of the {len(known)} queries are in the gallery"
+        )
+    warn_if_unsupported(fpir, int((~known).sum()))
+    with running(work=0) as execution:
+        named_rightly = _core.rank_queries(matrix, labels, execution)[0] == 0
+    best = matrix.max(axis=1).astype(np.float64)
+    threshold = _core.Roc(best[known], best[~known]).at_far(fpir).threshold
+    return float(np.mean((named_rightly & (best > threshold))[known]))
+
+
+def _labels(
+    shape: tuple[int, ...],
+    query_ids: ArrayLike,
+    gallery_ids: ArrayLike,
+    query_cameras: ArrayLike | None,
+    gallery_cameras: ArrayLike | None,
+    ignore_ids: Iterable[Any],
+) -> _Labels:
+    """The labels as the core takes them: ignored gallery items have a negative identity."""
+    queries, gallery, names = _shared_codes(query_ids, gallery_ids, "ids", shape)
+    ignored = {ignore_ids} if np.isscalar(ignore_ids) else set(ignore_ids)
+    gallery[np.array([name in ignored for name in names], bool)[gallery]] = -1
+    if query_cameras is None and gallery_cameras is None:
+        return queries, gallery, None, None
+    if query_cameras is None or gallery_cameras is None:
+        raise ValueError("Give both query_cameras and gallery_cameras, or neither")
+    first, second, cameras = _shared_codes(query_cameras, gallery_cameras, "cameras", shape)
+    if len(cameras) == 1 and min(shape) > 0:
+        raise ValueError("All items are from one camera, so no true match is left: omit cameras")
+    return queries, gallery, first, second
+
+
+def _shared_codes(
+    of_queries: ArrayLike, of_gallery: ArrayLike, kind: str, shape: tuple[int, ...]
+) -> tuple[Ints, Ints, list[Any]]:
+    first = as_labels(of_queries, f"query_{kind}", shape[0])
+    second = as_labels(of_gallery, f"gallery_{kind}", shape[1])
+    codes, names = encode_labels(np.concatenate([first, second], dtype=object))
+    return codes[: shape[0]], codes[shape[0] :], names
+
+
+def _summary(
+    outcomes: tuple[Ints, Doubles, Doubles], labels: _Labels, max_rank: int | None, trapezoid: bool
+) -> RetrievalResult:
+    first_ranks, n_gallery = outcomes[0], len(labels[1])
+    length = n_gallery if max_rank is None else integer(max_rank, "max_rank")
+    kept = first_ranks >= 0
+    precisions = np.where(kept, outcomes[2 if trapezoid else 1], np.nan)
+    if kept.any():
+        cmc = np.bincount(first_ranks[kept], minlength=length)[:length].cumsum() / kept.sum()
+        mean_ap = float(precisions[kept].mean())
+    elif len(kept) and n_gallery:
+        warn("No query has a true match in the gallery. Are the identities spelt alike in both?")
+        cmc, mean_ap = np.full(length, np.nan), math.nan
+    else:
+        cmc, mean_ap = np.empty(0), math.nan
+    return RetrievalResult(cmc, mean_ap, int((~kept).sum()), first_ranks + 1, precisions)

@@ -1,0 +1,83 @@
+"""The metrics as scikit-learn's `scoring=` takes them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
+
+from .._compose import as_model
+from .._pairs import Pairs
+from .._parameters import choice, number
+from .._validation import Data, warn_if_unsupported
+from ..model_selection._pair_graph import person_ends, sample_ends
+from ._retrieval import retrieval_from_model
+
+_METRICS = ("auc", "eer", "rank1", "tar")
+
+
+@dataclass(frozen=True)
+class Scorer:
+    metric: str
+    far: float | None
+
+    def __call__(
+        self, estimator: Any, X: Any, y: ArrayLike, *, cameras: ArrayLike | None = None
+    ) -> float:
+        estimator = getattr(estimator, "best_estimator_", estimator)
+        if isinstance(estimator, Pipeline):  # Its steps need not be ours.
+            features = estimator[:-1].transform(X) if len(estimator) > 1 else X
+            return self(estimator[-1], features, y, cameras=cameras)
+        model = as_model(estimator)
+        if self.metric == "rank1":
+            return _rank1(model, model._check_data(X, y, cameras))
+        roc = model._evaluate(X, y, cameras)
+        if self.far is None:
+            return roc.auc() if self.metric == "auc" else -roc.eer()
+        warn_if_unsupported(self.far, len(roc.impostor))
+        return roc.at_far(self.far).tar
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="cameras", alias=True)
+        return request
+
+
+def scorer(metric: str = "auc", far: float | None = None) -> Scorer:
+    """A scorer for `scoring=`, on samples with identities or on listed pairs.
+
+    With metadata routing it asks for `cameras`.
+
+    Parameters
+    ----------
+    metric : {"auc", "eer", "rank1", "tar"}
+        "eer" is negated, because scikit-learn takes the greatest score. For "rank1" each sample
+        is a query against all the others; with listed pairs, its true matches are the samples
+        that positive pairs join it to.
+    far : float, optional
+        The false accept rate of "tar"; by default 0.01.
+    """
+    choice(metric, "metric", dict.fromkeys(_METRICS))
+    if metric == "tar":
+        far = 0.01 if far is None else number(far, "far")
+        if not 0 <= far <= 1:
+            raise ValueError(f"far must be from 0 to 1, not {far}")
+    elif far is not None:
+        raise ValueError(f"far goes with the metric 'tar', not {metric!r}")
+    return Scorer(metric, far)
+
+
+def _rank1(model: Any, data: Data) -> float:
+    samples, identities = data.samples, data.identities
+    if identities is None:
+        assert data.index is not None and data.same is not None
+        ends = sample_ends(Pairs(samples, data.index))
+        places = np.unique(ends, return_index=True)[1]
+        samples = samples[data.index.ravel()[places]]
+        identities = person_ends(ends, data.same).ravel()[places]
+    # With a camera of its own, a sample is kept from finding itself.
+    cameras = np.arange(len(samples)) if data.cameras is None else data.cameras
+    result = retrieval_from_model(model, samples, samples, identities, identities, cameras, cameras)
+    return result.rank(1)

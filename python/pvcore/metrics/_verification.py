@@ -1,0 +1,132 @@
+"""How well one threshold tells same pairs from different ones."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._arrays import Doubles
+from .._parameters import number
+from .._validation import as_pair_labels, warn, warn_if_unsupported
+from ._scores import as_scores
+
+
+class VerificationResult:
+    """What `verification` returns. Rates are fractions, and each is computed when it is read.
+
+    A pair is accepted when `score > threshold`. Thresholds lie midway between adjacent distinct
+    scores, or beyond the ends.
+    """
+
+    __module__ = "pvcore.metrics"
+
+    def __init__(self, genuine: ArrayLike, impostor: ArrayLike) -> None:
+        self._roc = _core.Roc(genuine, impostor)
+
+    @property
+    def genuine(self) -> Doubles:
+        """The scores of the same pairs, ascending."""
+        return self._roc.genuine
+
+    @property
+    def impostor(self) -> Doubles:
+        """The scores of the different pairs, ascending."""
+        return self._roc.impostor
+
+    @cached_property
+    def auc(self) -> float:
+        """The area under the ROC curve; a tie counts one half."""
+        return self._roc.auc()
+
+    @cached_property
+    def eer(self) -> float:
+        """The error rate where the linearly interpolated curve has FAR = FRR."""
+        return self._roc.eer()
+
+    @property
+    def accuracy(self) -> float:
+        """The share of pairs that `threshold` decides rightly. It is chosen on these very pairs."""
+        point, share = self._most_accurate, self._genuine_share
+        return share * point.tar + (1 - share) * (1 - point.far)
+
+    @property
+    def threshold(self) -> float:
+        """The most accurate threshold."""
+        return self._most_accurate.threshold
+
+    @cached_property
+    def cllr(self) -> float:
+        """The cost in bits of the scores, read as natural log-likelihood ratios."""
+        return self._roc.cllr()
+
+    @cached_property
+    def min_cllr(self) -> float:
+        """That cost after the best monotone map of the scores, which may be of any kind."""
+        return self._roc.min_cllr()
+
+    def tar_at_far(self, far: float) -> float:
+        """The best true accept rate whose false accept rate is at most `far`."""
+        return self._at_far(far).tar
+
+    def threshold_at_far(self, far: float) -> float:
+        """The threshold that gives `tar_at_far(far)`."""
+        return self._at_far(far).threshold
+
+    def min_dcf(self, p_target: float = 0.01) -> float:
+        """The least `p_target * FRR + (1 - p_target) * FAR`, over that of a constant answer."""
+        point = self._roc.least_error(number(p_target, "p_target"))
+        cost = p_target * (1 - point.tar) + (1 - p_target) * point.far
+        return cost / min(p_target, 1 - p_target)
+
+    def curve(self) -> tuple[Doubles, Doubles, Doubles]:
+        """FAR, TAR and threshold of every operating point, from rejecting all to accepting all."""
+        thresholds, far, tar = self._roc.curve()
+        return far, tar, thresholds
+
+    @property
+    def _genuine_share(self) -> float:
+        return len(self.genuine) / (len(self.genuine) + len(self.impostor))
+
+    @cached_property
+    def _most_accurate(self) -> _core.OperatingPoint:
+        return self._roc.least_error(self._genuine_share)
+
+    def _at_far(self, far: float) -> _core.OperatingPoint:
+        point = self._roc.at_far(number(far, "far"))
+        warn_if_unsupported(far, len(self.impostor))
+        return point
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.genuine, self.impostor)
+
+    def __repr__(self) -> str:
+        return (
+            f"<VerificationResult: AUC {self.auc:.4f}, EER {self.eer:.4f}, "
+            f"{len(self.genuine)} same and {len(self.impostor)} different pairs>"
+        )
+
+
+def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:
+    """AUC, EER, accuracy, TAR at a FAR, minDCF and Cllr, from one sort.
+
+    Parameters
+    ----------
+    scores : array of shape (n,)
+        Higher means more alike, so negate distances.
+    same : array of shape (n,)
+        Which pairs show one person: bool, 0/1 or -1/+1.
+    """
+    values = as_scores(scores, 1, "(n,), one score a pair")
+    if not len(values):
+        raise ValueError("scores is empty")
+    is_same = as_pair_labels(same, "same", len(values))[0]
+    # NumPy's vectorised sort is quicker than the core's, which sorted input spares.
+    result = VerificationResult(np.sort(values[is_same]), np.sort(values[~is_same]))
+    if result.auc < 0.3:
+        warn(
+            f"The AUC is {result.auc:.2f}, far below chance. Were distances passed as scores? "
+            "A higher score must mean more alike, so negate them"
+        )
+    return result
