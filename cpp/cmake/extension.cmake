@@ -1,9 +1,6 @@
 # pvcore._core, with the library linked into it.
 
 file(GLOB sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
-if(NOT sources) # TEMPORARY
-  return()
-endif()
 # The bindings hold no numerics, so they are compiled for size, which is also much quicker.
 pybind11_add_module(_core NO_EXTRAS OPT_SIZE ${sources})
 target_link_libraries(_core PRIVATE pvcore::pvcore)
