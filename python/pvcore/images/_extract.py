@@ -40,6 +40,14 @@ class PictureFeatures:
     blocks: dict[str, slice]
     mirrored: NDArray[np.float32] | None = None
 
+    def averaged(self) -> NDArray[np.float32]:
+        """The mean of each picture's features and its mirror's, or `features` without mirrors."""
+        if self.mirrored is None:
+            return self.features
+        total = self.features + self.mirrored
+        total /= 2
+        return total
+
 
 def extract(
     pictures: PathLike | Iterable[PathLike],
