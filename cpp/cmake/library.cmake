@@ -31,13 +31,6 @@ endif()
 target_precompile_headers(pvcore PRIVATE
   <Eigen/Core> <algorithm> <atomic> <functional> <map> <memory> <mutex> <numeric> <optional>
   <random> <sstream> <variant> <vector>)
-# With CMAKE_UNITY_BUILD, a folder is one unit, so that it instantiates Eigen's templates only once.
-set_target_properties(pvcore PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source IN LISTS sources)
-  cmake_path(GET source PARENT_PATH folder)
-  cmake_path(GET folder FILENAME group)
-  set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
-endforeach()
 pvcore_warnings(pvcore)
 pvcore_dispatch(pvcore)
 
