@@ -28,6 +28,8 @@ class Dataset {
   Samples samples() const { return samples_; }
   Index n_same() const;
   Index n_different() const;
+  /// The rows of samples() that a DualSolution's key stands for. A listed pair's key is its place.
+  IndexPair pair(Index key) const;
   const PairSet& pairs() const { return *pairs_; }
 
  private:

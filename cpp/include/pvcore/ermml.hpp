@@ -1,5 +1,6 @@
 // ERMML and ERMML+ (Yang et al., IJCAI 2016): with f = offset * sigma + D_P - D_M, minimise
-// sum of w_i loss(l_i f_i) + alpha |M|^2 / 2 + privileged_alpha |P|^2 / 2 over semidefinite M and P.
+// sum of w_i loss(l_i f_i) + alpha |M|^2 / 2 + privileged_alpha |P|^2 / 2 over semidefinite M and
+// P.
 #pragma once
 
 #include <optional>

@@ -15,7 +15,7 @@ namespace pvcore {
 
 /// Text that travels with a model. Scoring ignores it.
 struct Metadata {
-  std::vector<std::string> columns;                     ///< Feature names, or none.
+  std::vector<std::string> columns;                       ///< Feature names, or none.
   std::array<std::string, 2> labels = {"false", "true"};  ///< For different and same.
   std::map<std::string, std::string> notes;
 };

@@ -64,8 +64,8 @@ inline std::vector<Ranked> merged(std::vector<TopK>& workers) {
 
 /// A number in [0, 1) that depends on key and seed alone (the SplitMix64 mixer).
 inline double uniform_hash(Index key, std::uint64_t seed) {
-  std::uint64_t z = (static_cast<std::uint64_t>(key) + 1) * 0x9e3779b97f4a7c15u +
-                    seed * 0xd1342543de82ef95u;
+  std::uint64_t z =
+      (static_cast<std::uint64_t>(key) + 1) * 0x9e3779b97f4a7c15u + seed * 0xd1342543de82ef95u;
   z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9u;
   z = (z ^ (z >> 27)) * 0x94d049bb133111ebu;
   return static_cast<double>((z ^ (z >> 31)) >> 11) * 0x1p-53;

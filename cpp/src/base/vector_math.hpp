@@ -19,8 +19,8 @@ PVCORE_INLINE double exp_non_positive(double x) {
   const double r2 = r * r, r4 = r2 * r2;
   const double low = (1 + r) + r2 * (1. / 2 + r * (1. / 6));
   const double middle = (1. / 24 + r * (1. / 120)) + r2 * (1. / 720 + r * (1. / 5040));
-  const double high = (1. / 40320 + r * (1. / 362880)) +
-                      r2 * (1. / 3628800 + r * (1. / 39916800)) + r4 * (1. / 479001600);
+  const double high = (1. / 40320 + r * (1. / 362880)) + r2 * (1. / 3628800 + r * (1. / 39916800)) +
+                      r4 * (1. / 479001600);
   std::uint64_t bits;
   std::memcpy(&bits, &shifted, sizeof bits);
   bits = (bits + 1023) << 52;

@@ -50,8 +50,8 @@ void fill_poly(const Kernel& kernel, const MatView& a, const MatView& b, MatRef 
 }  // namespace
 
 void check_kernel(const Kernel& kernel) {
-  require(kernel.gamma > 0 && std::isfinite(kernel.gamma), "gamma must be positive and finite, not ",
-          kernel.gamma);
+  require(kernel.gamma > 0 && std::isfinite(kernel.gamma),
+          "gamma must be positive and finite, not ", kernel.gamma);
   require(kernel.degree >= 1 && kernel.degree <= 64, "degree must be between 1 and 64, not ",
           kernel.degree);
   require_non_negative(kernel.coef0, "coef0");  // or the kernel is not semidefinite

@@ -9,10 +9,10 @@
 
 #ifdef PVCORE_SYSTEM_BLAS
 // Fortran passes the length of each character argument after the others.
-#define PVCORE_DECLARE(T, gemm, sytrd, stedc)                                                   \
-  void gemm(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*, std::size_t,  \
-            std::size_t);                                                                       \
-  void sytrd(char*, int*, T*, int*, T*, T*, T*, T*, int*, int*, std::size_t);                   \
+#define PVCORE_DECLARE(T, gemm, sytrd, stedc)                                                  \
+  void gemm(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*, std::size_t, \
+            std::size_t);                                                                      \
+  void sytrd(char*, int*, T*, int*, T*, T*, T*, T*, int*, int*, std::size_t);                  \
   void stedc(char*, int*, T*, T*, T*, int*, T*, int*, int*, int*, int*, std::size_t);
 extern "C" {
 PVCORE_DECLARE(float, sgemm_, ssytrd_, sstedc_)
@@ -25,13 +25,12 @@ namespace {
 
 BlasTable& table() {
 #ifdef PVCORE_SYSTEM_BLAS
-  static BlasTable current{"system BLAS",
-                           {[](auto... args) { sgemm_(args..., 1, 1); },
-                            [](auto... args) { ssytrd_(args..., 1); },
-                            [](auto... args) { sstedc_(args..., 1); }},
-                           {[](auto... args) { dgemm_(args..., 1, 1); },
-                            [](auto... args) { dsytrd_(args..., 1); },
-                            [](auto... args) { dstedc_(args..., 1); }}};
+  static BlasTable current{
+      "system BLAS",
+      {[](auto... args) { sgemm_(args..., 1, 1); }, [](auto... args) { ssytrd_(args..., 1); },
+       [](auto... args) { sstedc_(args..., 1); }},
+      {[](auto... args) { dgemm_(args..., 1, 1); }, [](auto... args) { dsytrd_(args..., 1); },
+       [](auto... args) { dstedc_(args..., 1); }}};
 #else
   static BlasTable current;
 #endif
@@ -102,7 +101,8 @@ template void gemm(Layout, const MatView&, const MatView&, MatRef, double, doubl
 void project_rows(const MatView& a, const MatView& b, MatRef out) {
   if (a.rows() > 2) return gemm<double>(Layout::kABt, a, b, out);
   for (Index j = 0; j < b.rows(); ++j) {
-    for (Index i = 0; i < a.rows(); ++i) out(i, j) = dot(a.row(i).data(), b.row(j).data(), a.cols());
+    for (Index i = 0; i < a.rows(); ++i)
+      out(i, j) = dot(a.row(i).data(), b.row(j).data(), a.cols());
   }
 }
 

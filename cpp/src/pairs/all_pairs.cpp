@@ -12,7 +12,7 @@ namespace pvcore {
 namespace {
 
 constexpr Index kTileColumns = 512;
-constexpr Index kWave = 256;      // row blocks whose column sums are held at once
+constexpr Index kWave = 256;       // row blocks whose column sums are held at once
 constexpr Index kPartSize = 8192;  // samples
 
 PVCORE_CLONES void match_labels(const Index* identities, Index identity, double* labels, Index n) {
@@ -48,7 +48,8 @@ struct Groups {
   template <class Key>
   Groups(Index n, const Key& key) {
     std::map<decltype(key(0)), Index> numbers;
-    for (Index i = 0; i < n; ++i) of.push_back(numbers.emplace(key(i), numbers.size()).first->second);
+    for (Index i = 0; i < n; ++i)
+      of.push_back(numbers.emplace(key(i), numbers.size()).first->second);
     sizes.resize(numbers.size());
     for (const Index group : of) ++sizes[group];
   }
@@ -109,9 +110,10 @@ class AllPairs final : public PairSet {
   void require_same() const override {
     if (n_same_ > 0) return;
     require(m_ > 1, "X has only 1 sample, so there is no pair");
-    require(by_identity().n_pairs() > 0, "no identity in y has two samples, so no pair is the same");
-    require(size() > 0, "all samples come from one camera, so there is no cross-camera pair: ",
-            "omit cameras");
+    require(by_identity().n_pairs() > 0,
+            "no identity in y has two samples, so no pair is the same");
+    require(size() > 0,
+            "all samples come from one camera, so there is no cross-camera pair: ", "omit cameras");
     fail("no identity is seen by two cameras, so no cross-camera pair is the same: omit cameras");
   }
   void require_different() const override {

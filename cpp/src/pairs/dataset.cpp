@@ -60,7 +60,8 @@ void choose(const PairSet& pairs, Samples samples, Index n_same, Index n_differe
 Index take_share(Index& remaining, Index part, Index& whole) {
   if (part == 0) return 0;
   const double fraction = static_cast<double>(part) / static_cast<double>(whole);
-  const Index share = std::min<Index>(part, std::llround(fraction * static_cast<double>(remaining)));
+  const Index share =
+      std::min<Index>(part, std::llround(fraction * static_cast<double>(remaining)));
   remaining -= share;
   whole -= part;
   return share;
@@ -94,6 +95,12 @@ Dataset Dataset::from_pairs(const Pairs& pairs, Span<const std::uint8_t> same) {
 
 Index Dataset::n_same() const { return pairs_->n_same(); }
 Index Dataset::n_different() const { return pairs_->n_different(); }
+
+IndexPair Dataset::pair(Index key) const {
+  require(pairs_->contains(key), "the data have no pair with key ", key);
+  const auto [i, j] = pairs_->pair(key);
+  return {pairs_->rows()[i], pairs_->rows()[j]};
+}
 
 Dataset Dataset::sampled(Index max_pairs, std::uint64_t seed, const Execution& execution) const {
   require(max_pairs >= 2, "max_pairs must be at least 2, not ", max_pairs);

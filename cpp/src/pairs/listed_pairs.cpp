@@ -44,7 +44,8 @@ class ListedPairs final : public PairSet {
     parallel_for(blocks.count(), execution, [&](Index b, int worker) {
       const Range keys = blocks[b];
       for (Index k = keys.first; k < keys.end(); ++k) values[k] = form(index_[k]);
-      totals[b] = visit({&values[keys.first], &labels_[keys.first], keys.count, keys.first, worker});
+      totals[b] =
+          visit({&values[keys.first], &labels_[keys.first], keys.count, keys.first, worker});
     });
     if (neighbours) *neighbours = accumulate(index_, values.data(), form.right, execution);
     return totals.sum();

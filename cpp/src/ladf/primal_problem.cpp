@@ -1,0 +1,123 @@
+#include "ladf/primal_problem.hpp"
+
+#include "base/checks.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+
+namespace pvcore {
+
+PrimalProblem::PrimalProblem(const LadfProblem& problem)
+    : loss{problem.options.loss, problem.cost(1), problem.cost(-1)},
+      precision(problem.options.tol < 1e-5
+                    ? Precision::kDouble
+                    : suitable_precision(problem.pairs, problem.samples.cols(), problem.sigma)),
+      problem_(problem),
+      factored_(problem.options.rank.has_value()),
+      d_(problem.samples.cols()),
+      rows_(std::min(d_, problem.options.rank.value_or(d_))) {
+  const Execution& execution = problem.execution;
+  const Mat centred = problem.samples.rowwise() - problem.mean;
+  Spectrum pca =
+      eigenpairs(multiply_symmetric(Layout::kAtB, centred, centred, execution), execution);
+  axes_ = std::move(pca.vectors);
+  variances_ = pca.values.transpose().cwiseMax(0) / static_cast<double>(centred.rows());
+  mean_ = problem.mean * axes_.transpose();
+  form_.right = multiply(Layout::kABt, centred, axes_, execution);
+}
+
+Weights PrimalProblem::learned(const Vec& x) const {
+  Weights weights{part(x, kA), part(x, kB), x.segment(2 * rows_ * d_, d_).transpose()};
+  if (factored_) {
+    weights.a = -multiply_symmetric(Layout::kAtB, weights.a, weights.a, problem_.execution);
+    weights.b = multiply_symmetric(Layout::kAtB, weights.b, weights.b, problem_.execution);
+  }
+  return weights;
+}
+
+double PrimalProblem::data_term(const Weights& weights, double bias, Weights& gradient,
+                                double& by_bias) const {
+  const Execution& execution = problem_.execution;
+  weights.plus(Weights::distance(d_, problem_.prior_weight)).fill(form_, execution, precision);
+  form_.self.array() += bias / 2;
+  Neighbours near;
+  const double value = problem_.pairs.sweep(form_, loss, &near, precision, execution);
+  gradient = Weights::combination(form_.right, near, execution, precision);
+  by_bias = near.degree.sum() / 2;
+  return value;
+}
+
+double PrimalProblem::evaluate(const Vec& x, Vec& gradient) const {
+  Weights weights = learned(x), slope;
+  gradient.resize(x.size());
+  const double value = data_term(weights, x[x.size() - 1], slope, gradient[x.size() - 1]);
+
+  // The penalty is on c about the origin, which is c - (A + B) mean.
+  weights.c -= mean_ * (weights.a + weights.b);
+  const Mat coupling = symmetrised(weights.c.transpose() * mean_);
+  slope = slope.plus({weights.a - coupling, weights.b - coupling, weights.c});
+  if (factored_) {
+    slope.a = -2 * multiply(Layout::kAB, Mat(part(x, kA)), slope.a, problem_.execution);
+    slope.b = 2 * multiply(Layout::kAB, Mat(part(x, kB)), slope.b, problem_.execution);
+  }
+  part(gradient, kA) = slope.a;
+  part(gradient, kB) = slope.b;
+  gradient.segment(2 * rows_ * d_, d_) = slope.c.transpose();
+  return value + weights.squared_norm() / 2;
+}
+
+// The penalty gives 1. The data give the weighted sum of the loss's second derivatives, which is of
+// the order of the objective, times the variance of the entry of psi.
+Vec PrimalProblem::curvature(const Vec& x, double value) const {
+  const double data = value / (2 * loss.width);
+  Vec diagonal(x.size());
+  for (const Part which : {kA, kB}) {
+    Vec penalty_share = Vec::Ones(rows_), data_share = variances_.head(rows_).transpose();
+    if (factored_) {
+      const RowVec squares =
+          Mat(part(x, kA)).colwise().squaredNorm() + Mat(part(x, kB)).colwise().squaredNorm();
+      penalty_share.setConstant(std::max(squares.sum() / static_cast<double>(rows_), 1e-100));
+      data_share.setConstant(squares.dot(variances_) / static_cast<double>(rows_));
+    }
+    part(diagonal, which) = (data / 2 * data_share * variances_).colwise() + penalty_share;
+  }
+  diagonal.segment(2 * rows_ * d_, d_) = 1 + 2 * data * variances_.transpose().array();
+  diagonal[x.size() - 1] = data + 1e-100;
+  return diagonal;
+}
+
+Vec PrimalProblem::start() const {
+  Vec x = Vec::Zero(2 * rows_ * d_ + d_ + 1);
+  const double odds =
+      std::log(loss.same_weight * static_cast<double>(problem_.pairs.n_same())) -
+      std::log(loss.different_weight * static_cast<double>(problem_.pairs.n_different()));
+  double& bias = x[x.size() - 1];
+  bias = problem_.prior_weight * problem_.sigma / 2 +
+         (loss.kind == Loss::kLog ? odds : std::tanh(odds));
+  if (!factored_) return x;
+
+  // Zero factors are a saddle point. Start from the metric along which the loss falls fastest, made
+  // no larger than moves f by about 1.
+  Weights slope;
+  double by_bias;
+  data_term(learned(x), bias, slope, by_bias);
+  const Spectrum steepest = eigenpairs(slope.a - slope.b, problem_.execution, rows_);
+  const double spread = (steepest.vectors.cwiseAbs2() * variances_.transpose()).sum();
+  const double size = std::min(1 / spread, std::max(std::abs(steepest.values[0]), 1e-12));
+  part(x, kA) = std::sqrt(size) * steepest.vectors;
+  part(x, kB) = std::sqrt(size) * steepest.vectors;
+  return x;
+}
+
+Model PrimalProblem::model(const Vec& x) const {
+  const auto turned_back = [&](const Mat& matrix) {
+    return multiply_symmetric(Layout::kAtB, axes_,
+                              multiply(Layout::kAB, matrix, axes_, problem_.execution),
+                              problem_.execution);
+  };
+  const Weights weights = learned(x);
+  return Weights{turned_back(weights.a), turned_back(weights.b), weights.c * axes_}
+      .plus(Weights::distance(d_, problem_.prior_weight))
+      .model_about(problem_.mean, x[x.size() - 1]);
+}
+
+}  // namespace pvcore

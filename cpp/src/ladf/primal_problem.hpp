@@ -1,0 +1,45 @@
+// LADF's objective in its own weights, in the form that L-BFGS takes.
+#pragma once
+
+#include "ladf/problem.hpp"
+#include "ladf/weights.hpp"
+#include "solvers/lbfgs.hpp"
+#include "solvers/pair_loss.hpp"
+
+namespace pvcore {
+
+/// The samples are centred and turned to their principal axes, where the Hessian is nearly
+/// diagonal; neither changes the problem. The variable holds A - A0 and B - B0 (with a rank, their
+/// factors M' and N'), then c and the bias about the mean.
+class PrimalProblem final : public SmoothProblem {
+ public:
+  explicit PrimalProblem(const LadfProblem& problem);
+
+  double evaluate(const Vec& x, Vec& gradient) const override;
+  Vec curvature(const Vec& x, double value) const override;
+
+  Vec start() const;
+  Model model(const Vec& x) const;
+
+  PairLoss loss;
+  Precision precision;
+
+ private:
+  enum Part { kA, kB };
+  template <class Vector>
+  auto part(Vector& x, Part which) const {
+    return x.segment(which * rows_ * d_, rows_ * d_).template reshaped<Eigen::RowMajor>(rows_, d_);
+  }
+  Weights learned(const Vec& x) const;
+  /// The data term, with its gradient by the weights and by the bias.
+  double data_term(const Weights& weights, double bias, Weights& gradient, double& by_bias) const;
+
+  const LadfProblem& problem_;
+  bool factored_;
+  Index d_, rows_;
+  Mat axes_;
+  RowVec variances_, mean_;
+  mutable PairForm form_;
+};
+
+}  // namespace pvcore

@@ -1,0 +1,100 @@
+#include "learners/ermml_problem.hpp"
+
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+#include "pairs/moments.hpp"
+
+namespace pvcore {
+namespace {
+
+// The default penalty on P is this times the square of the privileged features' sigma.
+constexpr double kPrivilegedAlpha = 1e-3;
+
+}  // namespace
+
+ErmmlProblem::ErmmlProblem(const Dataset& data, const ErmmlOptions& options,
+                           const Execution& execution)
+    : pairs_(training_pairs(data)),
+      execution_(execution),
+      loss_{options.loss, 1 / static_cast<double>(pairs_.n_same()),
+            1 / static_cast<double>(pairs_.n_different())},
+      penalties_in_projection_(options.adaptive_steps) {
+  Centred samples = centred(pairs_, data.samples());
+  mean_ = std::move(samples.mean);
+  samples_ = std::move(samples.rows);
+  sigma_ = mean_squared_distance(pairs_, samples_, execution);
+  constant_ = options.offset * sigma_;
+  blocks_.push_back({0, width(), 0, -1, options.alpha, 1});
+  if (options.privileged) add_privileged(*options.privileged, options.adaptive_steps);
+}
+
+// One step size must suit both matrices, so the privileged features may be given the spread of the
+// others. The variable is then P / scale^2, which leaves the problem as it was.
+void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
+  const Mat rows = centred(pairs_, privileged.samples).rows;
+  const double sigma = mean_squared_distance(pairs_, rows, execution_);
+  if (rescale && sigma > 1e-100 && sigma_ > 1e-100) privileged_scale_ = std::sqrt(sigma_ / sigma);
+  const double alpha = privileged.alpha.value_or(kPrivilegedAlpha * sigma * sigma);
+  const double square = privileged_scale_ * privileged_scale_;
+  const Index d = width();
+  blocks_.push_back({d, rows.cols(), d * d, 1, alpha * square * square, privileged.init / square});
+  samples_.conservativeResize(Eigen::NoChange, d + rows.cols());
+  samples_.rightCols(rows.cols()) = privileged_scale_ * rows;
+}
+
+Vec ErmmlProblem::start() const {
+  Vec x = Vec::Zero(blocks_.back().offset + blocks_.back().side * blocks_.back().side);
+  for (const Block& block : blocks_) block.matrix(x).diagonal().setConstant(block.init);
+  return x;
+}
+
+Mat ErmmlProblem::privileged_matrix(const Vec& x) const {
+  if (blocks_.size() == 1) return {};
+  return privileged_scale_ * privileged_scale_ * blocks_[1].matrix(x);
+}
+
+double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) const {
+  // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
+  PairForm form{Mat(samples_.rows(), width()), samples_, {}};
+  for (const Block& block : blocks_) {
+    form.left.middleCols(block.column, block.side) =
+        -2 * block.sign *
+        multiply(Layout::kAB, samples_.middleCols(block.column, block.side), block.matrix(x),
+                 execution_, precision);
+  }
+  form.self = (constant_ - row_dots(form.left, samples_).array()) / 2;
+
+  Neighbours near;
+  const double loss = pairs_.sweep(form, loss_, gradient ? &near : nullptr, precision, execution_);
+  if (gradient) {
+    gradient->resize(x.size());
+    for (const Block& block : blocks_) {
+      block.matrix(*gradient) =
+          block.sign *
+          difference_scatter(samples_.middleCols(block.column, block.side), near.degree,
+                             near.sums.middleCols(block.column, block.side), execution_, precision);
+      if (!penalties_in_projection_) block.matrix(*gradient) += block.alpha * block.matrix(x);
+    }
+  }
+  return penalties_in_projection_ ? loss : loss + penalties(x);
+}
+
+double ErmmlProblem::penalties(const Vec& x) const {
+  double total = 0;
+  for (const Block& block : blocks_) total += block.alpha / 2 * block.matrix(x).squaredNorm();
+  return total;
+}
+
+double ErmmlProblem::penalty(const Vec& x) const {
+  return penalties_in_projection_ ? penalties(x) : 0;
+}
+
+void ErmmlProblem::project(Vec& x, double lipschitz, Precision precision) const {
+  for (const Block& block : blocks_) {
+    if (penalties_in_projection_) block.matrix(x) *= lipschitz / (lipschitz + block.alpha);
+    auto matrix = block.matrix(x);
+    clip_to_semidefinite(matrix, execution_, precision);
+  }
+}
+
+}  // namespace pvcore

@@ -1,0 +1,51 @@
+// ERMML's objective, in the form that APG takes.
+#pragma once
+
+#include "pvcore/ermml.hpp"
+#include "solvers/apg.hpp"
+#include "solvers/pair_loss.hpp"
+
+namespace pvcore {
+
+/// Its variable holds M, then P if there are privileged features.
+class ErmmlProblem final : public ProximalProblem {
+ public:
+  ErmmlProblem(const Dataset& data, const ErmmlOptions& options, const Execution& execution);
+
+  double smooth(const Vec& x, Vec* gradient, Precision precision) const override;
+  double penalty(const Vec& x) const override;
+  void project(Vec& x, double lipschitz, Precision precision) const override;
+
+  Vec start() const;
+  Mat metric(const Vec& x) const { return blocks_[0].matrix(x); }
+  Mat privileged_matrix(const Vec& x) const;
+  const RowVec& mean() const { return mean_; }
+  double sigma() const { return sigma_; }
+  Index width() const { return samples_.cols(); }
+
+ private:
+  // f gains sign * (x - y)' matrix (x - y), over some columns of the samples.
+  struct Block {
+    Index column, side, offset;
+    double sign, alpha, init;
+
+    Eigen::Map<const Mat> matrix(const Vec& x) const { return {x.data() + offset, side, side}; }
+    Eigen::Map<Mat> matrix(Vec& x) const { return {x.data() + offset, side, side}; }
+  };
+
+  void add_privileged(const Privileged& privileged, bool rescale);
+  double penalties(const Vec& x) const;
+
+  const PairSet& pairs_;
+  const Execution& execution_;
+  PairLoss loss_;
+  // Algorithm 1 steps along the penalties' gradient. Applying them in the projection instead keeps
+  // a large one from shortening every step.
+  bool penalties_in_projection_;
+  RowVec mean_;
+  Mat samples_;
+  double sigma_, constant_, privileged_scale_ = 1;
+  std::vector<Block> blocks_;
+};
+
+}  // namespace pvcore

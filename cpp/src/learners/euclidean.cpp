@@ -1,0 +1,13 @@
+#include "learners/metric.hpp"
+#include "pairs/moments.hpp"
+#include "pvcore/baselines.hpp"
+
+namespace pvcore {
+
+Model fit_euclidean(const Dataset& data, const Execution& execution) {
+  const RowVec mean = centred(training_pairs(data), data.samples()).mean;
+  const Term term{{Centre{to_vector(mean)}}, Distance{}};
+  return with_first_threshold(Model(mean.size(), {term}), data, execution);
+}
+
+}  // namespace pvcore

@@ -1,0 +1,26 @@
+// The second moments from which the closed-form learners start.
+#pragma once
+
+#include "linalg/spectral.hpp"
+#include "pvcore/dataset.hpp"
+
+namespace pvcore {
+
+struct Scatters {
+  Scatters(const Dataset& data, const Execution& execution);
+
+  /// The mean squared difference of a feature over different pairs.
+  double spread() const;
+  /// W such that W (scatter + ridge * I) W' = I. Eigenvalues far below the spread are raised first.
+  Mat whitening(const Mat& scatter, double ridge, const Execution& execution) const;
+  /// The W that whitens S+ + ridge * I and makes W other W' diagonal, with that diagonal.
+  Spectrum relative_to_same(const Mat& other, double ridge, const Execution& execution) const;
+
+  RowVec mean;
+  Mat same, different;  ///< S+ and S-
+};
+
+/// W S W'
+Mat in_basis(const Mat& basis, const Mat& symmetric, const Execution& execution);
+
+}  // namespace pvcore

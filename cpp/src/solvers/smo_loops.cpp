@@ -1,0 +1,89 @@
+#include "solvers/smo_loops.hpp"
+
+#include <limits>
+
+#include "base/dispatch.hpp"
+
+namespace pvcore {
+namespace {
+
+// A running maximum vectorises, but its position does not. So each lane keeps a maximum over a
+// block, and only the best block is searched for the position.
+constexpr Index kBlock = 256;
+
+template <class T>
+constexpr T kLowest = -std::numeric_limits<T>::infinity();
+
+template <class T>
+PVCORE_INLINE T larger(T a, T b) {
+  return a > b ? a : b;
+}
+
+template <class T>
+PVCORE_INLINE Index rising_loop(const SmoArrays<T>& a, T step, const T* row_i, const T* row_j) {
+  T* slope = a.slope;
+  const T* mask = a.rise_mask;
+  T best = kLowest<T>;
+  Index at = -1;
+  for (Index first = 0; first < a.size; first += kBlock) {
+    const Index end = first + kBlock < a.size ? first + kBlock : a.size;
+    T top = kLowest<T>;
+#pragma omp simd reduction(max : top)
+    for (Index k = first; k < end; ++k) {
+      slope[k] -= step * (row_i[k] - row_j[k]);
+      top = larger(slope[k] + mask[k], top);
+    }
+    if (top > best) best = top, at = first;
+  }
+  while (at >= 0 && slope[at] + mask[at] != best) ++at;
+  return at;
+}
+
+template <class T>
+PVCORE_INLINE Partner falling_loop(const SmoArrays<T>& a, Index i, const T* row_i, T flat) {
+  const T *slope = a.slope, *mask = a.fall_mask, *diagonal = a.diagonal;
+  const T slope_i = slope[i], diagonal_i = diagonal[i];
+  T gains[2][kBlock], best = 0, violation = 0;
+  Index best_first = -1;
+  int spare = 0;
+  for (Index first = 0; first < a.size; first += kBlock) {
+    const Index end = first + kBlock < a.size ? first + kBlock : a.size;
+    T top = 0;
+    T* gain = gains[spare];
+#pragma omp simd reduction(max : top, violation)
+    for (Index k = first; k < end; ++k) {
+      const T difference = larger(slope_i - (slope[k] + mask[k]), T{0});
+      const T curvature = larger(diagonal_i + diagonal[k] - 2 * row_i[k], flat);
+      gain[k - first] = difference * difference / curvature;
+      top = larger(gain[k - first], top);
+      violation = larger(difference, violation);
+    }
+    if (top > best) best = top, best_first = first, spare = 1 - spare;
+  }
+  if (best_first < 0) return {-1, violation};
+  Index offset = 0;
+  while (gains[1 - spare][offset] != best) ++offset;
+  return {best_first + offset, violation};
+}
+
+}  // namespace
+
+PVCORE_CLONES Index update_and_choose_rising(const SmoArrays<float>& a, float step,
+                                             const float* row_i, const float* row_j) {
+  return rising_loop(a, step, row_i, row_j);
+}
+PVCORE_CLONES Index update_and_choose_rising(const SmoArrays<double>& a, double step,
+                                             const double* row_i, const double* row_j) {
+  return rising_loop(a, step, row_i, row_j);
+}
+
+PVCORE_CLONES Partner choose_falling(const SmoArrays<float>& a, Index i, const float* row_i,
+                                     float flat) {
+  return falling_loop(a, i, row_i, flat);
+}
+PVCORE_CLONES Partner choose_falling(const SmoArrays<double>& a, Index i, const double* row_i,
+                                     double flat) {
+  return falling_loop(a, i, row_i, flat);
+}
+
+}  // namespace pvcore
