@@ -34,9 +34,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Replace all fitted state. Called last, so that a failed fit changes nothing."""
         model.notes = {key: text for key, text in model.notes.items() if key != NOTE}
         for name in self._fitted:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         kept = {name: fitted[name] for name in self._fitted if name in fitted}
-        vars(self).update(kept, _core_model=model)
+        self.__dict__.update(kept, _core_model=model)
 
     @property
     def _model(self) -> _core.Model:
@@ -85,7 +85,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Parameters that are newer than the pickle get their defaults.
-        vars(self).update(vars(_notes.construct(_notes.describe(self))), **state)
+        self.__dict__.update(vars(_notes.construct(_notes.describe(self))), **state)
         if "_core_model" in state:
             model = _core.from_bytes(state["_core_model"])
             assert isinstance(model, _core.Model)

@@ -13,7 +13,7 @@ CLASSES: dict[str, Any] = {}
 
 def describe(estimator: Any) -> dict[str, Any]:
     """The name and parameters of an estimator; a user's subclass counts as its ancestor."""
-    cls = next(base for base in type(estimator).__mro__ if base in CLASSES.values())
+    cls: Any = next(base for base in type(estimator).__mro__ if base in CLASSES.values())
     names = cls._get_param_names()
     params = {name: getattr(estimator, name) for name in names if hasattr(estimator, name)}
     return {"class": cls.__name__, "params": params}

@@ -200,7 +200,8 @@ class LADF(Iterative):
         weights = np.array([len(data.samples), 1])
         listed = data.index @ weights
         order = np.argsort(listed, kind="stable")
-        return order[np.searchsorted(listed, dataset.rows_of(keys) @ weights, sorter=order)]
+        places: Ints = np.searchsorted(listed, dataset.rows_of(keys) @ weights, sorter=order)
+        return order[places]
 
     def _centred_form(self) -> tuple[_core.Quadratic, float, Doubles]:
         """The model is weight * form(x - mean, y - mean) + bias."""

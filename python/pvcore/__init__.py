@@ -1,0 +1,48 @@
+"""Person verification and retrieval: LADF, ERMML and ERMML+ on a C++ core."""
+
+from importlib import import_module as _import_module
+from typing import Any as _Any
+
+from . import metrics, model_selection
+from ._attributes import AttributeDetectors
+from ._compose import as_model, fuse
+from ._gallery import Gallery
+from ._gram import pair_gram
+from ._learners import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
+from ._loading import load
+from ._model import Model
+from ._pairs import Pairs
+from ._runtime import show_config
+from ._whitener import Whitener
+
+__all__ = [
+    "ERMML",
+    "KISSME",
+    "LADF",
+    "PLDA",
+    "XQDA",
+    "AttributeDetectors",
+    "Cosine",
+    "ERMMLPlus",
+    "Euclidean",
+    "Gallery",
+    "Model",
+    "Pairs",
+    "Whitener",
+    "as_model",
+    "fuse",
+    "load",
+    "metrics",
+    "model_selection",
+    "pair_gram",
+    "show_config",
+]
+
+
+def __getattr__(name: str) -> _Any:
+    """Modules that few runs need, or that need an extra, are imported on first use."""
+    if name in ("images", "plot", "reference"):
+        return _import_module(f".{name}", __name__)
+    if name == "__version__":
+        return _import_module("importlib.metadata").version(__name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
