@@ -38,7 +38,7 @@ def peak_mb():
 def in_new_process(function, *arguments):
     # A spawned process would inherit this one's peak; a fork server's children do not.
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([f"{__package__}.data"])
+    context.set_forkserver_preload([f"{__package__}.data", function.__module__])
     with ProcessPoolExecutor(1, context) as pool:
         return pool.submit(function, *arguments).result()
 

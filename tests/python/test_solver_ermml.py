@@ -75,7 +75,7 @@ def test_monotone_steps_follow_algorithm_1(loss, solver, plus):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize(("n_people", "d"), [(150, 40), (20, 150)])  # many tiles; d above m
+@pytest.mark.parametrize(("n_people", "d"), [(150, 40), (12, 60)])  # many tiles; d above m
 def test_the_reported_objective_is_that_of_the_returned_metric(loss, n_people, d):
     data = people(n_people, d=d)
     model = ERMML(loss=loss, alpha=1e-3, early_stopping=False).fit(data.X, data.identities)

@@ -13,6 +13,7 @@ from pvcore import LADF, reference
 
 PAIRS, LABELS = labelled_pairs()
 UNSEEN = labelled_pairs(40, seed=1)[0]
+CONTRARY = PAIRS * [[1, 1, 1, 1], [-1, 1, 1, 1]]  # a person's first feature changes its sign
 TO_THE_OPTIMUM = {"tol": 1e-10, "max_iter": 50_000}
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
@@ -87,24 +88,27 @@ def test_each_loss_matches_cvxpy(loss, prior, class_weight):
     assert_same_solution(model.fit(PAIRS, LABELS), best, atol=2e-3)
 
 
-@pytest.mark.parametrize("loss", ["hinge", "log", "smooth_hinge"])
-@pytest.mark.parametrize("prior", [0, 1])
-def test_semidefinite_matches_cvxpy(loss, prior):
-    best = cvxpy_ladf(PAIRS, LABELS, 2, prior, loss, cone="matrices")
-    assert best.objective > cvxpy_ladf(PAIRS, LABELS, 2, prior, loss).objective + 0.01  # it binds
-    stopping = TO_THE_OPTIMUM | ({"tol": 1e-6} if loss == "hinge" else {})
-    model = LADF(C=2, prior=prior, loss=loss, constraint="semidefinite", **stopping)
-    assert_same_solution(model.fit(PAIRS, LABELS), best, atol=1e-2)
+@pytest.mark.parametrize(("prior", "class_weight"), [(0, None), (1, None), (1, "balanced")])
+def test_semidefinite_matches_cvxpy(prior, class_weight):
+    C = 2 * compute_sample_weight(class_weight, LABELS)
+    best = cvxpy_ladf(CONTRARY, LABELS, C, prior, cone="matrices")
+    assert best.objective > cvxpy_ladf(CONTRARY, LABELS, C, prior).objective + 1  # it binds
+    model = LADF(C=2, prior=prior, class_weight=class_weight, constraint="semidefinite", tol=1e-6)
+    assert_same_solution(model.fit(CONTRARY, LABELS), best, atol=1e-2)
+    assert model.objective_ - model.duality_gap_ <= best.objective + 1e-6
     assert np.linalg.eigvalsh(model.A_).max() < 1e-9
     assert np.linalg.eigvalsh(model.B_).min() > -1e-9
 
 
-@pytest.mark.parametrize("loss", ["log", "smooth_hinge"])
+@pytest.mark.parametrize("loss", ["hinge", "log", "smooth_hinge"])
 @pytest.mark.parametrize("prior", [0, 1])
 def test_full_rank_factors_reach_the_convex_optimum(loss, prior):
-    best = cvxpy_ladf(PAIRS, LABELS, 2, prior, loss, cone="changes")
-    model = LADF(C=2, prior=prior, loss=loss, rank=4, **TO_THE_OPTIMUM).fit(PAIRS, LABELS)
-    assert_same_solution(model, best, atol=1e-2)
+    best = cvxpy_ladf(CONTRARY, LABELS, 2, prior, loss, cone="changes")
+    model = LADF(C=2, prior=prior, loss=loss, rank=4, **TO_THE_OPTIMUM).fit(CONTRARY, LABELS)
+    if loss == "hinge":  # approached through smooth hinges
+        assert model.objective_ == pytest.approx(best.objective, rel=1e-3)
+    else:
+        assert_same_solution(model, best, atol=1e-2)
 
 
 @pytest.mark.parametrize("prior", [0, 1])
@@ -137,8 +141,8 @@ def test_rank_one_is_a_stationary_point_of_that_rank(prior):
         ({"kernel": "rbf", "loss": "log"}, "kernel"),
         ({"kernel": "rbf", "constraint": "semidefinite"}, "kernel"),
         ({"kernel": "rbf", "rank": 2}, "kernel"),
-        ({"loss": "hinge", "rank": 2}, "rank"),
-        ({"loss": "log", "rank": 2, "constraint": "semidefinite"}, "rank"),
+        ({"loss": "log", "constraint": "semidefinite"}, "semidefinite"),
+        ({"loss": "squared"}, "loss"),
     ],
 )
 def test_unsupported_combinations_are_refused(settings, cause):
@@ -158,7 +162,7 @@ def test_warm_start_reaches_the_same_optimum():
 def test_the_one_dimensional_example_defeats_every_distance_threshold_but_not_ladf():
     def two_classes(n):
         x = np.concatenate([np.linspace(-2, -0.5, n), np.linspace(0.5, 2, n)])
-        return x[:, None], x > 0
+        return x[:, None], np.where(x > 0, "right", "left")
 
     model = LADF(C=100, prior=0).fit(*two_classes(10))
     X, classes = two_classes(37)
