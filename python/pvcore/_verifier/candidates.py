@@ -1,0 +1,142 @@
+"""What is tried: whiteners, and the learners that follow each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .._learners import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
+from .._model import PairModel
+from .._parameters import choice
+from .._validation import Data
+from .._whitener import Whitener
+from .sources import SIGMA, Source, has_uneven_columns, reduced, selected
+
+_MAX_PAIRS = 300_000
+_MAX_HINGE_POSITIVES = 8000  # Beyond, there are so many support pairs that the primal is quicker.
+_LEARNERS = {
+    "cosine": Cosine,
+    "euclidean": Euclidean,
+    "kissme": KISSME,
+    "xqda": XQDA,
+    "plda": PLDA,
+    "ladf": LADF,
+    "ermml": ERMML,
+    "ermml+": ERMMLPlus,
+}
+
+
+@dataclass(frozen=True)
+class Candidate:
+    label: str
+    learner: PairModel
+    then_cosine: bool = False  # Score by the cosine in the space that the learner found.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Candidates that share a whitener. Neighbours in the list share work where they can."""
+
+    source: Source
+    whitener: Whitener | None
+    candidates: list[Candidate]
+    stage: str = ""
+
+    def name_of(self, candidate: Candidate) -> str:
+        return " > ".join(filter(None, [self.source.name, self.stage, candidate.label]))
+
+
+def baseline(data: Data) -> Recipe:
+    return Recipe(selected(data, "", slice(None)), None, [Candidate("cosine", Cosine())])
+
+
+def plan(
+    data: Data,
+    blocks: dict[str, slice],
+    learner: Any,
+    whitener: Any,
+    privileged: bool,
+    rng: np.random.Generator,
+) -> list[Recipe]:
+    """Every recipe that the user's pins allow."""
+    if not isinstance(learner, PairModel):
+        learner = choice(learner, "learner", {"auto": None} | _LEARNERS)
+    if not (whitener is None or isinstance(whitener, Whitener) or whitener == "auto"):
+        raise ValueError(f"whitener must be 'auto', None or a Whitener, not {whitener!r}")
+    if not privileged and (learner is ERMMLPlus or isinstance(learner, ERMMLPlus)):
+        raise ValueError("ERMMLPlus needs privileged features: pass privileged=, or use ERMML")
+
+    menu, recipes = _Menu(data, privileged), []
+    for name, columns in blocks.items():
+        source = selected(data, name, columns)
+        if whitener != "auto":
+            stage = "" if whitener is None else repr(whitener)
+            recipes.append(Recipe(source, whitener, menu.everything(), stage))
+            continue
+        recipes += menu.recipes(reduced(source, rng))
+        if has_uneven_columns(source):
+            standardised = reduced(source, rng, standardise=True)
+            recipes += [_within(standardised, ridge, None) for ridge in (0.1, 10)]
+    return list(_pinned(recipes, learner))
+
+
+def _within(source: Source, ridge: float, width: int | None, *others: Candidate) -> Recipe:
+    stage = f"whiten(ridge={ridge:g}{'' if width is None else f', {width} components'})"
+    whitener = Whitener(width, whiten="within", ridge=ridge)
+    return Recipe(source, whitener, [Candidate("cosine", Cosine()), *others], stage)
+
+
+class _Menu:
+    def __init__(self, data: Data, privileged: bool) -> None:
+        self._privileged = privileged
+        self._few_positives = data.dataset().n_same <= _MAX_HINGE_POSITIVES
+
+    def ladf(self) -> list[Candidate]:
+        """A path of rising C, on which each fit starts from the last."""
+        loss, limit = ("hinge", 100_000) if self._few_positives else ("smooth_hinge", 60)
+        shared: dict[str, Any] = {"tol": 0.02, "max_iter": limit, "max_pairs": _MAX_PAIRS}
+        return [Candidate(f"LADF(C={C:g})", LADF(C, loss=loss, **shared)) for C in (0.1, 1, 10)]
+
+    def metrics(self) -> list[Candidate]:
+        shared: dict[str, Any] = {"tol": 3e-3, "max_iter": 60, "max_pairs": 10 * _MAX_PAIRS}
+        learners: dict[str, PairModel] = {"XQDA": XQDA(), "ERMML": ERMML(**shared)}
+        if self._privileged:
+            learners["ERMML+"] = ERMMLPlus(**shared)
+        return [
+            Candidate(f"{label} > cosine" if then_cosine else label, learner, then_cosine)
+            for label, learner in learners.items()
+            for then_cosine in (False, True)
+        ]
+
+    def everything(self) -> list[Candidate]:
+        plain = [Candidate("cosine", Cosine()), Candidate("Euclidean", Euclidean())]
+        return [*plain, Candidate("PLDA", PLDA()), *self.metrics(), *self.ladf()]
+
+    def recipes(self, source: Source) -> list[Recipe]:
+        width = source.data.samples.shape[1]
+        plda = Candidate("PLDA", PLDA(ridge=0.1 * SIGMA / width))
+        unit = Whitener(whiten=None)
+        return [
+            _within(source, 1, None, *self.ladf()),
+            Recipe(source, unit, self.ladf(), "unit length"),
+            Recipe(source, None, [*self.metrics(), plda, Candidate("Euclidean", Euclidean())]),
+            *(_within(source, ridge, None) for ridge in (0, 0.1, 0.3, 3, 10)),
+            *(_within(source, 0.01, width // k) for k in (2, 4, 8) if width // k >= 8),
+        ]
+
+
+def _pinned(recipes: list[Recipe], learner: Any) -> Iterator[Recipe]:
+    """A class keeps its own candidates. An estimator follows the whiteners that suit its class."""
+    if learner is None:
+        yield from recipes
+        return
+    kind = type(learner) if isinstance(learner, PairModel) else learner
+    on_menu = any(type(c.learner) is kind for recipe in recipes for c in recipe.candidates)
+    for recipe in recipes:
+        kept = [c for c in recipe.candidates if type(c.learner) is kind]
+        if not on_menu or (kept and kind is not learner):
+            estimator = kind() if kind is learner else learner
+            kept = [Candidate(" ".join(repr(estimator).split()), estimator)]
+        if kept:
+            yield replace(recipe, candidates=kept)

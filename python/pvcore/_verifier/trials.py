@@ -1,0 +1,137 @@
+"""Fits a recipe's candidates, with their scores on a common scale."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from .. import _core
+from .._arrays import Floats
+from .._attributes import AttributeDetectors
+from .._learners import LADF, Cosine, ERMMLPlus
+from .._learners.ermml_plus import is_constant_within_people
+from .._model import PairModel
+from .._pairs import Pairs
+from .._runtime import running
+from .._validation import Data, muted
+from .._whitener import Whitener
+from .candidates import Candidate
+from .folds import Fold, limited
+
+_SCALE_SCORES = 50_000
+
+
+def held_out_scores(
+    data: Data,
+    whitener: Whitener | None,
+    candidates: list[Candidate],
+    fold: Fold,
+    privileged: Floats | None,
+) -> list[NDArray[np.float32] | ValueError]:
+    """Each candidate's scores on the fold's pairs, or its reason for refusing the data.
+
+    It runs on one thread, so that the result is the same wherever joblib sends it.
+    """
+    if privileged is not None and data.identities is not None:
+        privileged = privileged[fold.train]
+    trial = Trial(data.take(fold.train), whitener, privileged, n_threads=1)
+    held_out = trial.prepared(Pairs(data.samples, fold.index))
+    results: list[NDArray[np.float32] | ValueError] = []
+    for candidate in candidates:
+        try:
+            model = trial.fit(candidate)
+        except ValueError as refusal:
+            results.append(refusal)
+            continue
+        with running(1) as execution:
+            scores = _core.pair_scores(model, (held_out.X, held_out.index), execution)
+        results.append(scores.astype(np.float32))
+    return results
+
+
+class Trial:
+    """A whitener fitted on some data, and then learners on its output."""
+
+    def __init__(
+        self,
+        data: Data,
+        whitener: Whitener | None,
+        privileged: Floats | None,
+        n_threads: int | None = None,
+    ) -> None:
+        self._n_threads, self._privileged, self._whitener = n_threads, privileged, None
+        self._last: tuple[PairModel, PairModel] | None = None  # A learner, and its fitted copy.
+        if whitener is not None:
+            self._whitener = self._fitted(clone(whitener), data)
+            data = replace(data, samples=self._whitener.transform(data.samples))
+        self._data = data
+
+    def prepared(self, pairs: Pairs) -> Pairs:
+        """The pairs, as the models from `fit` take them."""
+        return pairs if self._whitener is None else self._whitener.transform(pairs)
+
+    def fit(self, candidate: Candidate) -> _core.Model:
+        """A model whose different training pairs score with mean 0 and deviation 1.
+
+        A fit on more people shifts and stretches the scores of its own people and of strangers
+        alike. On this scale a threshold from the folds still holds after the refit.
+        """
+        learner: Any = self._learner(candidate.learner)
+        model = learner._model
+        if candidate.then_cosine and learner.rank_ > 0:
+            mapped = replace(self._data, samples=learner.transform(self._data.samples))
+            model = self._behind(self._fitted(Cosine(), mapped)._model, learner)
+        rows = limited(self._data, np.arange(len(self._data)), np.random.default_rng(0))
+        with running(self._n_threads) as execution:
+            dataset = self._data.take(rows).dataset()
+            if not (dataset.n_same and dataset.n_different):
+                dataset = self._data.dataset()
+            impostor = _core.evaluate(model, dataset, execution, _SCALE_SCORES).impostor
+        mean, spread = impostor.mean(), impostor.std()
+        scale = 1 / spread if spread > 1e-9 * abs(mean) else 1 / (abs(mean) or 1)
+        return _core.fuse([model], [scale], -scale * mean)
+
+    def complete(self, model: _core.Model) -> _core.Model:
+        """A model from `fit`, with the whitener before it."""
+        return model if self._whitener is None else self._behind(model, self._whitener)
+
+    def _behind(self, model: _core.Model, step: Any) -> _core.Model:
+        with running(self._n_threads) as execution:
+            return model.after(step._feature_map(), step.n_features_in_, execution)
+
+    def _learner(self, learner: PairModel) -> PairModel:
+        previous, fitted = self._last or (None, None)
+        if fitted is not None and previous is learner:
+            return fitted
+        if isinstance(fitted, LADF) and isinstance(learner, LADF):
+            fitted.set_params(**learner.get_params() | {"warm_start": True})
+        else:
+            fitted = clone(learner)
+        self._last = None
+        self._last = learner, self._fitted(fitted, self._data)
+        return self._last[1]
+
+    def _fitted(self, estimator: Any, data: Data) -> Any:
+        if "n_threads" in estimator.get_params():
+            estimator.set_params(n_threads=self._n_threads)
+        with muted():
+            extra = {}
+            if isinstance(estimator, ERMMLPlus):
+                extra["privileged"] = _in_form_of(data, self._per_sample_privileged(data))
+            y = data.same if data.identities is None else data.identities
+            return estimator.fit(_in_form_of(data, data.samples), y, cameras=data.cameras, **extra)
+
+    def _per_sample_privileged(self, data: Data) -> Floats:
+        """Attributes given per person become the outputs of detectors."""
+        table = self._privileged
+        assert table is not None
+        if data.identities is None or not is_constant_within_people(data, table):
+            return table
+        detectors = AttributeDetectors(n_splits=min(5, len(np.unique(data.identities))))
+        return detectors.fit_transform(data.samples, table, data.identities)
+
+
+def _in_form_of(data: Data, table: Floats) -> Floats | Pairs:
+    return table if data.index is None else Pairs(table, data.index)
