@@ -40,12 +40,10 @@ void from_two_products(const Pairs& rows, const Pairs& cols, DenseRef<T> out,
   Buffer<T> row_storage, col_storage;
   const auto a = sums_and_differences(rows, row_storage, execution);
   const auto b = symmetric ? a : sums_and_differences(cols, col_storage, execution);
-  const Index max_edge = symmetric && out.rows() < 4096 ? 192 : 384;
   const Tiling tiles =
-      Tiling::shared_out(out.rows(), out.cols(), a.cols(), symmetric, max_edge, execution);
+      Tiling::shared_out(out.rows(), out.cols(), a.cols(), symmetric, 768, execution);
   std::vector<Buffer<T>> scratch(thread_count(execution));
-  parallel_for(tiles.count(), execution, [&](Index t, int worker) {
-    const auto [r, c] = tiles[t];
+  const auto fill = [&](Range r, Range c, int worker) {
     T* memory = scratch[worker].reserve(2 * r.count * c.count);
     Eigen::Map<Dense<T>> ss(memory, r.count, c.count), tt(memory + ss.size(), r.count, c.count);
     gemm<T>(Layout::kABt, a.middleRows(r.first, r.count), b.middleRows(c.first, c.count), ss);
@@ -56,7 +54,17 @@ void from_two_products(const Pairs& rows, const Pairs& cols, DenseRef<T> out,
       combine_products(ss.row(i).data(), tt.row(i).data(), row, c.count);
       require_no_overflow(row, c.count);
     }
-    if (symmetric) mirror<T>(tiles[t], out);
+    if (symmetric) mirror<T>({r, c}, out);
+  };
+  parallel_for(tiles.count(), execution, [&](Index t, int worker) {
+    const auto [r, c] = tiles[t];
+    if (!symmetric || r.first != c.first) return fill(r, c, worker);
+    // A tile on the diagonal goes in strips, which skip most of its lower half.
+    const Blocks strips(r.count, 128);
+    for (Index s = 0; s < strips.count(); ++s) {
+      const Index first = r.first + strips[s].first;
+      fill({first, strips[s].count}, {first, c.end() - first}, worker);
+    }
   });
 }
 

@@ -116,7 +116,7 @@ Index DualSolver::improve(WorkingRows<T>& rows, Buffer<T>& cache, double tol, In
   options.tol = std::max(0.8 * tol, complete ? 0 : 0.1 * review_.violation);
   options.tol = std::max(options.tol, 100 * std::numeric_limits<T>::epsilon() * 1.0);
   options.max_steps = std::min(max_steps, 20'000 + 20 * length(keys));
-  options.cache_bytes = rows.holds_every_row() ? 0 : budget_bytes(problem_.execution) / 8;
+  options.cache_bytes = budget_bytes(problem_.execution) / 8;
   options.restore_shrunk = complete || !space_.gram();
   const Index steps = solve_smo(rows, variables, options, cache, problem_.execution);
 

@@ -18,8 +18,6 @@ class WorkingRows final : public KernelRows<T> {
   /// The largest working set whose matrix is sure to fit in `bytes`.
   Index capacity(double bytes) const;
   void assign(const std::vector<Index>& keys);
-  /// If so, a cache of rows would only be a second copy.
-  bool holds_every_row() const { return of_pairs_; }
 
   T diagonal(Index i) const override;
   void select(const Variables& columns) override;

@@ -6,7 +6,7 @@
 namespace pvcore {
 
 Model fit_xqda(const Dataset& data, std::optional<double> ridge, const Execution& execution) {
-  constexpr double kRidgeShare = 1;  // of the spread
+  constexpr double kRidgeShare = 0.1;  // of the spread
   require_non_negative(ridge.value_or(0), "ridge");
   const Scatters scatters(data, execution);
   const Spectrum ratios = scatters.relative_to_same(

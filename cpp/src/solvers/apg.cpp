@@ -38,7 +38,11 @@ class Apg {
 
   void begin(Report& report, double smooth) {
     report.objective = smooth + problem_.penalty(x_);
-    if (options_.adaptive) lipschitz_ = measured_curvature(smooth);
+    if (options_.adaptive) {
+      lipschitz_ = measured_curvature(smooth);
+    } else {
+      momentum_.advance();  // Algorithm 1 does so before its first step
+    }
   }
 
   // The secant along the gradient, over the distance that would bring a linear loss to zero.
