@@ -27,8 +27,8 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
     ----------
     estimator : scikit-learn regressor or classifier, optional
         A classifier needs attributes of two values; its output is `predict_proba`, or else
-        `decision_function`, or else `predict`. The default is ridge regression, with the mean
-        eigenvalue of the features' scatter matrix as its penalty.
+        `decision_function`, or else `predict`. The default is ridge regression, with a tenth of
+        the mean eigenvalue of the features' scatter matrix as its penalty.
     n_splits : int
         Number of folds of identities.
     scale : bool
@@ -85,7 +85,7 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
         variances = samples.var(axis=0)
         estimator = self.estimator
         if estimator is None:
-            estimator = Ridge(alpha=len(samples) * variances.mean() or 1.0)
+            estimator = Ridge(alpha=0.1 * len(samples) * variances.mean() or 1.0)
         elif is_classifier(estimator):
             targets = _binary(targets)
 

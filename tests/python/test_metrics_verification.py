@@ -106,6 +106,6 @@ def test_bad_input_is_named(scores, same, message):
 @pytest.mark.parametrize(
     ("method", "value"), [("tar_at_far", -0.1), ("tar_at_far", 5), ("min_dcf", 0), ("min_dcf", 1)]
 )
-def test_rates_out_of_range_are_refused(trials, method, value):
+def test_rates_out_of_range_are_refused(method, value):
     with pytest.raises(ValueError, match=r"far|p_target"):
-        getattr(verification(*trials), method)(value)
+        getattr(verification([1, 0], [1, 0]), method)(value)

@@ -77,6 +77,16 @@ _HUNDRED = {
     for name in ("cosine", "kissme", "xqda", "plda", "ermml", "ermml-plus", "itml", "lmnn")
 }
 
+# A few thousand listed pairs are soon separated, so here stopping early matters most.
+_STOPPED = {
+    "ermml": Method("ERMML, early stopping", plain(ERMML(early_stopping=True))),
+    "ermml-plus": Method(
+        "ERMML+, early stopping",
+        informed(ERMMLPlus(early_stopping=True), attributes),
+        needs="attributes",
+    ),
+}
+
 _FACES = {
     "cosine": replace(_COMMON["cosine"], components=500),
     "whitened-cosine": Method("Whitened cosine", after(Whitener(ridge=0), plain(Euclidean())), 300),
@@ -86,13 +96,11 @@ _FACES = {
     "ladf-whitened": Method(
         "LADF with prior, whitened", after(Whitener(ridge=0), plain(LADF(C=3, prior=5))), 300
     ),
-    **_at(_some(_COMMON, "ermml", "ermml-plus"), 200, unit_length=True),
+    **_at(_STOPPED, 200, unit_length=True),
     **_some(_COMMON, "fused-plda", "verifier"),
 }
 
-_FEW_FOLDS = _at(
-    _some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"), 200, unit_length=True
-)
+_FEW_FOLDS = _at({**_some(_HUNDRED, "cosine", "kissme", "itml"), **_STOPPED}, 200, unit_length=True)
 
 _AS_PRINTED = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
 
@@ -114,8 +122,18 @@ _SOLVERS = {
     "apg-adaptive": _solver("APG with adaptive steps", "apg", "adaptive"),
 }
 
-_ERMML_GRID = {"max_iter": [5, 10, 20], "alpha": [0, 1e-5]}
-_PLUS_GRID = {"max_iter": [5, 10, 20], "privileged_alpha": [1e-4, 1e-3]}
+# Twelve settings each. Scaling the features does for ERMML what the offset does for ERMML+.
+_ERMML_GRID = [
+    {"scale": scale, "alpha": alpha, "max_iter": steps}
+    for scale in (1, 1.5)
+    for alpha, steps in [(0, 4), (0, 8), (0, 12), (0, 20), (3e-5, 12), (1e-4, 30)]
+]
+_PLUS_GRID = [
+    {"offset": offset, "alpha": alpha, "privileged_alpha": privileged_alpha}
+    for offset in (1, 2)
+    for alpha in (0, 1e-5)
+    for privileged_alpha in (5e-4, 5e-3, 5e-2)
+]
 
 
 def _study() -> Methods:
@@ -132,8 +150,9 @@ def _study() -> Methods:
     for name, label, source in [
         ("ermml-plus-tuned", "ERMML+, tuned", attributes),
         ("shuffled-tuned", "ERMML+, tuned, shuffled attributes", shuffled),
+        ("noise-tuned", "ERMML+, tuned, pure noise", noise),
     ]:
-        learner = tuned(ERMMLPlus(tol=0), _PLUS_GRID, source)
+        learner = tuned(ERMMLPlus(tol=0, max_iter=30), _PLUS_GRID, source)
         methods[name] = Method(label, learner, baseline="ermml-tuned")
     methods["ermml-printed"] = Method(
         "ERMML as printed", plain(ERMML(step="monotone", tol=0, max_iter=150))

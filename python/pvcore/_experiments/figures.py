@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from io import BytesIO
 
-from matplotlib import colormaps, cycler
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -17,7 +17,7 @@ def draw(kind: str, title: str, rows: Sequence[Row]) -> bytes:
     figure = Figure(figsize=(9, 4.2), layout="constrained")
     ax = figure.subplots()
     colours = [colormaps["tab10"](number) for number in range(10)]
-    ax.set_prop_cycle(cycler(linestyle=["-", "--"]) * cycler(color=colours))
+    ax.set_prop_cycle(color=2 * colours, linestyle=10 * ["-"] + 10 * ["--"])
     _PLOTS[kind](ax, rows)
     ax.grid(True, alpha=0.3)
     ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=9, frameon=False)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
 
 from .._arrays import Floats
 from .._attributes import AttributeDetectors
@@ -56,24 +55,25 @@ def informed(estimator: Any, source: Source) -> Learner:
 
 
 def tuned(
-    estimator: Any, grid: Mapping[str, Sequence[Any]], source: Source | None = None
+    estimator: Any, candidates: Sequence[Mapping[str, Any]], source: Source | None = None
 ) -> Learner:
     """The settings that do best on held-out training identities, refitted on all of them.
 
     Detectors are fitted anew inside each fold, so the held-out people's attributes stay unseen.
+    The setting `scale` multiplies the training features. A metric ranks alike without it.
     """
 
+    def fit_with(data: Labelled, scale: float = 1, **settings: Any) -> Any:
+        return fit(clone(estimator).set_params(**settings), data.with_table(scale * data.table))
+
     def learn(train: Labelled) -> Fitted:
-        candidates = list(ParameterGrid(grid))
         merits = np.zeros(len(candidates))
         for rows, other_rows in IdentityKFold(INNER_FOLDS).split(train.X, train.y):
             inner, held_out = _supplied(train.take(rows), source), train.take(other_rows)
             for place, settings in enumerate(candidates):
-                model = fit(clone(estimator).set_params(**settings), inner)
-                merits[place] += merit(model, held_out)
+                merits[place] += merit(fit_with(inner, **settings), held_out)
         best = candidates[int(merits.argmax())]
-        model = fit(clone(estimator).set_params(**best), _supplied(train, source))
-        return replace(fitted(model), settings=best)
+        return replace(fitted(fit_with(_supplied(train, source), **best)), settings=best)
 
     return learn
 

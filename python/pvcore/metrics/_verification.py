@@ -76,7 +76,9 @@ class VerificationResult:
 
     def min_dcf(self, p_target: float = 0.01) -> float:
         """The least `p_target * FRR + (1 - p_target) * FAR`, over that of a constant answer."""
-        point = self._roc.least_error(number(p_target, "p_target"))
+        if not 0 < number(p_target, "p_target") < 1:
+            raise ValueError(f"p_target must be above 0 and below 1, not {p_target}")
+        point = self._roc.least_error(p_target)
         cost = p_target * (1 - point.tar) + (1 - p_target) * point.far
         return cost / min(p_target, 1 - p_target)
 
