@@ -74,7 +74,7 @@ void kernel_block(const Kernel& kernel, const MatView& a, const MatView& b, MatR
 Mat kernel_matrix(const Kernel& kernel, const Mat& a, const Mat& b, const Execution& execution) {
   const bool symmetric = &a == &b;
   Mat out(a.rows(), b.rows());
-  const Tiling tiles = Tiling::shared_out(a.rows(), b.rows(), a.cols(), symmetric, 256, execution);
+  const Tiling tiles = Tiling::shared_out(a.rows(), b.rows(), a.cols(), symmetric, 256);
   parallel_for(tiles.count(), execution, [&](Index t, int) {
     const auto [rows, cols] = tiles[t];
     kernel_block(kernel, a.middleRows(rows.first, rows.count), b.middleRows(cols.first, cols.count),

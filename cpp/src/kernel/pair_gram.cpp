@@ -40,8 +40,7 @@ void from_two_products(const Pairs& rows, const Pairs& cols, DenseRef<T> out,
   Buffer<T> row_storage, col_storage;
   const auto a = sums_and_differences(rows, row_storage, execution);
   const auto b = symmetric ? a : sums_and_differences(cols, col_storage, execution);
-  const Tiling tiles =
-      Tiling::shared_out(out.rows(), out.cols(), a.cols(), symmetric, 768, execution);
+  const Tiling tiles = Tiling::shared_out(out.rows(), out.cols(), a.cols(), symmetric, 768);
   std::vector<Buffer<T>> scratch(thread_count(execution));
   const auto fill = [&](Range r, Range c, int worker) {
     T* memory = scratch[worker].reserve(2 * r.count * c.count);

@@ -8,7 +8,7 @@ namespace pvcore {
 namespace {
 
 // The default penalty on P is this times the square of the privileged features' sigma.
-constexpr double kPrivilegedAlpha = 1e-3;
+constexpr double kPrivilegedAlpha = 1e-2;
 
 }  // namespace
 

@@ -13,6 +13,9 @@ Model fit_xqda(const Dataset& data, std::optional<double> ridge, const Execution
       scatters.different, ridge.value_or(kRidgeShare * scatters.spread()), execution);
   // In this basis inv(S+) - inv(S-) is diagonal, with entries 1 - 1 / ratio.
   const Index rank = (ratios.values.array() > 1).count();
+  if (rank == 0) {  // the best direction still says more than none
+    return metric_model(scatters.mean, ratios.vectors.topRows(1), data, execution);
+  }
   const Vec roots = (1 - ratios.values.head(rank).array().inverse()).sqrt();
   return metric_model(scatters.mean, roots.asDiagonal() * ratios.vectors.topRows(rank), data,
                       execution);

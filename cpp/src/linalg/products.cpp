@@ -44,17 +44,15 @@ void sum_over_rows(const DenseView<T>& a, const DenseView<T>& b, const Blocks& p
 Tiling::Tiling(Index rows, Index cols, Index edge, bool upper)
     : rows_(rows, edge), cols_(cols, edge), upper_(upper) {}
 
-Tiling Tiling::shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge,
-                          const Execution& execution) {
-  const int threads = thread_count(execution);
-  const bool small = 1.0 * rows * cols * depth < kSmallWork;
+Tiling Tiling::shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge) {
+  const double area = static_cast<double>(rows) * static_cast<double>(cols);
+  if (area * static_cast<double>(depth) < kSmallWork) return {rows, cols, max_edge, upper};
   // Deep tiles are made smaller, so that polls stay frequent.
-  Index edge = depth > 16384 ? std::min<Index>(max_edge, 256) : max_edge;
-  while (!small && threads > 1 && edge > 64 &&
-         Tiling(rows, cols, edge, upper).count() < 2 * threads) {
-    edge /= 2;
-  }
-  return {rows, cols, edge, upper};
+  if (depth > 16384) max_edge = std::min<Index>(max_edge, 256);
+  // 16 tiles while they are small, for speed on a few cores; then more, for many cores.
+  const double side = std::sqrt(area), wanted = std::max(std::min(side / 4, 256.0), side / 12);
+  const Index edge = ceil_div(static_cast<Index>(wanted) + 1, 16) * 16;
+  return {rows, cols, std::min(std::max<Index>(edge, 96), max_edge), upper};
 }
 
 Index Tiling::count() const {
@@ -90,8 +88,7 @@ void multiply_into(Layout layout, const DenseView<T>& a, const DenseView<T>& b, 
     return;
   }
   const Index max_edge = symmetric && out.rows() < 2048 ? 256 : 512;
-  const Tiling tiles =
-      Tiling::shared_out(out.rows(), out.cols(), depth, symmetric, max_edge, execution);
+  const Tiling tiles = Tiling::shared_out(out.rows(), out.cols(), depth, symmetric, max_edge);
   parallel_for(tiles.count(), execution, [&](Index t, int) {
     const auto [rows, cols] = tiles[t];
     gemm<T>(layout,

@@ -10,9 +10,9 @@ namespace pvcore {
 class Tiling {
  public:
   Tiling(Index rows, Index cols, Index edge, bool upper);
-  /// With the largest edge, up to `max_edge`, that gives each thread a few tiles.
-  static Tiling shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge,
-                           const Execution& execution);
+  /// With an edge, up to `max_edge`, that leaves enough tiles to share out. It follows the sizes
+  /// alone, so that any number of threads gives the same bits.
+  static Tiling shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge);
 
   struct Tile {
     Range rows, cols;

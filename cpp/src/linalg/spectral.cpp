@@ -99,7 +99,7 @@ class Decomposition {
     const Blocks blocks(n_ - 1, kPanel);
     std::vector<Panel> panels(blocks.count());
     parallel_for(blocks.count(), execution, [&](Index b, int) { panels[b] = panel(blocks[b]); });
-    const Index share = std::clamp<Index>(ceil_div(rows.rows(), thread_count(execution)), 32, 192);
+    const Index share = std::clamp<Index>(ceil_div(rows.rows(), 4), 32, 192);
     parallel_blocks(rows.rows(), share, execution, [&](Range range, int) {
       Dense<T> along;
       for (auto p = panels.rbegin(); p != panels.rend(); ++p) {

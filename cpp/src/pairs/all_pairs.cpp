@@ -187,8 +187,7 @@ class AllPairs final : public PairSet {
   double sweep_in(const Job<T>& job, const Execution& execution) const {
     const Index n_rows =
         std::lower_bound(first_partner_.begin(), first_partner_.end(), m_) - first_partner_.begin();
-    const Index share = ceil_div(n_rows, (has_cameras_ ? 2 : 4) * thread_count(execution));
-    const Blocks blocks(n_rows, std::clamp<Index>(share, 64, 256));
+    const Blocks blocks(n_rows, std::clamp<Index>(n_rows / 48, 80, 256));
     double total = 0;
     for (Index first = 0; first < blocks.count(); first += kWave) {
       const Index count = std::min(kWave, blocks.count() - first);
