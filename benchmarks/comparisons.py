@@ -68,7 +68,7 @@ class Gram:
 
 
 class LadfListed(Gram):
-    measure, tolerance = "objective above LIBSVM's optimum, relative", 1e-3
+    measure, tolerance = "relative error of the objective", 1e-3
     C = 3
 
     def __init__(self):
@@ -79,7 +79,8 @@ class LadfListed(Gram):
         return _libsvm(reference.pair_gram(self.pairs), self.labels, self.C)
 
     def numpy(self):
-        return reference.smo(tuned_numpy.pair_gram(self.pairs), self.labels, self.C)[:2]
+        gram = tuned_numpy.pair_gram(self.pairs.astype(np.float32))
+        return reference.smo(gram, self.labels, self.C)[:2]
 
     def ours(self):
         return pvcore.LADF(C=self.C, prior=0).fit(self.pairs, self.labels)
@@ -122,7 +123,7 @@ class LadfAllPairs:
         return tuned_numpy.working_set_ladf(self.x, self.y, self.labels, solve)
 
     def numpy(self):
-        G = self.X @ self.X.T
+        G = (self.X @ self.X.T).astype(np.float32)
 
         def solve(i, j, start, tol):
             gram = tuned_numpy.indexed_gram(G, i, len(self.x) + j)
@@ -173,7 +174,7 @@ class Ermml:
         return reference.algorithm_1(_ermml_objective(*self.data)).point[0]
 
     def numpy(self):
-        return tuned_numpy.adaptive_apg(_ermml_objective(*self.data), self.target)
+        return tuned_numpy.adaptive_apg(self.X, self.target)
 
     def ours(self):
         return self._fit(self.steps).get_mahalanobis_matrix()

@@ -4,13 +4,13 @@ The gain of these over a baseline is due to the algorithm; pvcore's gain over th
 """
 
 import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.special import expit
 
-from pvcore import reference
 
-
-def _symmetric_gram(n, products, block=128):
+def _symmetric_gram(n, products, dtype, block):
     """Fills one triangle from `products(rows)`, which gives s.s and t.t up to the diagonal."""
-    gram = np.empty((n, n))
+    gram = np.empty((n, n), dtype)
     for first in range(0, n, block):
         rows = slice(first, min(first + block, n))
         ss, tt = products(rows)
@@ -25,9 +25,11 @@ def _symmetric_gram(n, products, block=128):
 def pair_gram(pairs):
     """Two products in place of three, over one triangle, in blocks that stay in cache."""
     s, t = pairs[:, 0] + pairs[:, 1], pairs[:, 0] - pairs[:, 1]
-    return _symmetric_gram(
-        len(pairs), lambda rows: (s[rows] @ s[: rows.stop].T, t[rows] @ t[: rows.stop].T), 256
-    )
+
+    def products(rows):
+        return s[rows] @ s[: rows.stop].T, t[rows] @ t[: rows.stop].T
+
+    return _symmetric_gram(len(pairs), products, pairs.dtype, 256)
 
 
 def indexed_gram(G, first, second):
@@ -39,7 +41,7 @@ def indexed_gram(G, first, second):
         u, v = u.T.copy(), v.T.copy()  # so that whole rows are gathered
         return (u[a] + u[b]).T, (v[a] - v[b]).T
 
-    return _symmetric_gram(len(first), products, 32)
+    return _symmetric_gram(len(first), products, G.dtype, 32)
 
 
 def cross_camera_scores(x, y, coefficients):
@@ -76,20 +78,53 @@ def working_set_ladf(x, y, labels, solve, batch=2000, tol=1e-3):
         working.flat[violators[np.argsort(margins.flat[violators])[:batch]]] = True
 
 
-def adaptive_apg(objective, target):
-    """Algorithm 1 with an L that may also shrink, until the objective is at most `target`."""
-    (M,) = objective.identity()
-    previous, momentum, value = M, 1.0, np.inf
-    L = np.linalg.norm(objective.value_and_gradient([M])[1][0]) / np.linalg.norm(M)
-    while value > target:
-        next_momentum = (1 + np.sqrt(1 + 4 * momentum**2)) / 2
-        search = M + (momentum - 1) / next_momentum * (M - previous)
-        previous, momentum = M, next_momentum
-        at_search, (gradient,) = objective.value_and_gradient([search])
+def _product(a, b):
+    """a @ b in float32 by SciPy's BLAS: NumPy's has other threads, which would fight LAPACK's."""
+    a, flip_a = (a, False) if a.flags.f_contiguous else (a.T, True)
+    b, flip_b = (b, False) if b.flags.f_contiguous else (b.T, True)
+    return blas.sgemm(1.0, a, b, trans_a=flip_a, trans_b=flip_b)
+
+
+def adaptive_apg(X, target):
+    """ERMML until its objective is at most `target`, for two cameras' views of each person.
+
+    It is Algorithm 1 in float32, with an L that also shrinks. Margins are affine in M, so those
+    of the search point are a blend of the last two.
+    """
+    X = X.astype(np.float32)
+    n = len(X) // 2
+    labels = 2 * np.eye(n, dtype=np.float32) - 1
+    weights = np.where(labels > 0, 1 / n, 1 / (n * n - n)).astype(np.float32)
+
+    def distances(mapped):
+        lengths = np.einsum("ij,ij->i", mapped, mapped)
+        return lengths[:n, None] + lengths[n:] - 2 * _product(mapped[:n], mapped[n:].T)
+
+    def value(margins):
+        return float((weights * (np.log1p(np.exp(-abs(margins))) - margins.clip(max=0))).sum())
+
+    def gradient(margins):
+        W = weights * labels * expit(-margins)
+        laplacian = np.concatenate([W.sum(axis=1), W.sum(axis=0)])[:, None] * X
+        laplacian[:n] -= 2 * _product(W, X[n:])
+        half = _product(X.T, laplacian) / 2
+        return half + half.T
+
+    sigma = distances(X).mean()
+    M, margins = np.eye(X.shape[1], dtype=np.float32), labels * (sigma - distances(X))
+    previous, momentum = (M, margins), 1.0
+    L = float(np.sum(gradient(margins) ** 2)) / value(margins)
+    while value(margins) > target:
+        next_momentum = (1 + (1 + 4 * momentum**2) ** 0.5) / 2
+        blend = (momentum - 1) / next_momentum
+        Z, at_Z = M + blend * (M - previous[0]), margins + blend * (margins - previous[1])
+        previous, momentum, G, start = (M, margins), next_momentum, gradient(at_Z), value(at_Z)
         while True:
-            M = reference.project_semidefinite(search - gradient / L)
-            value, step = objective.value([M]), M - search
-            if value <= at_search + np.vdot(step, gradient + L / 2 * step):
+            values, vectors, _ = lapack.ssyevd(Z - G / L)
+            factor = vectors[:, values > 0] * np.sqrt(values[values > 0])
+            M = _product(factor, factor.T)
+            margins = labels * (sigma - distances(_product(X, factor)))
+            if value(margins) <= start + np.sum((M - Z) * (G + L / 2 * (M - Z))):
                 break
             L *= 2
         L *= 0.7

@@ -30,7 +30,7 @@ def smo(
     """
     lower, upper = np.minimum(labels * C, 0), np.maximum(labels * C, 0)
     coefficients = np.zeros(len(labels)) if start is None else start.copy()
-    slope = labels - offsets - gram @ coefficients
+    slope = labels - offsets - gram @ coefficients.astype(gram.dtype)
     diagonal = gram.diagonal().copy()
     n_iter = 0
     while True:
