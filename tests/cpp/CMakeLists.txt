@@ -1,0 +1,31 @@
+add_library(pvcore_test_support OBJECT support/damage.cpp support/fixtures.cpp support/oracle.cpp)
+target_link_libraries(pvcore_test_support PUBLIC pvcore::pvcore)
+target_include_directories(pvcore_test_support PUBLIC .)
+# The time goes in the library, so optimising the tests would only slow their build.
+target_compile_options(pvcore_test_support PUBLIC $<$<NOT:$<BOOL:${MSVC}>>:-O0>)
+pvcore_warnings(pvcore_test_support)
+
+if(PVCORE_TESTS)
+  find_package(doctest REQUIRED)
+  file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
+  add_executable(pvcore_tests ${tests} support/allocations.cpp support/main.cpp)
+  target_link_libraries(pvcore_tests PRIVATE pvcore_test_support doctest::doctest Threads::Threads)
+  target_compile_definitions(pvcore_tests PRIVATE
+    DOCTEST_CONFIG_SUPER_FAST_ASSERTS GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}/golden")
+  set_target_properties(pvcore_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+  set_property(SOURCE support/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  pvcore_warnings(pvcore_tests)
+
+  add_test(NAME eigen COMMAND pvcore_tests --eigen)
+  if(PVCORE_SYSTEM_BLAS)
+    add_test(NAME system_blas COMMAND pvcore_tests)
+    set_tests_properties(system_blas PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+  endif()
+endif()
+
+if(PVCORE_FUZZ)
+  target_compile_options(pvcore PRIVATE -fsanitize=fuzzer-no-link)
+  add_executable(pvcore_fuzz fuzz/load.cpp)
+  target_link_libraries(pvcore_fuzz PRIVATE pvcore_test_support)
+  target_link_options(pvcore_fuzz PRIVATE -fsanitize=fuzzer)
+endif()

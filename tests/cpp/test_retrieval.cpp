@@ -1,0 +1,42 @@
+#include "support/testing.hpp"
+
+using Ids = std::vector<Index>;
+
+TEST_CASE("one true match at rank 2") {
+  const QueryOutcome outcome = rank_queries(Values{3, 2, 1}, {Ids{7}, Ids{1, 7, 2}, {}, {}})[0];
+  CHECK(outcome.first_rank == 1);
+  CHECK(outcome.average_precision == 0.5);
+  CHECK(outcome.trapezoid_precision == 0.25);
+}
+
+TEST_CASE("a match ranks after its ties in any gallery order") {
+  for (const Ids& gallery : {Ids{7, 1, 2}, Ids{1, 2, 7}}) {
+    CHECK(rank_queries(Values{0, 0, 0}, {Ids{7}, gallery, {}, {}})[0].first_rank == 2);
+  }
+}
+
+TEST_CASE("junk and same-camera matches are ignored") {
+  const Values scores{4, 3, 2, 1};
+  const Ids gallery{7, -1, 7, 2};
+  CHECK(rank_queries(scores, {Ids{7}, gallery, Ids{0}, Ids{0, 1, 1, 1}})[0].average_precision == 1);
+  CHECK(rank_queries(scores, {Ids{9}, gallery, {}, {}})[0].first_rank == -1);
+  CHECK_REFUSED("NaN", rank_queries(Values{kNaN, 1, 1, 1}, {Ids{7}, gallery, {}, {}}));
+  CHECK_THROWS_AS(rank_queries(scores, {Ids{7, 7}, gallery, {}, {}}), std::invalid_argument);
+}
+
+TEST_CASE("streamed ranking equals ranking the score matrix") {
+  const People people(100, 3, 4, 0);
+  const Model model = euclidean_model(4);
+  const RetrievalLabels labels{people.identities, people.identities, people.cameras,
+                               people.cameras};
+  Matrix scores(300, 300);
+  score_matrix(model, people.samples, people.samples, {scores.data(), 300 * 300});
+  Values streamed, whole;
+  for (const QueryOutcome& outcome : rank_queries(model, people.samples, people.samples, labels)) {
+    streamed.push_back(outcome.average_precision);
+  }
+  for (const QueryOutcome& outcome : rank_queries(scores, labels)) {
+    whole.push_back(outcome.average_precision);
+  }
+  CHECK(mismatch(streamed, whole) < 1e-12);
+}

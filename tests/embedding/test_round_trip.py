@@ -1,0 +1,75 @@
+"""Models cross between Python and C++. PVCORE_EXAMPLES is the build folder of cpp/examples."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+
+import pvcore
+
+EXAMPLES = os.environ.get("PVCORE_EXAMPLES", "")
+pytestmark = pytest.mark.skipif(not EXAMPLES, reason="PVCORE_EXAMPLES is not set")
+
+LEARNERS = [
+    pvcore.Euclidean(),
+    pvcore.Cosine(),
+    pvcore.KISSME(),
+    pvcore.XQDA(),
+    pvcore.PLDA(),
+    pvcore.ERMML(),
+    pvcore.LADF(C=0.1),
+    pvcore.LADF(C=0.1, loss="log", rank=2),
+    pvcore.LADF(kernel="rbf"),
+    make_pipeline(pvcore.Whitener(5), pvcore.LADF()),
+    pvcore.Verifier(),
+]
+
+
+def people(seed):
+    rng = np.random.default_rng(seed)
+    identities = np.repeat(np.arange(40), 3)
+    noise = rng.normal(size=(120, 9)) * np.linspace(0.2, 1.5, 9)
+    return rng.normal(size=(40, 9))[identities] + noise, identities
+
+
+def write_table(path, X, identities):
+    np.savetxt(path, np.column_stack([identities, X]), fmt="%.17g")
+    return path
+
+
+def run(program, *arguments):
+    output = subprocess.check_output([Path(EXAMPLES, program), *arguments], text=True)
+    return [line.split() for line in output.splitlines()]
+
+
+def assert_cpp_agrees(model, path):
+    X, identities = people(2)
+    lines = np.array(run("verify", path, write_table(path.with_name("pairs"), X, identities)))
+    pairs = X.reshape(-1, 2, X.shape[1])
+    np.testing.assert_allclose(lines[:, 3].astype(float), model.pair_score(pairs), 0, 1e-9)
+    np.testing.assert_allclose(lines[:, 4].astype(float), model.predict_proba(pairs)[:, 1], 0, 1e-9)
+    np.testing.assert_array_equal(lines[:, 2] == "same", model.predict(pairs))
+
+
+@pytest.mark.parametrize("learner", LEARNERS, ids=lambda learner: type(learner).__name__)
+def test_trained_in_python_scored_in_cpp(learner, tmp_path):
+    model = pvcore.as_model(clone(learner).fit(*people(0))).calibrate(*people(1), far=0.05)
+    model.save(tmp_path / "model.pvc")
+    assert_cpp_agrees(model, tmp_path / "model.pvc")
+
+
+def test_trained_in_cpp_scored_in_python(tmp_path):
+    tables = [write_table(tmp_path / str(seed), *people(seed)) for seed in (0, 1)]
+    printed = dict(run("train", *tables, tmp_path / "model.pvc"))
+    model = pvcore.load(tmp_path / "model.pvc")
+    assert_cpp_agrees(model, tmp_path / "model.pvc")
+    assert float(printed["EER"]) < 0.25
+
+    # The threshold came from scores of the model in memory, before it was saved.
+    assert model.threshold_ == float(printed["threshold"])
+    model.calibrate(*people(1), far=0.01)
+    assert model.threshold_ == pytest.approx(float(printed["threshold"]), abs=1e-9)
