@@ -19,6 +19,7 @@ BAND_COMPONENTS = 200
 
 def fit_fused(X: Any, y: Any, blocks: Mapping[str, slice], *, cameras: Any = None) -> Model:
     """Scores are log-likelihood ratios, so they share a scale and are added without weights."""
+    parts: list[tuple[slice, int | None]]
     if len(X) <= BAND_WIDTH:
         parts = [(block, None) for block in blocks.values()]
     else:

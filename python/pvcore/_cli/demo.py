@@ -1,0 +1,126 @@
+"""Train each learner, and measure it beside cosine on people that it has not seen.
+
+Without a file, the population is generated. A file is an .npz with the arrays features and
+identity, and perhaps camera, attributes and test_identities, of which the first split is used.
+"""
+
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import ERMML, KISSME, LADF, PLDA, XQDA, AttributeDetectors, Cosine, ERMMLPlus, Whitener
+from .._experiments.labelled import Labelled
+from .._files import read_samples
+from .._files.arrays import read_arrays
+from .._files.errors import file_error
+from .._files.names import as_text
+from .._validation import as_samples
+from ..metrics import retrieval_from_model, scorer
+from ..model_selection import IdentityShuffleSplit, PredefinedIdentitySplit
+from . import options
+from .inputs import blaming
+from .output import check_report, progress, report, say
+from .population import generate
+
+EXAMPLE = """\
+  pvcore demo
+  pvcore demo viper.npz"""
+
+_MOST_COMPONENTS = 600
+_KISSME_COMPONENTS = 100  # It inverts covariances, so needs far more pairs than features.
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, nargs="?", help="real features to use")
+    options.add_format_options(parser)
+
+
+def run(args: Namespace) -> None:
+    check_report(args, args.file)
+    arrays = generate(seed=0) if args.file is None else _read(args.file)
+    source = args.file or "a generated population (not real people)"
+    with blaming(args.file or Path("the demo")):
+        train, test = _split(arrays)
+        n_train, n_test = (len(np.unique(side.y)) for side in (train, test))
+        tell = say if args.format else print
+        tell(f"Data: {source}, with {train.table.shape[1]:,} features.")
+        tell(f"Training on {n_train:,} people and testing on {n_test:,} others.")
+        rows = []
+        for name, learner, own_train, own_test in _methods(train, test):
+            progress(args, f"Training {name}")
+            rows.append((name, *_measure(learner, own_train, own_test)))
+    if args.format:
+        report(args, ["method", "eer", "rank1", "fit_seconds"], rows)
+        return
+    print(f"\n{'Method':18}{'EER':>7}{'Rank-1':>8}{'Fit':>9}")
+    for name, eer, rank1, seconds in rows:
+        print(f"{name:18}{eer:7.1%}{rank1:8.1%}{seconds:7.2f} s")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() not in (".npz", ".mat"):
+        raise file_error(path, "the demo reads .npz and .mat; for other files see pvcore fit")
+    samples, stored = read_samples(path, identity="identity"), read_arrays(path, "features")
+    arrays = dict(features=samples.features, identity=samples.identities, camera=samples.cameras)
+    if stored.has("test_identities"):
+        first_split = np.atleast_2d(stored.get("test_identities"))[0]
+        arrays["tested"] = np.array([as_text(person) for person in first_split.tolist()])
+    if stored.has("attributes"):
+        arrays["attributes"] = stored.get("attributes")
+    return arrays
+
+
+def _split(arrays: dict[str, Any]) -> tuple[Labelled, Labelled]:
+    table, attributes = arrays["features"], arrays.get("attributes")
+    if attributes is not None:
+        attributes = as_samples(attributes, "attributes")
+        if len(attributes) != len(table):
+            raise ValueError(f"attributes has {len(attributes)} rows for {len(table)} samples")
+    data = Labelled(table, arrays["identity"], cameras=arrays["camera"], attributes=attributes)
+    splitter: Any = IdentityShuffleSplit(1, random_state=0)
+    if "tested" in arrays:
+        splitter = PredefinedIdentitySplit([arrays["tested"]])
+    train, test = next(splitter.split(data.table, data.y))
+    return data.take(train), data.take(test)
+
+
+def _methods(train: Labelled, test: Labelled) -> Iterator[tuple[str, Any, Labelled, Labelled]]:
+    """Each learner with the features that suit it. Everything is fitted on `train` alone."""
+
+    def through(whitener: Whitener) -> tuple[Labelled, Labelled]:
+        whitener.fit(train.table, train.y, cameras=train.cameras)
+        first, second = (side.with_table(whitener.transform(side.table)) for side in (train, test))
+        return first, second
+
+    unit = through(Whitener(_MOST_COMPONENTS, whiten=None))
+    white = through(Whitener(_MOST_COMPONENTS, ridge=0.1))
+    yield "Cosine", Cosine(), train, test
+    yield "Whitened cosine", Cosine(), *white
+    yield "KISSME", KISSME(), *through(Whitener(_KISSME_COMPONENTS, whiten=None))
+    yield "XQDA", XQDA(), *unit
+    yield "PLDA", PLDA(ridge=4 / white[0].table.shape[1]), *white
+    yield "LADF", LADF(), *unit
+    yield "ERMML", ERMML(), *unit
+    if train.attributes is not None:
+        yield "ERMML+", ERMMLPlus(), *unit
+
+
+def _measure(learner: Any, train: Labelled, test: Labelled) -> tuple[float, float, float]:
+    """EER, rank-1, and the seconds that the fit took."""
+    extra = {}
+    if isinstance(learner, ERMMLPlus) and train.attributes is not None:
+        detectors = AttributeDetectors()
+        extra["privileged"] = detectors.fit_transform(train.table, train.attributes, train.y)
+    start = time.perf_counter()
+    learner.fit(train.table, train.y, cameras=train.cameras, **extra)
+    seconds = time.perf_counter() - start
+    eer = -scorer("eer")(learner, test.table, test.y, cameras=test.cameras)
+    if test.cameras is None:
+        return eer, scorer("rank1")(learner, test.table, test.y), seconds
+    first = test.cameras == min(test.cameras)  # One camera's samples query the others'.
+    sides = test.table[first], test.table[~first], test.y[first], test.y[~first]
+    return eer, retrieval_from_model(learner, *sides).rank(1), seconds

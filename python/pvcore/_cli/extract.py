@@ -1,0 +1,119 @@
+"""Turn a folder of pictures into a feature file.
+
+Needs the extra "images". Columns are named after their descriptor, so that pvcore fit
+--fuse-blocks can fit a model to each.
+"""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._files import Samples, check_feature_path, write_features
+from .._files.errors import file_error
+from . import options
+from .output import check_output, progress, report_facts, shows_bars
+
+EXAMPLE = """\
+  pvcore extract viper -d lomo -d gog --identity-from prefix --camera-from folder -o viper.npz
+  pvcore extract faces -d dense-sift --mirror --identity-from folder -o faces.npz"""
+
+# Searched for in a picture's path within the folder.
+_RULES = {
+    "folder": r"([^/]+)/[^/]+$",
+    "top-folder": r"^([^/]+)/",
+    "prefix": r"(?:^|/)([^/_]+)_[^/]*$",
+    "stem": r"([^/]+)_[^/_]*$",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, help="searched for pictures, with its subfolders")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=".npz, .csv or .parquet"
+    )
+    parser.add_argument(
+        "-d",
+        "--descriptor",
+        action="append",
+        metavar="NAME",
+        help="for pedestrians lomo (the default) or gog; for aligned faces point-sift, "
+        "dense-sift, face-lbp or head-lbp; may be repeated",
+    )
+    parser.add_argument(
+        "--mirror", action="store_true", help="average each picture's features with its mirror's"
+    )
+    parser.add_argument(
+        "--identity-from",
+        type=_rule,
+        metavar="RULE",
+        help="folder (the picture's own), top-folder, prefix (its name up to the first _), stem "
+        "(up to the last _), or a regular expression whose group is found in its path",
+    )
+    parser.add_argument("--camera-from", type=_rule, metavar="RULE", help="the same, for cameras")
+    options.add_jobs_option(parser)
+    options.add_format_options(parser, to_file=False)
+
+
+def run(args: Namespace) -> None:
+    from ..images import extract  # OpenCV is optional.
+    from ..images._pictures import find_pictures
+
+    check_output(args.output)
+    check_feature_path(args.output)
+    names = find_pictures(args.folder)
+    identities = _labels(args.folder, names, args.identity_from, "--identity-from")
+    cameras = _labels(args.folder, names, args.camera_from, "--camera-from")
+    if names:
+        progress(args, f"Describing {len(names):,} pictures")
+    found = extract(
+        args.folder,
+        args.descriptor or "lomo",
+        mirror=args.mirror,
+        n_jobs=args.jobs or -1,
+        verbose=shows_bars(args),
+    )
+    if found.names != names:
+        raise file_error(args.folder, "changed while it was read; run the command again")
+    columns = tuple(
+        f"{name}_{at}"
+        for name, block in found.blocks.items()
+        for at in range(block.stop - block.start)
+    )
+    samples = Samples(found.averaged(), columns, identities, cameras, np.array(names))
+    write_features(args.output, samples)
+    facts = {
+        "file": str(args.output),
+        "n_pictures": len(names),
+        "n_features": len(columns),
+        "n_identities": None if identities is None else len(set(identities)),
+        "n_cameras": None if cameras is None else len(set(cameras)),
+    }
+    report_facts(args.format, facts)
+
+
+def _rule(text: str) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(_RULES.get(text, text))
+    except re.error as error:
+        raise ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
+    if pattern.groups != 1:
+        rules = ", ".join(_RULES)
+        raise ArgumentTypeError(f"{text!r} is not {rules} or an expression with one (group)")
+    return pattern
+
+
+def _labels(
+    folder: Path, names: list[str], rule: re.Pattern[str] | None, option: str
+) -> NDArray[np.str_] | None:
+    if rule is None:
+        return None
+    labels = []
+    for name in names:
+        found = rule.search(name)
+        if not (found and found[1]):
+            raise file_error(folder / name, f"{option} finds nothing in {name!r}")
+        labels.append(found[1])
+    return np.array(labels)

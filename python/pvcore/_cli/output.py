@@ -1,0 +1,120 @@
+"""Results go to standard output or a file; notes, warnings and progress to standard error."""
+
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from .._files import write_csv, write_json
+from .._files.errors import file_error
+
+Rows = Iterable[Sequence[object]]
+
+
+def say(message: str) -> None:
+    print(_one_line(message), file=sys.stderr)
+
+
+def progress(args: Namespace, message: str) -> None:
+    if not args.quiet:
+        say(message)
+
+
+def shows_bars(args: Namespace) -> bool:
+    """A bar redraws its line, which would fill a log file."""
+    return not args.quiet and sys.stderr.isatty()
+
+
+def check_output(path: Path, *inputs: Path | None) -> None:
+    """Refuse now, and not after the work, a file that cannot or must not be written."""
+    if path.is_dir():
+        raise file_error(path, "is a folder; name a file to write")
+    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
+        raise file_error(path, "is also an input; name another file to write")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise file_error(path, "cannot be written: it is read-only")
+    if path.is_file() or not path.exists():
+        _check_writable(path.resolve().parent, path)
+
+
+def make_folder(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise file_error(folder, "is a file; name a folder to write into")
+    folder.mkdir(parents=True, exist_ok=True)
+    _check_writable(folder, folder)
+
+
+def check_report(args: Namespace, *inputs: Path | None) -> None:
+    """Check `--output`, and take the format from its name unless one was asked for."""
+    if args.output is None:
+        return
+    check_output(args.output, *inputs)
+    args.format = args.format or args.output.suffix.lower().removeprefix(".")
+    if args.format not in ("csv", "json"):
+        raise file_error(args.output, "name a .csv or .json file, or add --csv or --json")
+
+
+def report(args: Namespace, header: Sequence[str], rows: Rows) -> None:
+    """Write a table as text, CSV, or JSON with an object for each row."""
+    destination = args.output or sys.stdout
+    if args.format == "csv":
+        write_csv(destination, header, rows)
+    elif args.format == "json":
+        write_json(destination, [dict(zip(header, row, strict=True)) for row in rows])
+    else:
+        print_table(header, rows)
+
+
+def report_facts(form: str | None, facts: Mapping[str, object]) -> None:
+    if form == "json":
+        write_json(sys.stdout, facts)
+    elif form == "csv":
+        cells = [", ".join(value) if isinstance(value, list) else value for value in facts.values()]
+        write_csv(sys.stdout, list(facts), [cells])
+    else:
+        width = max(map(len, facts))
+        for key, value in facts.items():
+            lines = value.splitlines() if isinstance(value, str) else [value]
+            print(f"{key:{width}}  " + f"\n{'':{width}}  ".join(map(_cell, lines)))
+
+
+def print_table(header: Sequence[str], rows: Rows) -> None:
+    values = list(rows)
+    lines = [list(header), *([_cell(value) for value in row] for row in values)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    is_text = [any(isinstance(row[at], str) for row in values) for at in range(len(header))]
+    for line in lines:
+        cells = zip(line, widths, is_text, strict=True)
+        print("  ".join(c.ljust(w) if text else c.rjust(w) for c, w, text in cells).rstrip())
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.3e}"
+    if isinstance(value, list):
+        value = ", ".join([*value[:4], "...", value[-1]] if len(value) > 6 else value)
+    return _one_line(str(value))
+
+
+def _one_line(text: str) -> str:
+    """Names come from files, and their control characters must not reach the terminal."""
+    joined = " ".join(text.splitlines())
+    return joined if joined.isprintable() else "".join(map(_printable, joined))
+
+
+def _printable(character: str) -> str:
+    return character if character.isprintable() else ascii(character)[1:-1]
+
+
+def _check_writable(folder: Path, wanted: Path) -> None:
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        cause = error.strerror if folder.exists() else "its folder does not exist"
+        raise file_error(wanted, f"cannot be written: {cause}") from None

@@ -1,0 +1,46 @@
+"""Repeat a benchmark's protocol, and print its table of results."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from .._experiments import EXPERIMENTS, reproduce
+from . import options
+from .output import make_folder
+
+EXAMPLE = """\
+  pvcore reproduce viper viper.npz -o results
+  pvcore reproduce viper pictures/viper --method fused-plda"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "experiment", choices=list(EXPERIMENTS), metavar="experiment", help=", ".join(EXPERIMENTS)
+    )
+    parser.add_argument(
+        "data", type=Path, help="the feature file, a folder that holds it, or the picture folder"
+    )
+    parser.add_argument(
+        "-m", "--method", action="append", metavar="NAME", help="run this only; may be repeated"
+    )
+    parser.add_argument(
+        "--trials", type=options.count, metavar="N", help="run only the first N splits or folds"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="write the table, JSON and plots there"
+    )
+    options.add_jobs_option(parser)
+
+
+def run(args: Namespace) -> None:
+    if args.output:
+        make_folder(args.output)
+    table = reproduce(
+        args.experiment,
+        args.data,
+        output=args.output,
+        methods=args.method,
+        n_trials=args.trials,
+        n_jobs=args.jobs or -1,
+        verbose=not args.quiet,
+    )
+    print(table)
