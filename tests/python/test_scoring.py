@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import pvcore
 from pvcore import _core
@@ -195,3 +195,10 @@ def test_streamed_retrieval_over_several_bands():
     Q = (ids + np.array([0.1, 0.6, 1.1])[np.arange(400) % 3])[:, None]
     result = pvcore.metrics.retrieval_from_model(euclidean(1), Q, G, ids, np.arange(len(G)))
     assert_allclose(result.cmc[:3], [134 / 400, 267 / 400, 1])
+
+
+@pytest.mark.parametrize("n_people", [3, 100])  # Many matches are ranked in another way than few.
+def test_average_precision_agrees_with_scikit_learn(n_people):
+    scores, ids = samples(3, 1, 1500), np.arange(1500) % n_people
+    expected = np.mean([average_precision_score(ids == i, scores[i]) for i in range(3)])
+    assert pvcore.metrics.retrieval(scores, range(3), ids).mean_ap == pytest.approx(expected)

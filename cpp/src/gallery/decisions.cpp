@@ -22,21 +22,6 @@ double pooled_score(const Expansion& expansion, const PairForm& probes, Index i,
   return best;
 }
 
-// Runs body(rows, expanded, worker) on blocks of the probes.
-template <class Body>
-void for_each_block(const Expansion& expansion, const Source& probes, Index limit,
-                    const Execution& execution, const Body& body) {
-  std::vector<Workspace> workspaces(thread_count(execution));
-  parallel_blocks(probes.samples.rows(), limit, execution, [&](Range rows, int worker) {
-    Workspace& workspace = workspaces[worker];
-    PairForm block;
-    resize(expansion, rows.count, {true}, block);
-    const MatMap samples = workspace.load(probes, rows.count, rows_from(rows.first));
-    expand_block(expansion, samples, {true}, block, 0, workspace);
-    body(rows, block, worker);
-  });
-}
-
 void check_probes(const Source& probes, const std::vector<std::string>& labels, Index width) {
   probes.require_width(width);
   require(length(labels) == probes.samples.rows(), "Q has ", probes.samples.rows(),
@@ -88,7 +73,8 @@ Roc pooled_roc(const GalleryState& state, const Source& probes,
       genuine[worker].push_back(pooled_score(state.expansion, block, i, person));
     }
   };
-  for_each_block(state.expansion, probes, kProbeRows, execution, score);
+  const Blocks blocks(length(own), kProbeRows);
+  for_each_block(state.expansion, probes, blocks, rows_from(0), {true}, execution, score);
   return {joined(genuine), joined(impostor)};
 }
 
@@ -111,7 +97,8 @@ std::vector<double> Gallery::claim_scores(Samples queries, const std::vector<std
       scores[rows.first + i] = pooled_score(expansion, block, i, person);
     }
   };
-  for_each_block(expansion, source, expansion.cost().block_rows(queries.rows()), execution, score);
+  const Blocks blocks(queries.rows(), expansion.cost().block_rows(queries.rows()));
+  for_each_block(expansion, source, blocks, rows_from(0), {true}, execution, score);
   return scores;
 }
 

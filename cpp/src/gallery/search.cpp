@@ -18,16 +18,19 @@ constexpr Index kFewQueries = 4;    // up to here, BLAS spends longer packing th
 constexpr double kFloatRounding = 0x1p-24;
 constexpr double kFloatRange = 1e37;
 
-PVCORE_CLONES void dot_each(const float* queries, Index n_queries, const float* rows, Index n_rows,
-                            Index width, float* out) {
-  for (Index j = 0; j < n_rows; ++j) {
-    for (Index i = 0; i < n_queries; ++i) {
-      float sum = 0;
-#pragma omp simd reduction(+ : sum)
-      for (Index c = 0; c < width; ++c) sum += queries[i * width + c] * rows[j * width + c];
-      out[i * n_rows + j] = sum;
+// out = a B, for one row a.
+PVCORE_CLONES void combine_rows(const float* a, const float* b, Index depth, Index stride, Index n,
+                                float* out) {
+  std::fill_n(out, n, 0.0f);
+  Index c = 0;
+  for (; c + 4 <= depth; c += 4, b += 4 * stride) {
+    const float a0 = a[c], a1 = a[c + 1], a2 = a[c + 2], a3 = a[c + 3];
+#pragma omp simd
+    for (Index j = 0; j < n; ++j) {
+      out[j] += a0 * b[j] + a1 * b[stride + j] + a2 * b[2 * stride + j] + a3 * b[3 * stride + j];
     }
   }
+  for (; c < depth; ++c, b += stride) add_scaled(a[c], b, out, n);
 }
 
 // The search for one batch of queries. A score is about
@@ -127,11 +130,13 @@ class BatchSearch {
     const Index n = std::min(kBlockRows, index_.size() - b * kBlockRows);
     Eigen::Map<Dense<float>> tile(worker.tile.reserve(band.count * n), band.count, n);
     if (band.count <= kFewQueries) {
-      dot_each(rough_left_.row(band.first).data(), band.count, block.rough_z.data(), n,
-               expansion_.width(), tile.data());
+      for (Index i = 0; i < band.count; ++i) {
+        combine_rows(rough_left_.row(band.first + i).data(), block.rough_z.data(),
+                     expansion_.width(), block.rough_z.cols(), n, tile.row(i).data());
+      }
     } else {
-      gemm<float>(Layout::kABt, rough_left_.middleRows(band.first, band.count),
-                  block.rough_z.topRows(n), tile);
+      gemm<float>(Layout::kAB, rough_left_.middleRows(band.first, band.count),
+                  block.rough_z.leftCols(n), tile);
     }
     for (Index i = band.first; i < band.end(); ++i) {
       scan_row(i, b, tile.row(i - band.first).data(), n, worker.lists[i]);

@@ -20,7 +20,10 @@ void parallel_aligned(Range rows, Index step, const Execution& execution, const 
 }  // namespace
 
 SearchIndex::Block::Block(Index width)
-    : z(kBlockRows, width), self(kBlockRows), rough_z(kBlockRows, width), rough_self(kBlockRows) {}
+    : z(kBlockRows, width),
+      self(kBlockRows),
+      rough_z(width, kBlockRows + 16),  // padded, or its rows would share one set of the cache
+      rough_self(kBlockRows) {}
 
 void SearchIndex::append(const std::vector<Index>& keys, const Fill& fill,
                          const Execution& execution) {
@@ -93,7 +96,7 @@ void SearchIndex::roughen(Range rows, const Execution& execution) {
       z = block.z.row(i);
       double self = block.self[i];
       expansion_.shift(origin_, z, &self);
-      block.rough_z.row(i) = z.cast<float>();
+      block.rough_z.col(i) = z.transpose().cast<float>();
       block.rough_self[i] = static_cast<float>(self);
       block.max_norm = std::max(block.max_norm, std::sqrt(dot(z.data(), z.data(), z.size())));
       block.max_self = std::max(block.max_self, std::abs(self) + std::abs(block.self[i]));

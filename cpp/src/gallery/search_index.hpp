@@ -18,7 +18,7 @@ class SearchIndex {
 
     Mat z;
     Vec self;
-    Dense<float> rough_z;
+    Dense<float> rough_z;  ///< An entry in each column, which BLAS packs fastest.
     Eigen::VectorXf rough_self;
     /// At least the largest |rough_z| and |rough_self| of its rows, for a bound on the rounding.
     double max_norm = 0, max_self = 0;

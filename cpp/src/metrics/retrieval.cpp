@@ -1,6 +1,7 @@
 #include "pvcore/retrieval.hpp"
 
 #include "base/checks.hpp"
+#include "base/dispatch.hpp"
 #include "model/score_matrix.hpp"
 
 namespace pvcore {
@@ -32,6 +33,28 @@ Index count_above(const std::vector<double>& values, double score) {
     first += values[first + size / 2 - 1] > score ? size / 2 : 0;
   }
   return first + (values[first] > score);
+}
+
+PVCORE_CLONES Index count_at_least(const double* scores, Index n, double bar) {
+  Index count = 0;
+  for (Index j = 0; j < n; ++j) count += scores[j] >= bar;
+  return count;
+}
+
+// Adds to gaps[m] the rivals between match m and the match before. None is below the last match.
+void tally(Span<const double> rivals, const std::vector<double>& matches,
+           std::vector<Index>& gaps) {
+  // A vectorised pass for each match beats a search for each rival, unless the matches are many.
+  if (length(matches) > std::min<Index>(64, rivals.size())) {
+    for (const double score : rivals) ++gaps[count_above(matches, score)];
+    return;
+  }
+  Index before = 0;
+  for (Index m = 0; m < length(matches); ++m) {
+    const Index ahead = count_at_least(rivals.data(), rivals.size(), matches[m]);
+    gaps[m] += ahead - before;
+    before = ahead;
+  }
 }
 
 // Ranks a query's true matches by counting the non-matches ahead of each, so no row is sorted.
@@ -88,16 +111,15 @@ class Ranker {
     std::vector<Index> gaps(matches.size());
     const Span<const Index> ids = labels_.gallery_ids;
     const double lowest = matches.back();
-    Index ahead[kChunk];
+    double rivals[kChunk];
     for (Index first = 0; first < ids.size(); first += kChunk) {
+      const Index end = std::min(first + kChunk, ids.size());
       Index count = 0;
-      for (Index j = first; j < std::min(first + kChunk, ids.size()); ++j) {
-        ahead[count] = j;
-        count += scores[j] >= lowest;
+      for (Index j = first; j < end; ++j) {
+        rivals[count] = scores[j];
+        count += (scores[j] >= lowest) & (ids[j] >= 0) & (ids[j] != identity);
       }
-      for (const Index j : Span<Index>(ahead, count)) {
-        if (ids[j] >= 0 && ids[j] != identity) ++gaps[count_above(matches, scores[j])];
-      }
+      tally({rivals, count}, matches, gaps);
     }
     return gaps;
   }

@@ -19,26 +19,17 @@ void embed(const Model& model, Samples samples, Side side, Span<T> out,
 
   const RowVec centre;
   const bool query = side == Side::kQuery;
-  const Wanted wanted{query, &centre};
-  struct Worker {
-    Workspace workspace;
-    PairForm block;
-  };
-  std::vector<Worker> workers(thread_count(execution));
-  parallel_blocks(n, expansion.cost().block_rows(n), execution, [&](Range rows, int w) {
-    auto& [workspace, block] = workers[w];
-    resize(expansion, rows.count, wanted, block);
-    const MatMap loaded = workspace.load(source, rows.count, rows_from(rows.first));
-    expand_block(expansion, loaded, wanted, block, 0, workspace);
-    if (query) block.self.array() += expansion.bias();
-
+  const double bias = query ? expansion.bias() : 0;
+  const auto store = [&](Range rows, const PairForm& block, int) {
     Eigen::Map<Dense<T>> vectors(&out[rows.first * (width + 2)], rows.count, width + 2);
     vectors.leftCols(width) = (query ? block.left : block.right).template cast<T>();
-    vectors.col(query ? width : width + 1) = block.self.template cast<T>();
+    vectors.col(query ? width : width + 1) = (block.self.array() + bias).template cast<T>();
     vectors.col(query ? width + 1 : width).setOnes();
     require(all_within(vectors.data(), vectors.size(), std::numeric_limits<T>::max()),
             "these samples' vectors overflow float32: ask for float64, or scale the features");
-  });
+  };
+  const Blocks blocks(n, expansion.cost().block_rows(n));
+  for_each_block(expansion, source, blocks, rows_from(0), {query, &centre}, execution, store);
 }
 
 template void embed(const Model&, Samples, Side, Span<float>, const Execution&);

@@ -191,4 +191,19 @@ void expand(const Expansion& expansion, const Source& source, Index count,
   });
 }
 
+void for_each_block(const Expansion& expansion, const Source& source, const Blocks& blocks,
+                    const std::function<Index(Index)>& row_of, Wanted wanted,
+                    const Execution& execution,
+                    const std::function<void(Range, const PairForm&, int)>& body) {
+  std::vector<std::pair<Workspace, PairForm>> workers(thread_count(execution));
+  parallel_for(blocks.count(), execution, [&](Index b, int worker) {
+    const Range rows = blocks[b];
+    auto& [workspace, block] = workers[worker];
+    resize(expansion, rows.count, wanted, block);
+    const auto row = [&](Index i) { return row_of(rows.first + i); };
+    expand_block(expansion, workspace.load(source, rows.count, row), wanted, block, 0, workspace);
+    body(rows, block, worker);
+  });
+}
+
 }  // namespace pvcore

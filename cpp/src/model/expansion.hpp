@@ -76,6 +76,12 @@ void expand(const Expansion& expansion, const Source& source, Index count,
             const std::function<Index(Index)>& row_of, Wanted wanted, PairForm& out,
             const Execution& execution);
 
+/// The same a block at a time, for body(rows, block, worker) to use and let go.
+void for_each_block(const Expansion& expansion, const Source& source, const Blocks& blocks,
+                    const std::function<Index(Index)>& row_of, Wanted wanted,
+                    const Execution& execution,
+                    const std::function<void(Range, const PairForm&, int)>& body);
+
 /// For `row_of`: consecutive rows.
 inline auto rows_from(Index first) {
   return [first](Index i) { return first + i; };

@@ -1,4 +1,5 @@
 #include "base/checks.hpp"
+#include "base/dispatch.hpp"
 #include "model/expansion.hpp"
 #include "pvcore/scoring.hpp"
 
@@ -6,6 +7,12 @@ namespace pvcore {
 namespace {
 
 constexpr Wanted kFirst{true}, kSecond{false};
+
+PVCORE_INLINE void prefetch_line([[maybe_unused]] const double* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
 
 // Scores a few pairs straight from their samples.
 class BlockScorer {
@@ -58,16 +65,64 @@ struct UsedRows {
   }
 };
 
+// The expanded samples, each a row of [left, self, z], so that either side of a pair is one run of
+// memory. Pairs visit them at random, which is why they are on huge pages and fetched ahead.
+class Table {
+ public:
+  static Index row_size(const Expansion& expansion) {
+    return (expansion.has_quadratic() ? 2 : 1) * expansion.width() + 1;
+  }
+
+  Table(const Expansion& expansion, const Source& source, const std::vector<Index>& rows,
+        const Execution& execution)
+      : expansion_(expansion), size_(row_size(expansion)), left_(size_ - 1 - expansion.width()) {
+    MatMap table(values_.reserve(length(rows) * size_), length(rows), size_);
+    const auto row_of = [&](Index i) { return rows[i]; };
+    const auto store = [&](Range part, const PairForm& block, int) {
+      auto out = table.middleRows(part.first, part.count);
+      if (left_ > 0) out.leftCols(left_) = block.left;
+      out.col(left_) = block.self;
+      out.rightCols(expansion.width()) = block.right;
+    };
+    const Blocks blocks(length(rows), expansion.cost().block_rows(length(rows)));
+    for_each_block(expansion, source, blocks, row_of, kFirst, execution, store);
+  }
+
+  PVCORE_INLINE void prefetch(IndexPair pair) const {
+    const Index run = std::min<Index>(expansion_.width() + 1, 256);  // then the hardware takes over
+    for (const double* row : {at(pair.first), at(pair.second) + left_}) {
+      for (Index i = 0; i < run; i += 8) prefetch_line(row + i);
+    }
+  }
+
+  double score(IndexPair pair) const {
+    const double *x = at(pair.first), *y = at(pair.second);
+    return expansion_.bias() + (x[left_] + y[left_]) +
+           expansion_.cross(x + left_ + 1, x, y + left_ + 1);
+  }
+
+ private:
+  const double* at(Index row) const { return values_.data() + row * size_; }
+
+  const Expansion& expansion_;
+  Index size_, left_;
+  Buffer<double> values_;
+};
+
 void score_by_table(const Expansion& expansion, const Source& source, const UsedRows& used,
                     double* out, const Execution& execution) {
-  PairForm table;
-  const auto row_of = [&](Index i) { return used.rows[i]; };
-  expand(expansion, source, length(used.rows), row_of, kFirst, table, execution);
+  constexpr Index kAhead = 2;
+  const Table table(expansion, source, used.rows, execution);
   const Index limit = items_per_task(expansion.width() + 16);
   parallel_blocks(source.index.size(), limit, execution, [&](Range block, int) {
-    for (Index k = block.first; k < block.end(); ++k) {
-      const Index i = used.place[source.index[k].first], j = used.place[source.index[k].second];
-      out[k] = exact_score(expansion, table, i, table.right.row(j).data(), table.self[j]);
+    std::vector<IndexPair> pairs(block.count);
+    for (Index k = 0; k < block.count; ++k) {
+      const auto [i, j] = source.index[block.first + k];
+      pairs[k] = {used.place[i], used.place[j]};
+    }
+    for (Index k = 0; k < block.count; ++k) {
+      if (k + kAhead < block.count) table.prefetch(pairs[k + kAhead]);
+      out[block.first + k] = table.score(pairs[k]);
     }
   });
 }
@@ -95,8 +150,7 @@ std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
   // Each sample is mapped once if samples recur and their features fit a quarter of the budget.
   if (n > 16 && pairs.samples.rows() < 64 * n) {
     const UsedRows used(pairs);
-    const double bytes = (expansion.has_quadratic() ? 2.0 : 1.0) * sizeof(double) *
-                         static_cast<double>(length(used.rows) * expansion.width());
+    const auto bytes = static_cast<double>(8 * length(used.rows) * Table::row_size(expansion));
     if (length(used.rows) <= n && bytes <= budget_bytes(execution) / 4) {
       score_by_table(expansion, source, used, scores.data(), execution);
       return scores;

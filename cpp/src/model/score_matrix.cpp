@@ -1,7 +1,7 @@
 #include "model/score_matrix.hpp"
 
 #include "base/checks.hpp"
-#include "linalg/products.hpp"
+#include "linalg/blas.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
@@ -23,16 +23,18 @@ Index tile_edge(Index rows, Index cols, Index depth) {
 void fill_scores(const Expansion& expansion, const PairForm& queries, const PairForm& gallery,
                  MatRef out, const Execution& execution) {
   const Index edge = tile_edge(out.rows(), out.cols(), expansion.width());
-  const Tiling tiles(out.rows(), out.cols(), edge, false);
-  parallel_for(tiles.count(), execution, [&](Index t, int) {
-    const auto [rows, cols] = tiles[t];
+  const Blocks bands(out.rows(), edge), strips(out.cols(), edge);
+  std::vector<Buffer<double>> buffers(thread_count(execution));
+  // Down the columns, so that threads at work together fault in different pages of the result.
+  parallel_for(bands.count() * strips.count(), execution, [&](Index t, int worker) {
+    const Range rows = bands[t % bands.count()], cols = strips[t / bands.count()];
+    MatMap tile(buffers[worker].reserve(rows.count * cols.count), rows.count, cols.count);
     project_rows(queries.left.middleRows(rows.first, rows.count),
-                 gallery.right.middleRows(cols.first, cols.count),
-                 out.block(rows.first, cols.first, rows.count, cols.count));
+                 gallery.right.middleRows(cols.first, cols.count), tile);
     for (Index i = rows.first; i < rows.end(); ++i) {
-      double* row = &out(i, cols.first);
-      add_offsets(row, &gallery.self[cols.first], queries.self[i] + expansion.bias(),
-                  expansion.ceiling(), row, cols.count);
+      add_offsets(tile.row(i - rows.first).data(), &gallery.self[cols.first],
+                  queries.self[i] + expansion.bias(), expansion.ceiling(), &out(i, cols.first),
+                  cols.count);
     }
   });
 }
