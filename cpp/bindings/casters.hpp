@@ -76,19 +76,24 @@ inline py::str from_utf8(const std::string& bytes) {
                         py::repr(py::bytes(bytes.substr(0, 80))).cast<std::string>());
 }
 
-/// Runs Python's signal handlers. Taking the GIL can wait on another thread, so it is done seldom.
+/// Runs Python's signal handlers, then `check`, which must outlive the call. Taking the GIL can
+/// wait on another thread, so it is done seldom.
 class SignalPoll {
  public:
+  explicit SignalPoll(py::handle check) : check_(check) {}
+
   void operator()() {
     if (Clock::now() < next_) return;
     const py::gil_scoped_acquire held;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    check_();
     next_ = Clock::now() + kInterval;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds kInterval{100};
+  py::handle check_;
   Clock::time_point next_ = Clock::now() + kInterval;
 };
 
@@ -157,15 +162,16 @@ template <>
 struct type_caster<pvcore::RetrievalLabels>
     : fields_caster<pvcore::RetrievalLabels, Codes, Codes, Codes, Codes> {};
 
-/// From (n_threads, memory_mb). Every call that takes one answers Ctrl-C.
+/// From (n_threads, memory_mb, check). With a check of None the call cannot be interrupted.
 template <>
 struct type_caster<pvcore::Execution> {
   PYBIND11_TYPE_CASTER(pvcore::Execution, const_name("Execution"));
   bool load(handle source, bool) {
-    make_caster<std::pair<int, double>> fields;
-    if (!fields.load(source, true)) return false;
-    std::tie(value.n_threads, value.memory_mb) = cast_op<std::pair<int, double>>(std::move(fields));
-    value.poll = pvcore::bindings::SignalPoll();
+    if (!isinstance<tuple>(source)) return false;
+    const auto fields = reinterpret_borrow<tuple>(source);
+    value.n_threads = fields[0].cast<int>();
+    value.memory_mb = fields[1].cast<double>();
+    if (!fields[2].is_none()) value.poll = pvcore::bindings::SignalPoll(fields[2]);
     return true;
   }
 };

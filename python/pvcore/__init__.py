@@ -13,6 +13,7 @@ from ._loading import load
 from ._model import Model
 from ._pairs import Pairs
 from ._runtime import show_config
+from ._verifier import Verifier
 from ._whitener import Whitener
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "Gallery",
     "Model",
     "Pairs",
+    "Verifier",
     "Whitener",
     "as_model",
     "fuse",

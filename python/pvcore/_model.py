@@ -3,6 +3,8 @@
 import json
 import math
 import os
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -20,6 +22,16 @@ from ._validation import Data, as_pairs, as_weights, check_data, warn, warn_if_u
 Self = TypeVar("Self", bound="PairModel")
 
 _MAX_WEIGHTED_SAMPLES = 5000  # Weighted pairs are listed and sorted.
+
+
+@lru_cache
+def _parse_labels(different: str, same: str) -> NDArray[Any]:
+    """Bools or numbers where the text spells them; a C++ program may use any text."""
+    with suppress(ValueError, RecursionError):
+        labels = np.array([json.loads(different), json.loads(same)])
+        if labels.ndim == 1 and labels.dtype.kind in "bif":
+            return labels
+    return np.array([different, same])
 
 
 class PairModel(Estimator):
@@ -61,11 +73,7 @@ class PairModel(Estimator):
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels that `predict` gives: different, then same."""
-        labels = self._model.labels
-        try:
-            return np.array([json.loads(label) for label in labels])
-        except ValueError:  # A C++ program may use any text.
-            return np.array(labels)
+        return _parse_labels(*self._model.labels).copy()
 
     def pair_score(self, pairs: ArrayLike) -> Doubles:
         """The score of each pair, from `Pairs` or an (n, 2, d) array."""

@@ -4,15 +4,19 @@ import math
 import os
 import sys
 import threading
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import scipy
 from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import ThreadpoolController
 
 from . import _core
+from ._batch import interruption_check
 from ._parameters import integer, number
+
+Execution: TypeAlias = tuple[int, float, Callable[[], None] | None]
 
 MEMORY_MB = 2048.0
 _MAX_THREADS = 1024
@@ -80,10 +84,11 @@ class running:
         self._execution = (
             0 if default else integer(n_threads, "n_threads", most=_MAX_THREADS),
             memory_mb if memory_mb is MEMORY_MB else number(memory_mb, "memory_mb"),
+            interruption_check(),
         )
         self._is_large = work > _SMALL_WORK
 
-    def __enter__(self) -> tuple[int, float]:
+    def __enter__(self) -> Execution:
         if self._is_large:
             _serial_blas.enter(self)
         return self._execution

@@ -3,7 +3,9 @@
 import math
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,9 +27,23 @@ from ._arrays import (
 )
 from ._pairs import Pairs
 
+_is_muted = ContextVar("is_muted", default=False)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Silence `warn` in this thread alone, which `warnings.catch_warnings` cannot do."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
+
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the line that called into the package."""
+    if _is_muted.get():
+        return
     level, frame = 2, sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("pvcore."):
         level, frame = level + 1, frame.f_back

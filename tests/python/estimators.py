@@ -25,6 +25,7 @@ MODELS = {
     "kissme": pvcore.KISSME,
     "xqda": pvcore.XQDA,
     "plda": pvcore.PLDA,
+    "verifier": partial(pvcore.Verifier, n_splits=2),
 }
 ESTIMATORS = MODELS | {"whitener": pvcore.Whitener}
 ITERATIVE = [name for name in MODELS if name.startswith(("ladf", "ermml"))]

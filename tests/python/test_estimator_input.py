@@ -1,5 +1,7 @@
 """Every estimator takes the same input, and names the cause when it refuses some."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.exceptions import NotFittedError
 
 import pvcore
-from estimators import every_estimator, every_model, fit, output, people
+from estimators import every_estimator, every_model, fit, fit_quietly, output, people
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -176,8 +178,8 @@ def test_column_names_are_kept_and_checked(make):
 
 @every_estimator
 def test_suspicious_labels_get_a_warning(make):
-    with pytest.warns(UserWarning, match=r"two identities.*\(24, 2, 5\)"):
-        fit(make(), PAIRS[:24].reshape(-1, 10), np.arange(24) % 2)
+    _, caught = fit_quietly(make(), PAIRS[:24].reshape(-1, 10), np.arange(24) % 2)
+    assert re.search(r"two identities.*\(24, 2, 5\)", str(caught[0].message))
     with pytest.warns(UserWarning, match="The label -1 supplies 89%"):
         fit(make(), X, np.where(Y < 6, -1, Y))
 
@@ -201,7 +203,7 @@ def test_scoring_without_the_cameras_of_the_fit_gets_a_warning(make):
         (pvcore.LADF, {"rank": [0, 1.5], "max_iter": [0, 2**70], "max_pairs": [1]}),
         (pvcore.LADF, {"class_weight": ["auto", {2: 1}, {0: 1, -1: 1}, {1: -1}, {1: "a"}]}),
         (pvcore.ERMML, {"loss": ["hinge"], "alpha": [-1], "solver": ["sgd"], "step": [0.1]}),
-        (pvcore.ERMML, {"early_stopping": ["auto"], "n_threads": [0, 1.5, 10**6]}),
+        (pvcore.ERMML, {"early_stopping": ["yes", 5], "n_threads": [0, 1.5, 10**6]}),
         (
             pvcore.ERMMLPlus,
             {"offset": [-1], "privileged_alpha": [-1], "privileged_init": ["a", -1]},

@@ -78,6 +78,19 @@ def test_early_stopping_refits_on_everything_for_the_best_steps(learner, listed)
     assert np.array_equal(output(model, X), output(expected, X))
 
 
+@pytest.mark.parametrize(
+    ("n_people", "options", "stops"),
+    [(50, {}, True), (49, {}, False), (50, {"alpha": 1e-9}, False), (50, {"tol": 1e-3}, False)],
+)
+def test_early_stopping_is_automatic_when_nothing_else_ends_the_fit(n_people, options, stops):
+    data = people(n_people, 2, 30)
+    auto, on, off = (
+        pvcore.ERMML(early_stopping=setting, **options).fit(*data).n_iter_
+        for setting in ("auto", True, False)
+    )
+    assert on != off and auto == (on if stops else off)
+
+
 def test_early_stopping_needs_people_to_hold_out():
     with pytest.raises(ValueError, match="early_stopping needs at least 4 identities"):
         pvcore.ERMML(early_stopping=True).fit(X[:9], Y[:9])

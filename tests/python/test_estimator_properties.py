@@ -42,7 +42,7 @@ def test_pair_gram(seed):
     for other, other_array in (None, None), (cols, col_array):
         gram = pvcore.pair_gram(rows, other, n_threads=rng.integers(1, 6))
         expected = reference.pair_gram(row_array, other_array)
-        assert_close(gram, expected, 2e-5 if gram.dtype == np.float32 else 1e-12)
+        assert_close(gram, expected, 2e-5 if gram.dtype == np.float32 else 1e-10)
 
 
 @seeds

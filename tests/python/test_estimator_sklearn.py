@@ -21,6 +21,12 @@ INDEX, SAME = DATA.listed()
 PAIRS = pvcore.Pairs(X, INDEX)
 Z = np.random.default_rng(3).normal(size=(len(X), 2))
 
+
+def needs_sklearn(*version):
+    found = tuple(map(int, sklearn.__version__.split(".")[:2]))
+    return pytest.mark.skipif(found < version, reason=f"scikit-learn can do this from {version}")
+
+
 # These pass single samples to predict or decision_function, which take pairs.
 ON_SAMPLES = {
     "check_dict_unchanged",
@@ -37,12 +43,14 @@ ON_SAMPLES = {
 }
 
 
-@each(["whitener", "ladf", "ermml", "euclidean", "cosine", "kissme", "xqda", "plda"])
+@each(["whitener", "ladf", "ermml", "euclidean", "cosine", "kissme", "xqda", "plda", "verifier"])
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_estimator_checks(make):
     model = make()
     if isinstance(model, pvcore.LADF):
         model.set_params(max_iter=100)  # The checks' labels are random, which is slow to fit.
+    if isinstance(model, pvcore.Verifier):
+        model.set_params(learner="xqda")
     failures = {}
     for estimator, check in estimator_checks_generator(model):
         name = check.func.__name__
@@ -64,8 +72,9 @@ def test_a_clone_is_unfitted_and_fits_the_same(make):
     assert np.array_equal(output(fit(cloned, X, Y), X), output(model, X))
 
 
+@needs_sklearn(1, 9)
 @pytest.mark.parametrize("pairs", [PAIRS, X[INDEX]], ids=["Pairs", "array"])
-@pytest.mark.parametrize("learner", [pvcore.LADF, pvcore.ERMML, pvcore.PLDA])
+@pytest.mark.parametrize("learner", [pvcore.LADF, pvcore.ERMML, pvcore.PLDA, pvcore.Verifier])
 def test_scoring_by_name_on_pairs(learner, pairs):
     pipeline, cv = make_pipeline(pvcore.Whitener(), learner()), IdentityKFold(3)
     named = cross_val_score(pipeline, pairs, SAME, cv=cv, scoring="roc_auc", error_score="raise")
@@ -75,7 +84,11 @@ def test_scoring_by_name_on_pairs(learner, pairs):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("scoring", [None, pvcore.metrics.scorer("auc")], ids=["score", "scorer"])
+@pytest.mark.parametrize(
+    "scoring",
+    [pytest.param(None, marks=needs_sklearn(1, 8)), pvcore.metrics.scorer("auc")],
+    ids=["score", "scorer"],
+)
 def test_a_search_routes_cameras_and_privileged_features(scoring):
     pipeline, cv = make_pipeline(pvcore.Whitener(), pvcore.ERMMLPlus()), IdentityKFold(3)
     with sklearn.config_context(enable_metadata_routing=True):

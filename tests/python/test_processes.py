@@ -55,6 +55,17 @@ def test_ctrl_c_stops_a_fit_and_the_estimator_fits_again(make):
 
 
 @posix
+def test_ctrl_c_stops_a_verifier_and_its_trials():
+    model = pvcore.Verifier(n_jobs=2, learner=pvcore.LADF(1e6, tol=1e-300, max_iter=10**12))
+    threads = set(threading.enumerate())
+    interrupt(lambda: model.fit(CROWD.X, SHUFFLED))
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(60)
+        assert not thread.is_alive()
+    assert model.set_params(learner="xqda").fit(X, Y).score(X, Y) > 0.8
+
+
+@posix
 def test_ctrl_c_stops_scoring():
     model = pvcore.XQDA().fit(*CROWD)
     many, labels = np.tile(CROWD.X.astype(np.float32), (200, 1)), np.arange(240_000) // 2

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._model import PairModel
+from .._runtime import Execution
 from .._validation import check_data
 
 Self = TypeVar("Self", bound="ClosedForm")
@@ -14,7 +15,7 @@ Self = TypeVar("Self", bound="ClosedForm")
 class ClosedForm(PairModel):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
 
-    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+    def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         raise NotImplementedError
 
     def fit(self: Self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> Self:

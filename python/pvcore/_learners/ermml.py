@@ -1,22 +1,20 @@
 """ERMML (Yang et al., IJCAI 2016)."""
 
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats
-from .._pairs import Pairs
+from .._arrays import Floats, Ints
 from .._parameters import choice, flag, integer, number, seed
 from .._runtime import MEMORY_MB
-from .._validation import Data, check_data
-from ..model_selection import IdentityKFold
+from .._validation import Data, check_data, muted
+from .hold_out import hold_out, is_ample
 from .iterative import Iterative
 from .metric import Metric
 
 _LOSSES = {name: loss for name, loss in _core.Loss.__members__.items() if name != "hinge"}
-_FOLDS = 5  # Early stopping holds one of them out.
 
 
 class ERMML(Metric, Iterative):
@@ -35,11 +33,14 @@ class ERMML(Metric, Iterative):
         Projected gradient descent, accelerated or plain.
     step : "adaptive" or "monotone"
         Whether the step may grow again after it has shrunk.
-    early_stopping : bool
-        Find the best number of steps on a held-out fifth of the people, then refit on all.
-    tol : float
-        End when the objective falls by less than this a step, over three steps.
-    max_iter : int
+    early_stopping : "auto" or bool
+        Find the best number of steps on a held-out fifth of the people, then refit on all. "auto"
+        does so if alpha, solver, step, tol and max_iter are left at their defaults, and there are
+        50 identities with two samples, or 200 listed pairs of each class.
+    tol : float, optional
+        End when the objective falls by less than this a step, over three steps; by default 0.001.
+    max_iter : int, optional
+        By default 1,000.
     max_pairs : int, optional
         Train on at most this many pairs: positives, the nearest negatives and random ones.
     random_state : int, RandomState or None
@@ -66,9 +67,9 @@ class ERMML(Metric, Iterative):
         alpha: float = 0.0,
         solver: str = "apg",
         step: str = "adaptive",
-        early_stopping: bool = False,
-        tol: float = 1e-3,
-        max_iter: int = 1000,
+        early_stopping: bool | str = "auto",
+        tol: float | None = None,
+        max_iter: int | None = None,
         max_pairs: int | None = None,
         random_state: Any = 0,
         n_threads: int | None = None,
@@ -99,9 +100,24 @@ class ERMML(Metric, Iterative):
         options.alpha = number(self.alpha, "alpha")
         options.accelerated = choice(self.solver, "solver", {"apg": True, "gradient": False})
         options.adaptive_steps = choice(self.step, "step", {"adaptive": True, "monotone": False})
-        options.tol = number(self.tol, "tol")
-        options.max_iter = integer(self.max_iter, "max_iter")
+        if self.tol is not None:
+            options.tol = number(self.tol, "tol")
+        if self.max_iter is not None:
+            options.max_iter = integer(self.max_iter, "max_iter")
         return options
+
+    def _stopping_split(self, data: Data) -> tuple[Ints, Ints] | None:
+        """The rows to train and to validate on, if the fit is to stop early."""
+        if not isinstance(self.early_stopping, str):
+            wanted = flag(self.early_stopping, "early_stopping")
+            return hold_out(data, seed(self.random_state)) if wanted else None
+        choice(self.early_stopping, "early_stopping", {"auto": 0, True: 0, False: 0})
+        settings = self.alpha, self.solver, self.step, self.tol, self.max_iter
+        if settings == (0, "apg", "adaptive", None, None) and is_ample(data):
+            random_state = seed(self.random_state)
+            with muted(), suppress(ValueError):
+                return hold_out(data, random_state)
+        return None
 
     def _privileged(self, table: Floats) -> _core.Privileged | None:
         return None
@@ -109,8 +125,8 @@ class ERMML(Metric, Iterative):
     def _fit(self, data: Data, table: Floats | None = None) -> None:
         """`table` holds privileged features, with a row for each of `data.samples`."""
         options, trial = self._options(), None
-        if flag(self.early_stopping, "early_stopping"):
-            train, test = _hold_out(data, seed(self.random_state))
+        if split := self._stopping_split(data):
+            train, test = split
             part = table if table is None or data.identities is None else table[train]
             trial = self._solve(data.take(train), options, part, data.take(test)).report
             options.max_iter, options.tol = max(trial.iterations, 1), 0
@@ -135,25 +151,3 @@ class ERMML(Metric, Iterative):
             validation = None if held_out is None else held_out.dataset()
             dataset = self._dataset(data, execution)
             return _core.fit_ermml(dataset, options, execution, progress, privileged, validation)
-
-
-def _hold_out(data: Data, random_state: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Rows to train on, and rows of other people to validate on."""
-    if data.identities is not None:
-        X: Any = data.samples
-        y: Any = data.identities
-        n_units = np.count_nonzero(np.bincount(y) > 1)
-        units = "identities with two samples"
-    else:
-        assert data.index is not None
-        X, y = Pairs(data.samples, data.index), data.same
-        n_units = np.bincount(y).min()
-        units = "pairs of each class"
-    if n_units < 4:
-        raise ValueError(f"early_stopping needs at least 4 {units}, but there are {n_units}")
-    folds = IdentityKFold(min(_FOLDS, int(n_units) // 2), shuffle=True, random_state=random_state)
-    for train, test in folds.split(X, y):
-        sides = [data.take(rows).dataset() for rows in (train, test)]
-        if all(side.n_same and side.n_different for side in sides):
-            return train, test
-    raise ValueError("early_stopping cannot hold out people with both same and different pairs")

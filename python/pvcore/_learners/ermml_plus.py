@@ -52,9 +52,9 @@ class ERMMLPlus(ERMML):
         privileged_init: float | str = 0.0,
         solver: str = "apg",
         step: str = "adaptive",
-        early_stopping: bool = False,
-        tol: float = 1e-3,
-        max_iter: int = 1000,
+        early_stopping: bool | str = "auto",
+        tol: float | None = None,
+        max_iter: int | None = None,
         max_pairs: int | None = None,
         random_state: Any = 0,
         n_threads: int | None = None,
@@ -92,7 +92,7 @@ class ERMMLPlus(ERMML):
         if privileged is None:
             raise ValueError("ERMMLPlus needs privileged features: pass privileged=, or use ERMML")
         data, table = align_privileged(data, privileged)
-        if _is_constant_within_people(data, table):
+        if is_constant_within_people(data, table):
             warn(
                 "The privileged features are constant within each identity, so their distance is "
                 "zero on every same pair and cannot tell the hard ones from the easy. Turn them "
@@ -133,7 +133,7 @@ def align_privileged(data: Data, privileged: Any) -> tuple[Data, Floats]:
     return aligned, table[privileged_rows]
 
 
-def _is_constant_within_people(data: Data, table: Floats) -> bool:
+def is_constant_within_people(data: Data, table: Floats) -> bool:
     if data.index is not None:
         first, second = data.index[data.same].T
     else:

@@ -1,7 +1,7 @@
 """The Euclidean baseline."""
 
 from .. import _core
-from .._runtime import MEMORY_MB
+from .._runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 
@@ -21,5 +21,5 @@ class Euclidean(Metric, ClosedForm):
         self.n_threads = n_threads
         self.memory_mb = memory_mb
 
-    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+    def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_euclidean(dataset, execution)

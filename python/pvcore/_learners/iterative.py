@@ -11,6 +11,7 @@ from .. import _core
 from .._arrays import Doubles
 from .._model import PairModel
 from .._parameters import integer, seed
+from .._runtime import Execution
 from .._validation import Data, warn
 
 
@@ -32,7 +33,7 @@ class Iterative(PairModel):
     objective_: float
     history_: Doubles
 
-    def _dataset(self, data: Data, execution: tuple[int, float]) -> _core.Dataset:
+    def _dataset(self, data: Data, execution: Execution) -> _core.Dataset:
         if self.max_pairs is None:
             return data.dataset()
         max_pairs = integer(self.max_pairs, "max_pairs", least=2)

@@ -2,7 +2,7 @@
 
 from .. import _core
 from .._parameters import number
-from .._runtime import MEMORY_MB
+from .._runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 
@@ -30,5 +30,5 @@ class KISSME(Metric, ClosedForm):
         self.n_threads = n_threads
         self.memory_mb = memory_mb
 
-    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+    def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_kissme(dataset, number(self.ridge, "ridge"), execution)

@@ -36,7 +36,7 @@ class LADF(Iterative):
         Of the kernel; "auto" suits the samples' spread.
     degree, coef0 : int, float
         Of the "poly" kernel.
-    loss : "hinge", "log", "smooth_hinge" or "squared"
+    loss : "hinge", "log" or "smooth_hinge"
     constraint : None or "semidefinite"
         Keep A negative and B positive semidefinite.
     rank : int, optional

@@ -2,7 +2,7 @@
 
 from .. import _core
 from .._parameters import number_or_auto
-from .._runtime import MEMORY_MB
+from .._runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 
@@ -32,5 +32,5 @@ class XQDA(Metric, ClosedForm):
         self.n_threads = n_threads
         self.memory_mb = memory_mb
 
-    def _solve(self, dataset: _core.Dataset, execution: tuple[int, float]) -> _core.Model:
+    def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_xqda(dataset, number_or_auto(self.ridge, "ridge"), execution)

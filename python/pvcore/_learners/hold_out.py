@@ -1,0 +1,39 @@
+"""People to hold out, for early stopping."""
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Ints
+from .._pairs import Pairs
+from .._validation import Data
+from ..model_selection import IdentityKFold
+
+_FOLDS = 5  # One of them is held out.
+
+
+def _count(data: Data) -> tuple[int, str]:
+    """How much there is to validate on, and of what."""
+    if data.identities is None:
+        return int(np.bincount(np.asarray(data.same)).min()), "pairs of each class"
+    return int(np.count_nonzero(np.bincount(data.identities) > 1)), "identities with two samples"
+
+
+def is_ample(data: Data) -> bool:
+    """Whether a fifth of the data can tell a good step from a bad one."""
+    return _count(data)[0] >= (200 if data.identities is None else 50)
+
+
+def hold_out(data: Data, random_state: int) -> tuple[Ints, Ints]:
+    """Rows to train on, and rows of other people to validate on."""
+    count, units = _count(data)
+    if count < 4:
+        raise ValueError(f"early_stopping needs at least 4 {units}, but there are {count}")
+    X: Any = data.samples if data.index is None else Pairs(data.samples, data.index)
+    y = data.identities if data.index is None else data.same
+    folds = IdentityKFold(min(_FOLDS, count // 2), shuffle=True, random_state=random_state)
+    for train, test in folds.split(X, y):
+        sides = [data.take(rows).dataset() for rows in (train, test)]
+        if all(side.n_same and side.n_different for side in sides):
+            return train, test
+    raise ValueError("early_stopping cannot hold out people with both same and different pairs")
