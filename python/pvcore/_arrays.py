@@ -25,9 +25,9 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
     try:
         array = np.asarray(values)
         if array.dtype.kind in "OUS":
-            array = array.astype(np.float64)
+            array = _parsed(array)
     except (TypeError, ValueError, OverflowError) as error:
-        kind = TypeError if isinstance(error, TypeError) and _has_no_gaps(values) else ValueError
+        kind = TypeError if isinstance(error, TypeError) else ValueError
         raise kind(f"{name} must hold only numbers, in rows of one length: {error}") from None
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported, but {name} is {array.dtype}")
@@ -36,8 +36,12 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def _has_no_gaps(values: Any) -> bool:
-    return not any(map(_is_missing, np.asarray(values, dtype=object).flat))
+def _parsed(cells: NDArray[Any]) -> Doubles:
+    try:
+        return cells.astype(np.float64)
+    except TypeError:  # A gap such as pandas.NA becomes NaN, to be reported with its row.
+        missing = np.reshape([_is_missing(cell) for cell in cells.flat], cells.shape)
+        return np.where(missing, np.nan, cells).astype(np.float64)
 
 
 def as_floats(array: NDArray[Any]) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from . import _core
@@ -46,6 +47,8 @@ def as_model(fitted: Any) -> PairModel:
 def _flatten(fitted: Any) -> list[Any]:
     if isinstance(fitted, Pipeline):
         return [part for _, step in fitted.steps for part in _flatten(step)]
+    if isinstance(fitted, FrozenEstimator):
+        return _flatten(fitted.estimator)
     if hasattr(fitted, "best_estimator_"):
         return _flatten(fitted.best_estimator_)
     return (

@@ -14,7 +14,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     An estimator comes back in its class, with its parameters and fitted attributes. A model from
     C++, or of a class that this version lacks, is a `Model`.
     """
-    stored = _core.load(path)
+    stored = _core.load(os.fspath(path))
     if isinstance(stored, _core.Model):
         return from_core(stored)
     from ._gallery import Gallery  # It builds on this module.

@@ -210,7 +210,7 @@ class PairModel(Estimator):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `pvcore.load` and C++ read. An old file is replaced whole or kept."""
-        self._export().save(path)
+        self._export().save(os.fspath(path))
 
 
 class Model(PairModel):

@@ -1,6 +1,5 @@
 """The one input check: either form of data, as the core takes it."""
 
-import math
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -53,7 +52,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 def warn_if_unsupported(far: float | None, n_impostors: int) -> None:
     if far and far * n_impostors < 1 - 1e-9:
         warn(
-            f"A FAR of {far:g} needs at least {math.ceil((1 - 1e-9) / min(far, 1)):d} negative "
+            f"A FAR of {far:g} needs at least {np.ceil((1 - 1e-9) / far):.0f} negative "
             f"(impostor) pairs, but there are {n_impostors}: the true rate may be higher"
         )
 

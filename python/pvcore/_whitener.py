@@ -1,5 +1,6 @@
 """Preprocessing: centring, PCA, whitening and unit length."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -113,9 +114,9 @@ class Whitener(Transformer):
 
 
 def _adjacent_columns(columns: Any, width: int) -> _core.Columns:
-    if isinstance(columns, slice) and (columns.stop or 0) <= width:
+    with suppress(TypeError, ValueError):
         kept = range(width)[columns]
-        if kept and kept.step == 1:
+        if isinstance(kept, range) and kept and kept.step == 1 and (columns.stop or 0) <= width:
             return _core.Columns(kept.start, len(kept))
     raise ValueError(
         f"columns must be a slice of adjacent features out of {width}, not {columns!r}"

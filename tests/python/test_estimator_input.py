@@ -70,6 +70,7 @@ BAD_DATA = [
     (spoilt(X, 8, -np.inf), Y, None, "X has infinity in row 8$"),
     (spoilt(X, 9, 1e200), Y, None, "X has a value beyond 1e30 in row 9$"),
     (spoilt(X, 9, None), Y, None, "X has NaN in row 9$"),
+    (spoilt(X, 6, pd.NA), Y, None, "X has NaN in row 6$"),
     (np.ma.masked_invalid(spoilt(X, 2, np.nan)), Y, None, "X has NaN in row 2$"),
     (spoilt(PAIRS, 5, np.nan), SAME, None, "X has NaN in row 5$"),
     (pvcore.Pairs(spoilt(X, 4, np.nan), INDEX), SAME, None, "X has NaN in row 4$"),
@@ -212,7 +213,10 @@ def test_scoring_without_the_cameras_of_the_fit_gets_a_warning(make):
         (pvcore.XQDA, {"ridge": [-1, "none"]}),
         (pvcore.PLDA, {"ridge": [np.inf]}),
         (pvcore.Whitener, {"n_components": [0, 0.9], "whiten": [True], "ridge": [-1]}),
-        (pvcore.Whitener, {"columns": [[0, 1], slice(0, 6), slice(3, 3), slice(0, 4, 2)]}),
+        (
+            pvcore.Whitener,
+            {"columns": [[0, 1], 2, slice("a", "c"), slice(0, 6), slice(3, 3), slice(0, 4, 2)]},
+        ),
     ],
 )
 def test_a_bad_parameter_is_named(estimator, parameters):

@@ -6,6 +6,7 @@ import pytest
 import sklearn
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -117,7 +118,7 @@ def test_a_pipeline_becomes_one_model(make, tmp_path):
     front.set_output(transform="pandas")
     last = fit(make(), front.fit_transform(frame, Y), Y)
     last.calibrate(front.transform(frame), Y, far=0.1)
-    pvcore.as_model(make_pipeline(front, last)).save(tmp_path / "model")
+    pvcore.as_model(make_pipeline(FrozenEstimator(front), last)).save(tmp_path / "model")
 
     model = pvcore.load(tmp_path / "model")
     mapped = np.asarray(front.transform(frame))[INDEX]

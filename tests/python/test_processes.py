@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pvcore
 from estimators import MODELS, each, fit, output, people, run_script
 from pvcore import _core
-from pvcore._runtime import running
+from pvcore._runtime import _serial_blas, running
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
 
@@ -30,10 +30,10 @@ def blas_threads():
     return {pool["num_threads"] for pool in pools if "/scipy.libs/" in pool["filepath"]}
 
 
-def interrupt(call):
+def interrupt(call, delay=0.2):
     """Press Ctrl-C during a call that would otherwise take minutes."""
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
+    timer = threading.Timer(delay, os.kill, (os.getpid(), signal.SIGINT))
     try:
         with pytest.raises(KeyboardInterrupt):
             timer.start()
@@ -56,12 +56,9 @@ def test_ctrl_c_stops_a_fit_and_the_estimator_fits_again(make):
 
 @posix
 def test_ctrl_c_stops_a_verifier_and_its_trials():
-    model = pvcore.Verifier(n_jobs=2, learner=pvcore.LADF(1e6, tol=1e-300, max_iter=10**12))
-    threads = set(threading.enumerate())
-    interrupt(lambda: model.fit(CROWD.X, SHUFFLED))
-    for thread in set(threading.enumerate()) - threads:
-        thread.join(60)
-        assert not thread.is_alive()
+    model = pvcore.Verifier(n_jobs=2, learner=pvcore.LADF(1e6, max_iter=10**7))
+    interrupt(lambda: model.fit(CROWD.X, SHUFFLED), delay=1)
+    assert not _serial_blas._calls, "a trial is still computing"
     assert model.set_params(learner="xqda").fit(X, Y).score(X, Y) > 0.8
 
 
