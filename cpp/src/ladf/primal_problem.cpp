@@ -39,10 +39,9 @@ double PrimalProblem::data_term(const Weights& weights, double bias, Weights& gr
   const Execution& execution = problem_.execution;
   weights.plus(Weights::distance(d_, problem_.prior_weight)).fill(form_, execution, precision);
   form_.self.array() += bias / 2;
-  Neighbours near;
-  const double value = problem_.pairs.sweep(form_, loss, &near, precision, execution);
-  gradient = Weights::combination(form_.right, near, execution, precision);
-  by_bias = near.degree.sum() / 2;
+  const double value = problem_.pairs.sweep(form_, loss, &near_, precision, execution);
+  gradient = Weights::combination(form_.right, near_, execution, precision);
+  by_bias = near_.degree.sum() / 2;
   return value;
 }
 

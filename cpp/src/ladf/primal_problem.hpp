@@ -39,7 +39,9 @@ class PrimalProblem final : public SmoothProblem {
   Index d_, rows_;
   Mat axes_;
   RowVec variances_, mean_;
+  // Kept between evaluations for their memory. The samples are form_.right.
   mutable PairForm form_;
+  mutable Neighbours near_;
 };
 
 }  // namespace pvcore

@@ -11,8 +11,9 @@ constexpr double kGramMatrices = 3;  // the form's two sides, and SMO's share
 
 Weights learned_weights(const LadfProblem& problem, const DualSolution& dual) {
   if (dual.keys.empty()) return Weights::distance(problem.samples.cols(), 0);
-  const Neighbours near = accumulate(pairs_of(problem.pairs, dual.keys), dual.coefficients.data(),
-                                     problem.samples, problem.execution);
+  Neighbours near;
+  accumulate(pairs_of(problem.pairs, dual.keys), dual.coefficients.data(), problem.samples,
+             problem.execution, near);
   return Weights::combination(problem.samples, near, problem.execution);
 }
 

@@ -9,12 +9,13 @@ Weights Weights::distance(Index n_features, double weight) {
   return {-scaled, scaled, RowVec::Zero(n_features)};
 }
 
-Weights Weights::combination(const Mat& samples, const Neighbours& near, const Execution& execution,
+Weights Weights::combination(const Mat& samples, Neighbours& near, const Execution& execution,
                              Precision precision) {
-  const Mat halves = (near.degree / 2).asDiagonal() * samples;
-  return {multiply_symmetric(Layout::kAtB, samples, halves, execution, precision),
-          symmetrised(multiply(Layout::kAtB, samples, near.sums, execution, precision)),
-          2 * halves.colwise().sum()};
+  Mat cross = symmetrised(multiply(Layout::kAtB, samples, near.sums, execution, precision));
+  Mat& halves = near.sums;
+  halves.noalias() = (near.degree / 2).asDiagonal() * samples;
+  return {multiply_symmetric(Layout::kAtB, samples, halves, execution, precision), std::move(cross),
+          near.degree.transpose() * samples};
 }
 
 double Weights::dot(const Weights& other) const {
@@ -27,9 +28,10 @@ Weights Weights::plus(const Weights& other, double scale) const {
 
 void Weights::fill(PairForm& form, const Execution& execution, Precision precision) const {
   const Mat& samples = form.right;
-  form.left = multiply(Layout::kAB, samples, a, execution, precision);
-  form.self = row_dots(form.left, samples) / 2 + samples * c.transpose();
-  form.left = multiply(Layout::kAB, samples, b, execution, precision);
+  form.left.resizeLike(samples);
+  map_rows(samples, a, form.left, execution, precision);
+  form.self = row_dots(form.left, samples, execution) / 2 + samples * c.transpose();
+  map_rows(samples, b, form.left, execution, precision);
 }
 
 Model Weights::model_about(const RowVec& mean, double bias) const {

@@ -13,8 +13,9 @@ struct Weights {
 
   /// -weight |x - y|^2
   static Weights distance(Index n_features, double weight);
-  /// The sum of w psi(x, y), where psi = ((xx' + yy') / 2, (xy' + yx') / 2, x + y).
-  static Weights combination(const Mat& samples, const Neighbours& near, const Execution& execution,
+  /// The sum of w psi(x, y), where psi = ((xx' + yy') / 2, (xy' + yx') / 2, x + y). It overwrites
+  /// the neighbours' sums.
+  static Weights combination(const Mat& samples, Neighbours& near, const Execution& execution,
                              Precision precision = Precision::kDouble);
 
   double squared_norm() const { return a.squaredNorm() + b.squaredNorm() + c.squaredNorm(); }

@@ -21,8 +21,8 @@ ErmmlProblem::ErmmlProblem(const Dataset& data, const ErmmlOptions& options,
       penalties_in_projection_(options.adaptive_steps) {
   Centred samples = centred(pairs_, data.samples());
   mean_ = std::move(samples.mean);
-  samples_ = std::move(samples.rows);
-  sigma_ = mean_squared_distance(pairs_, samples_, execution);
+  form_.right = std::move(samples.rows);
+  sigma_ = mean_squared_distance(pairs_, form_.right, execution);
   constant_ = options.offset * sigma_;
   blocks_.push_back({0, width(), 0, -1, options.alpha, 1});
   if (options.privileged) add_privileged(*options.privileged, options.adaptive_steps);
@@ -38,8 +38,8 @@ void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
   const double square = privileged_scale_ * privileged_scale_;
   const Index d = width();
   blocks_.push_back({d, rows.cols(), d * d, 1, alpha * square * square, privileged.init / square});
-  samples_.conservativeResize(Eigen::NoChange, d + rows.cols());
-  samples_.rightCols(rows.cols()) = privileged_scale_ * rows;
+  form_.right.conservativeResize(Eigen::NoChange, d + rows.cols());
+  form_.right.rightCols(rows.cols()) = privileged_scale_ * rows;
 }
 
 Vec ErmmlProblem::start() const {
@@ -55,24 +55,24 @@ Mat ErmmlProblem::privileged_matrix(const Vec& x) const {
 
 double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) const {
   // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
-  PairForm form{Mat(samples_.rows(), width()), samples_, {}};
+  const auto columns = [](auto& table, const Block& block) {
+    return table.middleCols(block.column, block.side);
+  };
+  form_.left.resizeLike(form_.right);
   for (const Block& block : blocks_) {
-    form.left.middleCols(block.column, block.side) =
-        -2 * block.sign *
-        multiply(Layout::kAB, samples_.middleCols(block.column, block.side), block.matrix(x),
-                 execution_, precision);
+    map_rows(columns(form_.right, block), -2 * block.sign * block.matrix(x),
+             columns(form_.left, block), execution_, precision);
   }
-  form.self = (constant_ - row_dots(form.left, samples_).array()) / 2;
+  form_.self = (constant_ - row_dots(form_.left, form_.right, execution_).array()) / 2;
 
-  Neighbours near;
-  const double loss = pairs_.sweep(form, loss_, gradient ? &near : nullptr, precision, execution_);
+  const double loss =
+      pairs_.sweep(form_, loss_, gradient ? &near_ : nullptr, precision, execution_);
   if (gradient) {
     gradient->resize(x.size());
     for (const Block& block : blocks_) {
       block.matrix(*gradient) =
-          block.sign *
-          difference_scatter(samples_.middleCols(block.column, block.side), near.degree,
-                             near.sums.middleCols(block.column, block.side), execution_, precision);
+          block.sign * difference_scatter(columns(form_.right, block), near_.degree,
+                                          columns(near_.sums, block), execution_, precision);
       if (!penalties_in_projection_) block.matrix(*gradient) += block.alpha * block.matrix(x);
     }
   }

@@ -21,7 +21,7 @@ class ErmmlProblem final : public ProximalProblem {
   Mat privileged_matrix(const Vec& x) const;
   const RowVec& mean() const { return mean_; }
   double sigma() const { return sigma_; }
-  Index width() const { return samples_.cols(); }
+  Index width() const { return form_.right.cols(); }
 
  private:
   // f gains sign * (x - y)' matrix (x - y), over some columns of the samples.
@@ -43,7 +43,9 @@ class ErmmlProblem final : public ProximalProblem {
   // a large one from shortening every step.
   bool penalties_in_projection_;
   RowVec mean_;
-  Mat samples_;
+  // Kept between evaluations for their memory. The samples are form_.right.
+  mutable PairForm form_;
+  mutable Neighbours near_;
   double sigma_, constant_, privileged_scale_ = 1;
   std::vector<Block> blocks_;
 };

@@ -10,11 +10,43 @@ namespace {
 // Fewer multiplications than this are not worth waking a thread for.
 constexpr double kSmallWork = 1 << 20;
 
+// Rows of a tall operand that are rounded to single precision at a time, while they are in cache.
+constexpr Index kChunk = 512;
+
+bool is_tall(const MatView& a) { return a.rows() >= std::max(4 * kChunk, 4 * a.cols()); }
+
+// A'B of tall operands: the rows are shared out, and the parts summed in order.
+template <class T>
+Mat sum_over_rows(const MatView& a, const MatView& b, const Execution& execution) {
+  const Index part_size = std::max({a.rows() / 64, 2 * a.cols(), 2 * kChunk});
+  const Blocks parts(a.rows(), ceil_div(a.rows(), 2 * ceil_div(a.rows(), 2 * part_size)));
+  std::vector<Dense<T>> sums(parts.count());
+  parallel_for(parts.count(), execution, [&](Index p, int worker) {
+    sums[p].setZero(a.cols(), b.cols());
+    const Blocks chunks(parts[p].count, kChunk);
+    for (Index c = 0; c < chunks.count(); ++c) {
+      if (worker == 0) poll(execution);
+      const Index first = parts[p].first + chunks[c].first, count = chunks[c].count;
+      gemm<T>(Layout::kAtB, a.middleRows(first, count).template cast<T>(),
+              b.middleRows(first, count).template cast<T>(), sums[p], 1, 1);
+    }
+  });
+  Mat out = Mat::Zero(a.cols(), b.cols());
+  for (const Dense<T>& sum : sums) out += sum.template cast<double>();
+  return out;
+}
+
 Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
             const Execution& execution, Precision precision) {
   const Index rows = layout == Layout::kAtB ? a.cols() : a.rows();
   const Index cols = layout == Layout::kABt ? b.rows() : b.cols();
-  if (precision == Precision::kSingle) {
+  const bool single = precision == Precision::kSingle;
+  if (layout == Layout::kAtB && is_tall(a) && (single || rows <= 256)) {
+    const Mat out =
+        single ? sum_over_rows<float>(a, b, execution) : sum_over_rows<double>(a, b, execution);
+    return symmetric ? symmetrised(out) : out;
+  }
+  if (single) {
     const Dense<float> a32 = a.cast<float>(), b32 = b.cast<float>();
     Dense<float> out(rows, cols);
     multiply_into<float>(layout, a32, b32, symmetric, out, execution);
@@ -23,20 +55,6 @@ Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
   Mat out(rows, cols);
   multiply_into<double>(layout, a, b, symmetric, out, execution);
   return out;
-}
-
-// A'B with a small result and many rows: the rows are shared out, and the parts summed in order.
-template <class T>
-void sum_over_rows(const DenseView<T>& a, const DenseView<T>& b, const Blocks& parts,
-                   DenseRef<T> out, const Execution& execution) {
-  std::vector<Dense<T>> sums(parts.count(), Dense<T>(out.rows(), out.cols()));
-  parallel_for(parts.count(), execution, [&](Index part, int) {
-    const Range rows = parts[part];
-    gemm<T>(Layout::kAtB, a.middleRows(rows.first, rows.count),
-            b.middleRows(rows.first, rows.count), sums[part]);
-  });
-  out.setZero();
-  for (const Dense<T>& sum : sums) out += sum;
 }
 
 }  // namespace
@@ -82,11 +100,6 @@ template <class T>
 void multiply_into(Layout layout, const DenseView<T>& a, const DenseView<T>& b, bool symmetric,
                    DenseRef<T> out, const Execution& execution) {
   const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
-  if (layout == Layout::kAtB && out.size() <= 256 * 256 && depth > 4096) {
-    sum_over_rows<T>(a, b, Blocks(depth, std::max<Index>(1024, depth / 128)), out, execution);
-    if (symmetric) mirror<T>({{0, out.rows()}, {0, out.cols()}}, out);
-    return;
-  }
   const Index max_edge = symmetric && out.rows() < 2048 ? 256 : 512;
   const Tiling tiles = Tiling::shared_out(out.rows(), out.cols(), depth, symmetric, max_edge);
   parallel_for(tiles.count(), execution, [&](Index t, int) {
@@ -115,6 +128,30 @@ Mat multiply(Layout layout, const MatView& a, const MatView& b, const Execution&
 Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
                        const Execution& execution, Precision precision) {
   return product(layout, a, b, true, execution, precision);
+}
+
+void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const Execution& execution,
+              Precision precision) {
+  if (precision == Precision::kDouble) {
+    return multiply_into<double>(Layout::kAB, samples, matrix, false, out, execution);
+  }
+  const Dense<float> rounded = matrix.cast<float>();
+  const Index share = std::clamp<Index>(ceil_div(samples.rows(), 4), 64, kChunk);
+  parallel_blocks(samples.rows(), share, execution, [&](Range rows, int) {
+    Dense<float> mapped(rows.count, matrix.cols());
+    gemm<float>(Layout::kAB, samples.middleRows(rows.first, rows.count).cast<float>(), rounded,
+                mapped);
+    out.middleRows(rows.first, rows.count) = mapped.cast<double>();
+  });
+}
+
+Vec row_dots(const MatView& a, const MatView& b, const Execution& execution) {
+  Vec out(a.rows());
+  parallel_blocks(a.rows(), items_per_task(a.cols()), execution, [&](Range rows, int) {
+    out.segment(rows.first, rows.count) =
+        row_dots(a.middleRows(rows.first, rows.count), b.middleRows(rows.first, rows.count));
+  });
+  return out;
 }
 
 Vec row_dots(const MatView& a, const MatView& b) {

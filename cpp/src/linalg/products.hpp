@@ -39,7 +39,13 @@ Mat multiply(Layout layout, const MatView& a, const MatView& b, const Execution&
 Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
                        const Execution& execution, Precision precision = Precision::kDouble);
 
+/// out = samples * matrix, with no temporary the size of the samples: fresh pages for one can cost
+/// more than the product.
+void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const Execution& execution,
+              Precision precision);
+
 /// The inner product of each row of A with the same row of B.
 Vec row_dots(const MatView& a, const MatView& b);
+Vec row_dots(const MatView& a, const MatView& b, const Execution& execution);
 
 }  // namespace pvcore

@@ -122,7 +122,10 @@ class AllPairs final : public PairSet {
 
   double sweep(const PairForm& form, const Visitor& visit, Neighbours* neighbours,
                Precision precision, const Execution& execution) const override {
-    if (neighbours) *neighbours = {Vec::Zero(m_), Mat::Zero(m_, form.right.cols())};
+    if (neighbours) {
+      neighbours->degree.setZero(m_);
+      neighbours->sums.setZero(m_, form.right.cols());
+    }
     if (precision == Precision::kDouble) {
       return sweep_in<double>({form.left, form.right, form.self, visit, neighbours}, execution);
     }

@@ -47,7 +47,7 @@ class ListedPairs final : public PairSet {
       totals[b] =
           visit({&values[keys.first], &labels_[keys.first], keys.count, keys.first, worker});
     });
-    if (neighbours) *neighbours = accumulate(index_, values.data(), form.right, execution);
+    if (neighbours) accumulate(index_, values.data(), form.right, execution, *neighbours);
     return totals.sum();
   }
 
@@ -55,7 +55,9 @@ class ListedPairs final : public PairSet {
                       const Execution& execution) const override {
     Vec weights(size());
     for (Index k = 0; k < size(); ++k) weights[k] = labels_[k] > 0 ? same_weight : different_weight;
-    return accumulate(index_, weights.data(), samples, execution);
+    Neighbours out;
+    accumulate(index_, weights.data(), samples, execution, out);
+    return out;
   }
 
  private:
@@ -85,10 +87,11 @@ Renumbered renumber(Span<const IndexPair> index) {
   return local;
 }
 
-Neighbours accumulate(Span<const IndexPair> index, const double* weights, const Mat& samples,
-                      const Execution& execution) {
+void accumulate(Span<const IndexPair> index, const double* weights, const Mat& samples,
+                const Execution& execution, Neighbours& out) {
   const Index m = samples.rows(), width = samples.cols();
-  Neighbours out{Vec::Zero(m), Mat(m, width)};
+  out.degree.setZero(m);
+  out.sums.resize(m, width);
   // Grouped by first sample, each row of the sums has one writer.
   std::vector<Index> starts(m + 1), grouped(index.size());
   for (Index k = 0; k < index.size(); ++k) {
@@ -107,7 +110,6 @@ Neighbours accumulate(Span<const IndexPair> index, const double* weights, const 
       add_scaled(weights[grouped[at]], samples.row(j).data(), out.sums.row(i).data(), width);
     }
   });
-  return out;
 }
 
 }  // namespace pvcore

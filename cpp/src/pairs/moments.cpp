@@ -31,15 +31,19 @@ PairForm negated_distances(Mat samples) {
   return form;
 }
 
-Mat difference_scatter(const MatView& samples, const Vec& degree, const MatView& sums,
+Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
                        const Execution& execution, Precision precision) {
-  const Mat laplacian = degree.asDiagonal() * samples - 2 * sums;
-  return symmetrised(multiply(Layout::kAtB, samples, laplacian, execution, precision));
+  parallel_blocks(samples.rows(), items_per_task(samples.cols()), execution, [&](Range rows, int) {
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      sums.row(i) = degree[i] * samples.row(i) - 2 * sums.row(i);
+    }
+  });
+  return symmetrised(multiply(Layout::kAtB, samples, sums, execution, precision));
 }
 
 Mat class_scatter(const PairSet& pairs, const Mat& samples, bool same, const Execution& execution) {
   const double weight = 1.0 / static_cast<double>(same ? pairs.n_same() : pairs.n_different());
-  const Neighbours near = pairs.by_class(samples, same ? weight : 0, same ? 0 : weight, execution);
+  Neighbours near = pairs.by_class(samples, same ? weight : 0, same ? 0 : weight, execution);
   return difference_scatter(samples, near.degree, near.sums, execution);
 }
 

@@ -18,8 +18,8 @@ const PairSet& training_pairs(const Dataset& data);
 /// -|x_i - x_j|^2
 PairForm negated_distances(Mat samples);
 
-/// The sum of w (x_i - x_j)(x_i - x_j)', as X' Laplacian X.
-Mat difference_scatter(const MatView& samples, const Vec& degree, const MatView& sums,
+/// The sum of w (x_i - x_j)(x_i - x_j)', as X' Laplacian X. It overwrites `sums`.
+Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
                        const Execution& execution, Precision precision = Precision::kDouble);
 
 /// S+ or S-: the mean of (x_i - x_j)(x_i - x_j)' over the pairs of one class.

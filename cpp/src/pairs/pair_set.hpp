@@ -94,7 +94,8 @@ struct Renumbered {
 };
 Renumbered renumber(Span<const IndexPair> index);
 
-Neighbours accumulate(Span<const IndexPair> index, const double* weights, const Mat& samples,
-                      const Execution& execution);
+/// It reuses the memory of `out`.
+void accumulate(Span<const IndexPair> index, const double* weights, const Mat& samples,
+                const Execution& execution, Neighbours& out);
 
 }  // namespace pvcore
