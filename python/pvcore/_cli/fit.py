@@ -1,7 +1,7 @@
 """Learn a model from samples with identities, or from labelled pairs.
 
 Unless they are named, the learner and its settings are chosen by cross-validation. The threshold
-and the probabilities always come from people held out of the fit.
+and the probabilities come from people held out of the fit.
 """
 
 import re

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from .. import PLDA, Model, Whitener, as_model, fuse
+from .. import PLDA, Model, Pairs, Whitener, _core, as_model, fuse
+from .._loading import from_core
+from .._runtime import running
 
 WHITENING_RIDGE = 0.1
 PLDA_RIDGE = 4.0  # Over the number of components, since the samples have unit length.
@@ -33,8 +35,13 @@ def _bands(block: slice) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def _fit_part(X: Any, y: Any, cameras: Any, columns: slice, n_components: int | None) -> Model:
-    whitener = Whitener(n_components, whiten="within", ridge=WHITENING_RIDGE, columns=columns)
-    whitened = whitener.fit(X, y, cameras=cameras).transform(X)
+def _fit_part(X: Any, y: Any, cameras: Any, columns: slice, n_components: int | None) -> Any:
+    # As Whitener(columns=columns) would, but without checking all the other columns each time.
+    part = Pairs(X.X[:, columns].copy(), X.index) if isinstance(X, Pairs) else X[:, columns].copy()
+    whitener = Whitener(n_components, whiten="within", ridge=WHITENING_RIDGE)
+    whitened = whitener.fit(part, y, cameras=cameras).transform(part)
     plda = PLDA(ridge=PLDA_RIDGE / whitened.shape[-1]).fit(whitened, y, cameras=cameras)
-    return as_model(make_pipeline(whitener, plda))
+    selection = _core.FeatureMap([_core.Columns(columns.start, part.shape[-1])])
+    narrow = as_model(make_pipeline(whitener, plda))._model
+    with running() as execution:
+        return from_core(narrow.after(selection, X.shape[-1], execution))
