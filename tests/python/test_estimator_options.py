@@ -79,11 +79,17 @@ def test_early_stopping_refits_on_everything_for_the_best_steps(learner, listed)
 
 
 @pytest.mark.parametrize(
-    ("n_people", "options", "stops"),
-    [(50, {}, True), (49, {}, False), (50, {"alpha": 1e-9}, False), (50, {"tol": 1e-3}, False)],
+    ("shape", "options", "stops"),
+    [
+        ((50, 2, 30), {}, True),
+        ((49, 2, 30), {}, False),
+        ((50, 2, 51), {}, False),
+        ((50, 2, 30), {"alpha": 1e-9}, False),
+        ((50, 2, 30), {"tol": 1e-3}, False),
+    ],
 )
-def test_early_stopping_is_automatic_when_nothing_else_ends_the_fit(n_people, options, stops):
-    data = people(n_people, 2, 30)
+def test_early_stopping_is_automatic_when_nothing_else_ends_the_fit(shape, options, stops):
+    data = people(*shape)
     auto, on, off = (
         pvcore.ERMML(early_stopping=setting, **options).fit(*data).n_iter_
         for setting in ("auto", True, False)
@@ -123,6 +129,12 @@ def test_bad_privileged_features_are_reported():
     for data, privileged in (DATA, Z[Y]), ((PAIRS, SAME), Z[Y][INDEX]):
         with pytest.warns(UserWarning, match="constant within each identity"):
             pvcore.ERMMLPlus().fit(*data, privileged=privileged)
+
+
+def test_a_verifier_takes_privileged_features_per_sample_or_per_person():
+    for privileged in Z, Z[Y]:
+        verifier = pvcore.Verifier(learner="ermml+", n_splits=2).fit(X, Y, privileged=privileged)
+        assert verifier.score(X, Y) > 0.85
 
 
 def test_the_whitener_without_whitening_is_pca():

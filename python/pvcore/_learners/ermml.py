@@ -35,8 +35,9 @@ class ERMML(Metric, Iterative):
         Whether the step may grow again after it has shrunk.
     early_stopping : "auto" or bool
         Find the best number of steps on a held-out fifth of the people, then refit on all. "auto"
-        does so if alpha, solver, step, tol and max_iter are left at their defaults, and there are
-        50 identities with two samples, or 200 listed pairs of each class.
+        does so if alpha, solver, step, tol and max_iter are left at their defaults, and X has
+        twice as many rows as features, with 50 identities of two samples or 200 pairs of each
+        class.
     tol : float, optional
         End when the objective falls by less than this a step, over three steps; by default 0.001.
     max_iter : int, optional

@@ -138,6 +138,6 @@ def is_constant_within_people(data: Data, table: Floats) -> bool:
         first, second = data.index[data.same].T
     else:
         assert data.identities is not None
-        first = np.unique(data.identities, return_index=True)[1][data.identities]
-        second = np.arange(len(table))
+        _, firsts, people = np.unique(data.identities, return_index=True, return_inverse=True)
+        first, second = firsts[people], np.arange(len(table))
     return all(np.array_equal(feature[first], feature[second]) for feature in table.T)

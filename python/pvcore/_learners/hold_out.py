@@ -20,8 +20,12 @@ def _count(data: Data) -> tuple[int, str]:
 
 
 def is_ample(data: Data) -> bool:
-    """Whether a fifth of the data can tell a good step from a bad one."""
-    return _count(data)[0] >= (200 if data.identities is None else 50)
+    """Whether a fifth of the data can tell a good step from a bad one.
+
+    With about as many features as rows, stopping early was measured to lose a little.
+    """
+    is_narrow = 2 * data.samples.shape[1] <= len(data)
+    return is_narrow and _count(data)[0] >= (200 if data.identities is None else 50)
 
 
 def hold_out(data: Data, random_state: int) -> tuple[Ints, Ints]:
