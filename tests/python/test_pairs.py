@@ -5,7 +5,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 import pvcore
-from estimators import assert_close, every_estimator, fit, output, people
+from estimators import ESTIMATORS, assert_close, each, every_estimator, fit, output, people
 
 X = np.arange(24.0).reshape(8, 3)
 INDEX = np.array([[0, 1], [2, 7], [3, 3], [6, 0]])
@@ -69,11 +69,24 @@ def test_a_fit_sees_only_the_rows_referred_to(make):
     assert np.array_equal(output(model, data.X), output(expected, data.X))
 
 
-@every_estimator
+def in_three_kinds(data):
+    index, same = data.listed()
+    flipped = np.column_stack([index[:, 0], len(data.X) - 1 - index[:, 1]])
+    kinds = data.X[index], pvcore.Pairs(data.X, index), pvcore.Pairs(data.X, flipped, data.X[::-1])
+    return [(pairs, same) for pairs in kinds]
+
+
+@each([name for name in ESTIMATORS if name != "verifier"])
 def test_the_three_kinds_of_listed_pairs_give_one_model(make):
     data = people()
-    index, same = data.listed()
-    expected = output(fit(make(), data.X[index], same), data.X)
-    flipped = np.column_stack([index[:, 0], len(data.X) - 1 - index[:, 1]])
-    for pairs in pvcore.Pairs(data.X, index), pvcore.Pairs(data.X, flipped, data.X[::-1]):
-        assert_close(output(fit(make(), pairs, same), data.X), expected, 2e-2)
+    expected, *others = (output(fit(make(), *kind), data.X) for kind in in_three_kinds(data))
+    for other in others:
+        assert_close(other, expected, 2e-2)  # SMO may take another path to its tolerance.
+
+
+def test_a_verifier_holds_out_the_same_people_from_each_kind():
+    """Its choice can differ: it scales the features by the spread of the table, repeats and all."""
+    results = [pvcore.Verifier(n_splits=2).fit(*kind).results_ for kind in in_three_kinds(people())]
+    for result in results:
+        assert result["counts"] == results[0]["counts"] and result["counts"]["people"] == 12
+        assert result["cosine"]["eer"] == pytest.approx(results[0]["cosine"]["eer"])
