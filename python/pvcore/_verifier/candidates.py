@@ -92,36 +92,42 @@ class _Menu:
         self._privileged = privileged
         self._few_positives = data.dataset().n_same <= _MAX_HINGE_POSITIVES
 
-    def ladf(self) -> list[Candidate]:
+    def ladf(self, *path: float) -> list[Candidate]:
         """A path of rising C, on which each fit starts from the last."""
         loss, limit = ("hinge", 100_000) if self._few_positives else ("smooth_hinge", 60)
         shared: dict[str, Any] = {"tol": 0.02, "max_iter": limit, "max_pairs": _MAX_PAIRS}
-        return [Candidate(f"LADF(C={C:g})", LADF(C, loss=loss, **shared)) for C in (0.1, 1, 10)]
+        return [Candidate(f"LADF(C={C:g})", LADF(C, loss=loss, **shared)) for C in path]
 
     def metrics(self) -> list[Candidate]:
-        shared: dict[str, Any] = {"tol": 3e-3, "max_iter": 60, "max_pairs": 10 * _MAX_PAIRS}
-        learners: dict[str, PairModel] = {"XQDA": XQDA(), "ERMML": ERMML(**shared)}
-        if self._privileged:
-            learners["ERMML+"] = ERMMLPlus(**shared)
-        return [
-            Candidate(f"{label} > cosine" if then_cosine else label, learner, then_cosine)
-            for label, learner in learners.items()
-            for then_cosine in (False, True)
+        """Stopping is ERMML's regulariser, so it is tried both early and late."""
+        shared: dict[str, Any] = {"tol": 3e-3, "max_pairs": 10 * _MAX_PAIRS}
+        xqda, early = XQDA(), ERMML(max_iter=6, **shared)
+        candidates = [
+            Candidate("XQDA", xqda),
+            Candidate("XQDA > cosine", xqda, then_cosine=True),
+            Candidate("ERMML(max_iter=6)", early),
+            Candidate("ERMML(max_iter=6) > cosine", early, then_cosine=True),
+            Candidate("ERMML(max_iter=30)", ERMML(max_iter=30, **shared)),
         ]
+        if self._privileged:
+            candidates.append(Candidate("ERMML+(max_iter=30)", ERMMLPlus(max_iter=30, **shared)))
+        return candidates
 
     def everything(self) -> list[Candidate]:
         plain = [Candidate("cosine", Cosine()), Candidate("Euclidean", Euclidean())]
-        return [*plain, Candidate("PLDA", PLDA()), *self.metrics(), *self.ladf()]
+        return [*plain, Candidate("PLDA", PLDA()), *self.metrics(), *self.ladf(0.1, 1, 10)]
 
     def recipes(self, source: Source) -> list[Recipe]:
         width = source.data.samples.shape[1]
         plda = Candidate("PLDA", PLDA(ridge=0.1 * SIGMA / width))
-        unit = Whitener(whiten=None)
+        # New people lose their part outside the training span. So must a fold's held-out people.
+        pca, unit = Whitener(whiten=None, unit_length=False), Whitener(whiten=None)
         return [
-            _within(source, 1, None, *self.ladf()),
-            Recipe(source, unit, self.ladf(), "unit length"),
-            Recipe(source, None, [*self.metrics(), plda, Candidate("Euclidean", Euclidean())]),
-            *(_within(source, ridge, None) for ridge in (0, 0.1, 0.3, 3, 10)),
+            _within(source, 1, None, *self.ladf(0.1, 1)),
+            Recipe(source, unit, self.ladf(1, 10), "unit length"),
+            Recipe(source, pca, [*self.metrics(), plda, Candidate("Euclidean", Euclidean())]),
+            _within(source, 0.1, None, Candidate("PLDA", PLDA(ridge=4 / width))),
+            *(_within(source, ridge, None) for ridge in (0, 0.3, 5)),
             *(_within(source, 0.01, width // k) for k in (2, 4, 8) if width // k >= 8),
         ]
 

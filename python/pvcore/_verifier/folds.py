@@ -8,7 +8,7 @@ from .._arrays import Bools, Ints
 from .._pairs import Pairs
 from .._validation import Data
 from ..model_selection import IdentityKFold
-from ..model_selection._pair_graph import person_ends
+from ..model_selection._pair_graph import person_ends, sample_ends
 
 # Of a fold's held-out part. They give 400,000 pairs.
 _MAX_SAMPLES = 900
@@ -28,7 +28,7 @@ def people_of(data: Data) -> Ints:
         return data.identities
     assert data.index is not None and data.same is not None
     people = np.zeros(len(data.samples), np.int64)
-    people[data.index] = person_ends(data.index, data.same)
+    people[data.index] = person_ends(sample_ends(Pairs(data.samples, data.index)), data.same)
     return people
 
 
@@ -49,13 +49,15 @@ def make_folds(data: Data, n_splits: int, rng: np.random.Generator) -> list[Fold
         splitter = IdentityKFold(count, shuffle=True, random_state=int(rng.integers(2**31)))
         for train, test in splitter.split(X, y):
             index, same = _pairs_among(data, limited(data, test, rng))
-            if len(train) and 0 < same.sum() < len(same) and _has_both_kinds(data.take(train)):
+            if 0 < same.sum() < len(same) and has_both_kinds(data, train):
                 folds.append(Fold(train, index, same))
     return folds
 
 
-def _has_both_kinds(data: Data) -> bool:
-    dataset = data.dataset()
+def has_both_kinds(data: Data, rows: Ints) -> bool:
+    if len(rows) == 0:
+        return False
+    dataset = data.take(rows).dataset()
     return bool(dataset.n_same and dataset.n_different)
 
 

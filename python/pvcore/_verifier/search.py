@@ -1,6 +1,6 @@
 """Validates every candidate, chooses among them, and refits the choice on all the data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from tqdm.auto import tqdm
 
 from .. import _core
 from .._arrays import Floats
+from .._batch import Batch
 from .._runtime import running
 from .candidates import Candidate, Recipe
 from .evidence import Evidence
@@ -23,6 +24,8 @@ BASELINE = 0  # Cosine's number: it is the first candidate of the first recipe.
 class Search:
     recipes: list[Recipe]
     privileged: Floats | None
+    n_jobs: int | None
+    verbose: bool
 
     def __post_init__(self) -> None:
         self.entries: list[tuple[Recipe, Candidate]] = [
@@ -30,29 +33,53 @@ class Search:
         ]
         self.names = [recipe.name_of(candidate) for recipe, candidate in self.entries]
         self.scores: dict[int, Floats] = {}
+        self._spreads: dict[int, float] = {}
         self.refusals: dict[int, ValueError] = {}
 
-    def validate(self, folds: list[Fold], n_jobs: int | None, verbose: bool) -> None:
+    def validate(self, folds: list[Fold]) -> None:
         """Fill `scores`, or `refusals`, for each candidate's number."""
+        different = ~np.concatenate([fold.same for fold in folds])
+        for key, result in enumerate(self._out_of_fold(self.recipes, folds, "Comparing")):
+            if isinstance(result, ValueError):
+                self.refusals[key] = result
+                continue
+            # Learners fit their own pairs to different degrees, so only on held-out pairs are
+            # their deviations comparable.
+            self._spreads[key] = float(result[different].std()) or 1.0
+            self.scores[key] = result / self._spreads[key]
+
+    def rescored(self, weights: dict[int, float], folds: list[Fold]) -> Floats | None:
+        """As `fused_scores`, from fits on other folds; None if one of them is refused."""
+        recipes = [
+            replace(self.entries[key][0], candidates=[self.entries[key][1]]) for key in weights
+        ]
+        results = self._out_of_fold(recipes, folds, "Calibrating")
+        if any(isinstance(result, ValueError) for result in results):
+            return None
+        factors = [weight / self._spreads[key] for key, weight in weights.items()]
+        return np.asarray(np.average(np.array(results), 0, factors) * sum(factors))
+
+    def _out_of_fold(
+        self, recipes: list[Recipe], folds: list[Fold], stage: str
+    ) -> list[Floats | ValueError]:
+        n_jobs = self.n_jobs
         if n_jobs is None and effective_n_jobs(None) == 1:
             n_jobs = _core.config().n_threads
-        jobs = [
-            delayed(held_out_scores)(r.source.data, r.whitener, r.candidates, fold, self.privileged)
-            for r in self.recipes
-            for fold in folds
-        ]
-        results = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
-        done = list(tqdm(results, "Verifier", len(jobs), unit="fit", disable=not verbose))
-        by_candidate = (
-            parts
+        with Batch() as batch:
+            run = delayed(batch.run)
+            jobs = [
+                run(held_out_scores, r.source.data, r.whitener, r.candidates, fold, self.privileged)
+                for r in recipes
+                for fold in folds
+            ]
+            results = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
+            done = list(tqdm(results, stage, len(jobs), unit="fit", disable=not self.verbose))
+        return [
+            next((part for part in parts if isinstance(part, ValueError)), None)
+            or np.concatenate(parts)
             for first in range(0, len(jobs), len(folds))
             for parts in zip(*done[first : first + len(folds)], strict=True)
-        )
-        for number, parts in enumerate(by_candidate):
-            if refusals := [part for part in parts if isinstance(part, ValueError)]:
-                self.refusals[number] = refusals[0]
-            else:
-                self.scores[number] = np.concatenate(parts)
+        ]
 
     def decide(
         self, evidence: Evidence, max_members: int, pinned: bool
@@ -94,4 +121,5 @@ class Search:
             model, steps = trial.complete(trial.fit(candidate)), recipe.source.steps
             with running() as execution:
                 models.append(model.after(_core.FeatureMap(steps), n_features, execution))
-        return _core.fuse(models, [weights[key] for key in sorted(weights)], 0.0)
+        factors = [weights[key] / self._spreads.get(key, 1) for key in sorted(weights)]
+        return _core.fuse(models, factors, 0.0)

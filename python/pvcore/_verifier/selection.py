@@ -11,6 +11,7 @@ from .evidence import Evidence
 _ROUNDS = 8
 _NEGLIGIBLE = 1e-3  # A gain in quality that is not worth another member.
 _CONFIDENCE = 0.95
+_FEW_PEOPLE = 12
 
 
 def choose(scores: dict[int, Floats], evidence: Evidence, max_members: int) -> dict[int, float]:
@@ -35,10 +36,12 @@ def choose(scores: dict[int, Floats], evidence: Evidence, max_members: int) -> d
 def clearly_better(chosen: Doubles, baseline: Doubles, n_people: int) -> bool:
     """Whether a gain in quality, on the same draws of people, is unlikely to be luck.
 
-    With few people the best of many candidates nearly always looks better than it is.
+    With few people, the best of many candidates nearly always looks better than it is, and what
+    tells those people apart may not tell others apart. With more, less proof is asked.
     """
     gains = chosen - baseline
     if n_people < 2:
         return False
     error = gains.std() * np.sqrt(n_people / (n_people - 1))
-    return bool(gains.mean() > student.ppf(_CONFIDENCE, n_people - 1) * error)
+    margin = student.ppf(_CONFIDENCE, n_people - 1) * min(1, _FEW_PEOPLE / n_people)
+    return bool(gains.mean() > margin * error)

@@ -28,7 +28,9 @@ def summarise(results: dict[str, Any]) -> str:
         "The choice was made on these same pairs, so its figures are slightly optimistic.",
     ]
     if "rank1" in results["cosine"]:
-        lines.append("Rank-1 searches the other samples of a fold, a smaller gallery than the data.")
+        lines.append(
+            "Rank-1 searches the other samples of a fold, a smaller gallery than the data."
+        )
     return "\n".join(lines)
 
 

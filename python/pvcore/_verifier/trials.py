@@ -15,12 +15,20 @@ from .._learners.ermml_plus import is_constant_within_people
 from .._model import PairModel
 from .._pairs import Pairs
 from .._runtime import running
-from .._validation import Data, muted
+from .._validation import Data, as_pairs, muted
 from .._whitener import Whitener
 from .candidates import Candidate
-from .folds import Fold, limited
+from .folds import Fold, has_both_kinds, limited
 
 _SCALE_SCORES = 50_000
+_TAIL_SCORES = 20  # With fewer above the 99th percentile, a lower one is steadier.
+
+
+def anchors(impostor: Floats) -> tuple[float, float]:
+    """The median, and the distance from it to the 99th percentile."""
+    upper = float(np.clip(1 - _TAIL_SCORES / len(impostor), 0.75, 0.99))
+    median, tail = np.quantile(impostor, [0.5, upper]).tolist()
+    return median, tail - median if tail - median > 1e-9 * abs(median) else abs(median) or 1.0
 
 
 def held_out_scores(
@@ -37,7 +45,7 @@ def held_out_scores(
     if privileged is not None and data.identities is not None:
         privileged = privileged[fold.train]
     trial = Trial(data.take(fold.train), whitener, privileged, n_threads=1)
-    held_out = trial.prepared(Pairs(data.samples, fold.index))
+    held_out = as_pairs(trial.prepared(Pairs(data.samples, fold.index)))
     results: list[NDArray[np.float32] | ValueError] = []
     for candidate in candidates:
         try:
@@ -46,7 +54,7 @@ def held_out_scores(
             results.append(refusal)
             continue
         with running(1) as execution:
-            scores = _core.pair_scores(model, (held_out.X, held_out.index), execution)
+            scores = _core.pair_scores(model, held_out, execution)
         results.append(scores.astype(np.float32))
     return results
 
@@ -67,31 +75,27 @@ class Trial:
             self._whitener = self._fitted(clone(whitener), data)
             data = replace(data, samples=self._whitener.transform(data.samples))
         self._data = data
+        rows = limited(data, np.arange(len(data)), np.random.default_rng(0))
+        self._reference = data.take(rows) if has_both_kinds(data, rows) else data
 
     def prepared(self, pairs: Pairs) -> Pairs:
         """The pairs, as the models from `fit` take them."""
         return pairs if self._whitener is None else self._whitener.transform(pairs)
 
     def fit(self, candidate: Candidate) -> _core.Model:
-        """A model whose different training pairs score with mean 0 and deviation 1.
+        """A model whose different training pairs have median 0 and 99th percentile 1.
 
-        A fit on more people shifts and stretches the scores of its own people and of strangers
-        alike. On this scale a threshold from the folds still holds after the refit.
+        On this scale the scores of different folds can be pooled, and those of the refit are close.
         """
         learner: Any = self._learner(candidate.learner)
         model = learner._model
         if candidate.then_cosine and learner.rank_ > 0:
             mapped = replace(self._data, samples=learner.transform(self._data.samples))
             model = self._behind(self._fitted(Cosine(), mapped)._model, learner)
-        rows = limited(self._data, np.arange(len(self._data)), np.random.default_rng(0))
         with running(self._n_threads) as execution:
-            dataset = self._data.take(rows).dataset()
-            if not (dataset.n_same and dataset.n_different):
-                dataset = self._data.dataset()
-            impostor = _core.evaluate(model, dataset, execution, _SCALE_SCORES).impostor
-        mean, spread = impostor.mean(), impostor.std()
-        scale = 1 / spread if spread > 1e-9 * abs(mean) else 1 / (abs(mean) or 1)
-        return _core.fuse([model], [scale], -scale * mean)
+            roc = _core.evaluate(model, self._reference.dataset(), execution, _SCALE_SCORES)
+        median, spread = anchors(roc.impostor)
+        return _core.fuse([model], [1 / spread], -median / spread)
 
     def complete(self, model: _core.Model) -> _core.Model:
         """A model from `fit`, with the whitener before it."""

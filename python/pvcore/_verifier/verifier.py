@@ -15,6 +15,7 @@ from .._runtime import running
 from .._validation import check_data, warn
 from .._whitener import Whitener
 from .candidates import baseline, plan
+from .drift import expected_scores
 from .evidence import Evidence
 from .folds import make_folds, people_of
 from .search import BASELINE, Search
@@ -28,8 +29,8 @@ class Verifier(PairModel):
     """Chooses whitening, learners and their settings on held-out people, then fits and calibrates.
 
     Cosine after centring is kept unless something clearly beats it. The threshold and the
-    probabilities come from out-of-fold scores, so they hold for people not seen in training. Scores
-    are in standard deviations above the mean of the different training pairs.
+    probabilities come from out-of-fold scores, so they hold for people not seen in training. A unit
+    of score is about one standard deviation of the scores of different pairs.
 
     Parameters
     ----------
@@ -102,7 +103,9 @@ class Verifier(PairModel):
         """Fit on samples and their identities, or on pairs and their labels."""
         far = None if self.far is None else number(self.far, "far")
         p_target = number(self.p_target, "p_target")
-        _core.calibrate(_core.Roc([1.0], [0.0]), far, p_target)  # Refuses them before the long work.
+        _core.calibrate(
+            _core.Roc([1.0], [0.0]), far, p_target
+        )  # Refuses them before the long work.
         n_splits, blocks = integer(self.n_splits, "n_splits", 2), self._blocks()
         max_members = max(_MAX_MEMBERS, 2 * len(blocks)) if flag(self.fuse, "fuse") else 1
         pinned = self.learner != "auto" or self.whitener != "auto"
@@ -113,15 +116,17 @@ class Verifier(PairModel):
 
         folds = make_folds(data, n_splits, rng)
         recipes = plan(data, blocks, self.learner, self.whitener, table is not None, rng)
-        search = Search([baseline(data), *recipes], table)
+        search = Search(
+            [baseline(data), *recipes], table, self.n_jobs, flag(self.verbose, "verbose")
+        )
         if folds:
-            search.validate(folds, self.n_jobs, flag(self.verbose, "verbose"))
+            search.validate(folds)
             reported_far, draws = far or _REPORTED_FAR, int(rng.integers(2**31))
             evidence = Evidence(folds, people_of(data), data.index is None, reported_far, draws)
             weights, results = search.decide(evidence, max_members, pinned)
             results["far"] = reported_far
             model = search.refit(weights, data.samples.shape[1])
-            scores = evidence.roc(search.fused_scores(weights))
+            scores = evidence.roc(expected_scores(search, weights, data, folds, rng))
         else:
             warn(
                 "There are too few people to hold any out (four with a same pair are needed), so "
