@@ -65,7 +65,8 @@ def _bilinear(x, S, y):
 
 def _minimum(objective, constraints=()):
     problem = cp.Problem(cp.Minimize(objective), list(constraints))
-    problem.solve(solver=cp.CLARABEL)
+    # CVXPY up to 1.6 mistranslates a quadratic objective over a symmetric variable.
+    problem.solve(solver=cp.CLARABEL, use_quad_obj=False)
     assert problem.status == cp.OPTIMAL
     return problem.value
 
