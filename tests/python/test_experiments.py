@@ -51,7 +51,6 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_each_experiment_writes_its_table_record_and_plots(name, folder, tmp_path):
     experiment = EXPERIMENTS[name]

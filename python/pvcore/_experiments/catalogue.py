@@ -77,16 +77,6 @@ _HUNDRED = {
     for name in ("cosine", "kissme", "xqda", "plda", "ermml", "ermml-plus", "itml", "lmnn")
 }
 
-# A few thousand listed pairs are soon separated, so here stopping early matters most.
-_STOPPED = {
-    "ermml": Method("ERMML, early stopping", plain(ERMML(early_stopping=True))),
-    "ermml-plus": Method(
-        "ERMML+, early stopping",
-        informed(ERMMLPlus(early_stopping=True), attributes),
-        needs="attributes",
-    ),
-}
-
 _FACES = {
     "cosine": replace(_COMMON["cosine"], components=500),
     "whitened-cosine": Method("Whitened cosine", after(Whitener(ridge=0), plain(Euclidean())), 300),
@@ -96,11 +86,13 @@ _FACES = {
     "ladf-whitened": Method(
         "LADF with prior, whitened", after(Whitener(ridge=0), plain(LADF(C=3, prior=5))), 300
     ),
-    **_at(_STOPPED, 200, unit_length=True),
+    **_at(_some(_COMMON, "ermml", "ermml-plus"), 200, unit_length=True),
     **_some(_COMMON, "fused-plda", "verifier"),
 }
 
-_FEW_FOLDS = _at({**_some(_HUNDRED, "cosine", "kissme", "itml"), **_STOPPED}, 200, unit_length=True)
+_FEW_FOLDS = _at(
+    _some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"), 200, unit_length=True
+)
 
 _AS_PRINTED = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
 
@@ -225,6 +217,7 @@ EXPERIMENTS = {
         needs_attributes=True,
     ),
     "privileged-viper": _privileged("VIPeR at 100 components", "viper", _at(_study(), 100)),
+    "privileged-viper-all": _privileged("VIPeR at all components", "viper", _study()),
     "privileged-ilids": _privileged("iLIDS", "ilids", _study()),
     "privileged-caviar4reid": _privileged("CAVIAR4REID", "caviar4reid", _study()),
     "privileged-lfw": _privileged(

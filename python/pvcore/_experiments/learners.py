@@ -1,14 +1,16 @@
 """Ways to learn from one side of a split, and to combine them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from .. import Cosine, Euclidean, as_model
+from .. import Cosine, Euclidean, Verifier, as_model
 from .._arrays import Doubles
+from .._validation import muted
 from ..metrics import verification
 from ..model_selection import IdentityKFold
 from .labelled import Labelled
@@ -30,7 +32,9 @@ Learner = Callable[[Labelled], Fitted]
 
 def fit(estimator: Any, train: Labelled) -> Any:
     extra = {} if train.privileged is None else {"privileged": train.arranged(train.privileged)}
-    return clone(estimator).fit(train.X, train.y, cameras=train.cameras, **extra)
+    # With no tolerance the number of steps is prescribed, and reaching it deserves no warning.
+    with muted() if getattr(estimator, "tol", None) == 0 else nullcontext():
+        return clone(estimator).fit(train.X, train.y, cameras=train.cameras, **extra)
 
 
 def fitted(model: Any) -> Fitted:
@@ -88,8 +92,6 @@ def held_out_threshold(
 
 def verifier(train: Labelled) -> Fitted:
     """One fit serves both thresholds: its calibration holds what `far=0.01` would choose."""
-    from .._verifier import Verifier
-
     model = fit(Verifier(), train)
     calibration = as_model(model)._model.calibration
     assert calibration is not None
