@@ -38,6 +38,13 @@ def test_ladf_is_the_sum_over_its_support(listed, max_pairs):
     assert not hasattr(model.set_params(loss="log").fit(X, Y), "support_")
 
 
+def test_ladf_warns_before_a_slow_fit():
+    crowd = people(7, 100)
+    with pytest.raises(UserWarning, match="34,650 same pairs SMO will be slow"):
+        pvcore.LADF().fit(*crowd)  # Warnings are errors here, so the fit never starts.
+    assert pvcore.LADF(1, max_pairs=200).fit(*crowd).converged_
+
+
 def test_class_weights_in_every_spelling():
     expected = output(pvcore.LADF(class_weight="balanced").fit(PAIRS, SAME), X)
     for weights in {False: 2 / 3, True: 2}, {-1: 2 / 3, 1: 2}, {0: 2 / 3, 1: 2}:

@@ -11,8 +11,10 @@ from .. import _core
 from .._arrays import Doubles, Ints
 from .._parameters import base_kernel, choice, flag, integer, number, number_or_auto
 from .._runtime import MEMORY_MB
-from .._validation import Data, check_data
+from .._validation import Data, check_data, warn
 from .iterative import Iterative
+
+_MANY_SAME_PAIRS = 30_000  # Many become support pairs, and each step of SMO visits all of those.
 
 
 class LADF(Iterative):
@@ -131,6 +133,7 @@ class LADF(Iterative):
         with self._running() as execution, self._progress() as progress:
             dataset = self._dataset(data, execution)
             options.different_weight, options.same_weight = self._class_weights(dataset)
+            self._warn_if_slow(dataset)
             problem = self._fingerprint(data)
             if flag(self.warm_start, "warm_start") and problem and problem == self._dual_problem:
                 options.warm_start = _core.DualSolution(self._dual_keys, self.dual_coef_)
@@ -164,6 +167,12 @@ class LADF(Iterative):
         options.tol = number(self.tol, "tol")
         options.max_iter = None if self.max_iter is None else integer(self.max_iter, "max_iter")
         return options
+
+    def _warn_if_slow(self, dataset: _core.Dataset) -> None:
+        unbounded_smo = self.loss == "hinge" and self.rank is None and self.max_iter is None
+        if unbounded_smo and dataset.n_same > _MANY_SAME_PAIRS:
+            remedy = "loss='smooth_hinge' or max_pairs" if self.kernel == "linear" else "max_pairs"
+            warn(f"With {dataset.n_same:,} same pairs SMO will be slow; {remedy} is far quicker")
 
     def _class_weights(self, dataset: _core.Dataset) -> tuple[float, float]:
         """For different pairs, then for same pairs."""
