@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from .._learners import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
 from .._model import PairModel
 from .._parameters import choice
 from .._validation import Data
 from .._whitener import Whitener
-from .sources import SIGMA, Source, has_uneven_columns, reduced, selected
+from .sources import SIGMA, Source, has_uneven_columns, narrowed_width, reduced, selected
 
 _MAX_PAIRS = 300_000
 _MAX_HINGE_POSITIVES = 8000  # Beyond, there are so many support pairs that the primal is quicker.
@@ -57,7 +55,6 @@ def plan(
     learner: Any,
     whitener: Any,
     privileged: bool,
-    rng: np.random.Generator,
 ) -> list[Recipe]:
     """Every recipe that the user's pins allow."""
     if not isinstance(learner, PairModel):
@@ -74,9 +71,9 @@ def plan(
             stage = "" if whitener is None else repr(whitener)
             recipes.append(Recipe(source, whitener, menu.everything(), stage))
             continue
-        recipes += menu.recipes(reduced(source, rng))
+        recipes += menu.recipes(reduced(source))
         if has_uneven_columns(source):
-            standardised = reduced(source, rng, standardise=True)
+            standardised = reduced(source, standardise=True)
             recipes += [_within(standardised, ridge, None) for ridge in (0.1, 10)]
     return list(_pinned(recipes, learner))
 
@@ -118,7 +115,7 @@ class _Menu:
         return [*plain, Candidate("PLDA", PLDA()), *self.metrics(), *self.ladf(0.1, 1, 10)]
 
     def recipes(self, source: Source) -> list[Recipe]:
-        width = source.data.samples.shape[1]
+        width = narrowed_width(source)
         plda = Candidate("PLDA", PLDA(ridge=0.1 * SIGMA / width))
         # New people lose their part outside the training span. So must a fold's held-out people.
         pca, unit = Whitener(whiten=None, unit_length=False), Whitener(whiten=None)

@@ -16,6 +16,7 @@ from .search import Search
 from .trials import anchors
 
 _MAX_STRETCH = 1.5
+_MIN_PEOPLE = 10  # Fits on fewer differ more by chance than by size.
 _DAMPING = 0.75  # The drift slows as the data grow: a whole step made thresholds too lenient.
 
 
@@ -35,7 +36,7 @@ def expected_scores(
     median, spread = anchors(scores[different])
     old_median, old_spread = anchors(from_smaller[different])
     stretch = float(np.clip(spread / old_spread, 1 / _MAX_STRETCH, _MAX_STRETCH)) ** _DAMPING
-    return median + (scores - median + _DAMPING * (median - old_median)) * stretch
+    return np.asarray(median + (scores - median + _DAMPING * (median - old_median)) * stretch)
 
 
 def _smaller_folds(data: Data, folds: list[Fold], rng: np.random.Generator) -> list[Fold] | None:
@@ -47,7 +48,7 @@ def _smaller_folds(data: Data, folds: list[Fold], rng: np.random.Generator) -> l
         present = np.unique(owners[fold.train])
         kept = rng.permutation(present)[: round(len(present) * len(fold.train) / len(data))]
         train = fold.train[np.isin(owners[fold.train], kept)]
-        if not has_both_kinds(data, train):
+        if len(kept) < _MIN_PEOPLE or not has_both_kinds(data, train):
             return None
         smaller.append(replace(fold, train=train))
     return smaller

@@ -48,7 +48,7 @@ def make_folds(data: Data, n_splits: int, rng: np.random.Generator) -> list[Fold
     for _ in range(-(-n_splits // count)):  # Few people are dealt several times.
         splitter = IdentityKFold(count, shuffle=True, random_state=int(rng.integers(2**31)))
         for train, test in splitter.split(X, y):
-            index, same = _pairs_among(data, limited(data, test, rng))
+            index, same = _pairs_among(data, _limited(data, test, rng))
             if 0 < same.sum() < len(same) and has_both_kinds(data, train):
                 folds.append(Fold(train, index, same))
     return folds
@@ -61,7 +61,20 @@ def has_both_kinds(data: Data, rows: Ints) -> bool:
     return bool(dataset.n_same and dataset.n_different)
 
 
-def limited(data: Data, rows: Ints, rng: np.random.Generator) -> Ints:
+def reference_pairs(data: Data) -> Data:
+    """Training pairs on which to measure the scale of scores.
+
+    Listed negatives may be a handful, so their samples are paired afresh.
+    """
+    by_person = data
+    if data.index is not None:
+        used = np.unique(data.index)
+        by_person = Data(data.samples[used], people_of(data)[used])
+    rows = _limited(by_person, np.arange(len(by_person)), np.random.default_rng(0))
+    return by_person.take(rows) if has_both_kinds(by_person, rows) else data
+
+
+def _limited(data: Data, rows: Ints, rng: np.random.Generator) -> Ints:
     """Few enough of the rows to score all their pairs: several samples each of many people."""
     if data.identities is None:
         if len(rows) <= _MAX_PAIRS:

@@ -1,7 +1,8 @@
 """Validates every candidate, chooses among them, and refits the choice on all the data."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -15,7 +16,10 @@ from .candidates import Candidate, Recipe
 from .evidence import Evidence
 from .folds import Fold
 from .selection import choose, clearly_better
+from .sources import narrowed
 from .trials import Trial, held_out_scores
+
+T = TypeVar("T")
 
 BASELINE = 0  # Cosine's number: it is the first candidate of the first recipe.
 
@@ -62,24 +66,34 @@ class Search:
     def _out_of_fold(
         self, recipes: list[Recipe], folds: list[Fold], stage: str
     ) -> list[Floats | ValueError]:
-        n_jobs = self.n_jobs
-        if n_jobs is None and effective_n_jobs(None) == 1:
-            n_jobs = _core.config().n_threads
-        with Batch() as batch:
-            run = delayed(batch.run)
-            jobs = [
-                run(held_out_scores, r.source.data, r.whitener, r.candidates, fold, self.privileged)
-                for r in recipes
-                for fold in folds
-            ]
-            results = Parallel(n_jobs, prefer="threads", return_as="generator")(jobs)
-            done = list(tqdm(results, stage, len(jobs), unit="fit", disable=not self.verbose))
+        sources = {id(recipe.source): recipe.source for recipe in recipes}
+        places = [(key, k) for key in sources for k in range(len(folds))]
+        narrowing = [(sources[key], folds[k].train, 1) for key, k in places]
+        tables = dict(zip(places, self._in_parallel(narrowed, narrowing, None), strict=True))
+        jobs = [
+            (tables[id(r.source), k].data, r.whitener, r.candidates, fold, self.privileged)
+            for r in recipes
+            for k, fold in enumerate(folds)
+        ]
+        done = self._in_parallel(held_out_scores, jobs, stage if self.verbose else None)
         return [
             next((part for part in parts if isinstance(part, ValueError)), None)
             or np.concatenate(parts)
             for first in range(0, len(jobs), len(folds))
             for parts in zip(*done[first : first + len(folds)], strict=True)
         ]
+
+    def _in_parallel(
+        self, function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], label: str | None
+    ) -> list[T]:
+        n_jobs = self.n_jobs
+        if n_jobs is None and effective_n_jobs(None) == 1:
+            n_jobs = _core.config().n_threads
+        with Batch() as batch:
+            results = Parallel(n_jobs, prefer="threads", return_as="generator")(
+                delayed(batch.run)(function, *job) for job in jobs
+            )
+            return list(tqdm(results, label, len(jobs), unit="fit", disable=label is None))
 
     def decide(
         self, evidence: Evidence, max_members: int, pinned: bool
@@ -113,12 +127,15 @@ class Search:
 
     def refit(self, weights: dict[int, float], n_features: int) -> _core.Model:
         """The weighted sum of those candidates, fitted on everybody, over the user's features."""
-        models, current, trial = [], None, None
+        models, sources = [], {}
         for key in sorted(weights):
             recipe, candidate = self.entries[key]
-            if trial is None or recipe is not current:
-                current, trial = recipe, Trial(recipe.source.data, recipe.whitener, self.privileged)
-            model, steps = trial.complete(trial.fit(candidate)), recipe.source.steps
+            if id(recipe.source) not in sources:
+                everybody = np.arange(len(recipe.source.data))
+                sources[id(recipe.source)] = narrowed(recipe.source, everybody)
+            source = sources[id(recipe.source)]
+            trial = Trial(source.data, recipe.whitener, self.privileged)
+            model, steps = trial.complete(trial.fit(candidate)), source.steps
             with running() as execution:
                 models.append(model.after(_core.FeatureMap(steps), n_features, execution))
         factors = [weights[key] / self._spreads.get(key, 1) for key in sorted(weights)]

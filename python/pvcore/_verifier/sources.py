@@ -1,16 +1,17 @@
-"""The tables that candidates start from, each made once and without the labels."""
+"""The tables that candidates start from, made without the labels."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats
+from .._arrays import Floats, Ints
 from .._runtime import running
 from .._validation import Data
 from .._whitener import Whitener, _adjacent_columns
 
-MAX_COMPONENTS = 600
+_MAX_COMPONENTS = 600
+_SHARED_COMPONENTS = 1500  # Found once, on all the samples, to spare each fold most of the work.
 SIGMA = 4.0  # The mean squared distance of a reduced table. ERMML's loss depends on it.
 _MAX_PCA_SAMPLES = 7000
 _UNEVEN = 10.0  # Columns whose spreads differ by this factor may be in different units.
@@ -23,6 +24,7 @@ class Source:
     name: str
     data: Data
     steps: list[_core.Columns | _core.Centre | _core.Projection]
+    is_reduced: bool = False
 
 
 def selected(data: Data, name: str, columns: slice) -> Source:
@@ -32,27 +34,57 @@ def selected(data: Data, name: str, columns: slice) -> Source:
     return Source(name, replace(data, samples=samples, columns=None), [step])
 
 
-def reduced(source: Source, rng: np.random.Generator, *, standardise: bool = False) -> Source:
+def reduced(source: Source, *, standardise: bool = False) -> Source:
     """Principal components at a fixed scale, so that the features' scale and offset are gone."""
     samples = source.data.samples
-    if len(samples) > _MAX_PCA_SAMPLES:
-        samples = samples[np.sort(rng.choice(len(samples), _MAX_PCA_SAMPLES, replace=False))]
     units = _spreads(samples) if standardise else np.ones(1)
-    pca = Whitener(MAX_COMPONENTS, whiten=None, unit_length=False)
-    pca.fit(samples / units if standardise else samples)
-    centre, components = _core.Centre(pca.mean_ * units), pca.components_ / units
-
-    table = np.empty((len(source.data.samples), len(components)))
-    with running() as execution:
-        _core.FeatureMap([centre, _core.Projection(components)]).transform(
-            source.data.samples, table, execution
-        )
+    pca = _pca(samples / units if standardise else samples, _SHARED_COMPONENTS, None)
+    mean, components = pca.mean_ * units, pca.components_ / units
+    table = _projected(samples, mean, components, None)
     scale = float(np.sqrt(SIGMA / (2 * table.var(axis=0).sum() or SIGMA)))
     return Source(
         f"{source.name} standardised".strip() if standardise else source.name,
         replace(source.data, samples=(table * scale).astype(np.float32)),
-        [*source.steps, centre, _core.Projection(components * scale)],
+        [*source.steps, _core.Centre(mean), _core.Projection(components * scale)],
+        is_reduced=True,
     )
+
+
+def narrowed_width(source: Source) -> int:
+    """A limit that bound the refit but not the smaller fits would hide the drift between them."""
+    n_samples, width = source.data.samples.shape
+    return width if 0.64 * n_samples <= _MAX_COMPONENTS else min(width, _MAX_COMPONENTS)
+
+
+def narrowed(source: Source, rows: Ints, n_threads: int | None = None) -> Source:
+    """The leading components of these rows of the data alone.
+
+    Components that had seen the held-out people would keep more of their variance than they will of
+    a stranger's, and so misplace the threshold.
+    """
+    data = source.data
+    if not source.is_reduced or narrowed_width(source) == data.samples.shape[1]:
+        return source
+    used = rows if data.index is None else np.unique(data.index[rows])
+    pca = _pca(data.samples[used], _MAX_COMPONENTS, n_threads)
+    table = _projected(data.samples, pca.mean_, pca.components_, n_threads).astype(np.float32)
+    steps = [*source.steps, _core.Centre(pca.mean_), _core.Projection(pca.components_)]
+    return replace(source, data=replace(data, samples=table), steps=steps)
+
+
+def _pca(samples: Floats, count: int, n_threads: int | None) -> Whitener:
+    if len(samples) > _MAX_PCA_SAMPLES:
+        rows = np.random.default_rng(0).choice(len(samples), _MAX_PCA_SAMPLES, replace=False)
+        samples = samples[np.sort(rows)]
+    return Whitener(count, whiten=None, unit_length=False, n_threads=n_threads).fit(samples)
+
+
+def _projected(samples: Floats, mean: Floats, components: Floats, n_threads: int | None) -> Floats:
+    table = np.empty((len(samples), len(components)))
+    steps = _core.FeatureMap([_core.Centre(mean), _core.Projection(components)])
+    with running(n_threads) as execution:
+        steps.transform(samples, table, execution)
+    return table
 
 
 def has_uneven_columns(source: Source) -> bool:

@@ -18,16 +18,15 @@ from .._runtime import running
 from .._validation import Data, as_pairs, muted
 from .._whitener import Whitener
 from .candidates import Candidate
-from .folds import Fold, has_both_kinds, limited
+from .folds import Fold, reference_pairs
 
 _SCALE_SCORES = 50_000
-_TAIL_SCORES = 20  # With fewer above the 99th percentile, a lower one is steadier.
 
 
 def anchors(impostor: Floats) -> tuple[float, float]:
-    """The median, and the distance from it to the 99th percentile."""
-    upper = float(np.clip(1 - _TAIL_SCORES / len(impostor), 0.75, 0.99))
-    median, tail = np.quantile(impostor, [0.5, upper]).tolist()
+    """The median, and the distance from it to the mean of the top 5%."""
+    median = float(np.median(impostor))
+    tail = float(impostor[impostor >= np.quantile(impostor, 0.95)].mean())
     return median, tail - median if tail - median > 1e-9 * abs(median) else abs(median) or 1.0
 
 
@@ -75,15 +74,14 @@ class Trial:
             self._whitener = self._fitted(clone(whitener), data)
             data = replace(data, samples=self._whitener.transform(data.samples))
         self._data = data
-        rows = limited(data, np.arange(len(data)), np.random.default_rng(0))
-        self._reference = data.take(rows) if has_both_kinds(data, rows) else data
+        self._reference = reference_pairs(data)
 
     def prepared(self, pairs: Pairs) -> Pairs:
         """The pairs, as the models from `fit` take them."""
         return pairs if self._whitener is None else self._whitener.transform(pairs)
 
     def fit(self, candidate: Candidate) -> _core.Model:
-        """A model whose different training pairs have median 0 and 99th percentile 1.
+        """A model whose different training pairs have their `anchors` at 0 and 1.
 
         On this scale the scores of different folds can be pooled, and those of the refit are close.
         """

@@ -115,7 +115,7 @@ class Verifier(PairModel):
             data, table = align_privileged(data, privileged)
 
         folds = make_folds(data, n_splits, rng)
-        recipes = plan(data, blocks, self.learner, self.whitener, table is not None, rng)
+        recipes = plan(data, blocks, self.learner, self.whitener, table is not None)
         search = Search(
             [baseline(data), *recipes], table, self.n_jobs, flag(self.verbose, "verbose")
         )
