@@ -16,6 +16,16 @@ if(PVCORE_TESTS)
   set_property(SOURCE support/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   pvcore_warnings(pvcore_tests)
 
+  # Tests of private parts must see Eigen as the library does.
+  add_library(pvcore_internal_tests OBJECT internal/test_gradients.cpp)
+  target_include_directories(pvcore_internal_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+  target_compile_definitions(pvcore_internal_tests PRIVATE
+    $<TARGET_PROPERTY:pvcore,COMPILE_DEFINITIONS>)
+  target_link_libraries(pvcore_internal_tests PRIVATE
+    pvcore_test_support doctest::doctest Eigen3::Eigen)
+  pvcore_warnings(pvcore_internal_tests)
+  target_link_libraries(pvcore_tests PRIVATE pvcore_internal_tests)
+
   add_test(NAME eigen COMMAND pvcore_tests --eigen)
   if(PVCORE_SYSTEM_BLAS)
     add_test(NAME system_blas COMMAND pvcore_tests)

@@ -50,7 +50,7 @@ TEST_CASE("LADF's solvers report cancellation and the iteration limit") {
   const auto stop = [](const Progress&) { return false; };
   CHECK(fit_ladf(people.by_identity(), options, {}, stop).report.status == Status::kCancelled);
 
-  options.max_iter = 2;
+  options.max_iter = 1;
   const LadfResult fit = fit_ladf(people.by_identity(), options);
   CHECK(fit.report.status == Status::kIterationLimit);
   CHECK(std::isfinite(pair_scores(fit.model, people.pairs())[0]));

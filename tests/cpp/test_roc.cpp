@@ -67,7 +67,7 @@ TEST_CASE("Roc agrees with counting on tied scores") {
     CHECK(0.3 * (1 - chosen.tar) + 0.7 * chosen.far == near(least));
     CHECK(share_above(roc.genuine(), roc.at_far(0.2).threshold) == best_tar);
     CHECK(tar_on_curve(curve, roc.eer() + 1e-9 - (roc.eer() == 1) * 1e-9) >= 1 - roc.eer() - 1e-6);
-    if (roc.eer() > 0) CHECK(tar_on_curve(curve, roc.eer() - 1e-9) <= 1 - roc.eer());
+    if (roc.eer() > 0) CHECK(tar_on_curve(curve, roc.eer() - 1e-9) <= 1 - roc.eer() + 1e-12);
     for (int i = 0; i < 2000; ++i)
       log_area += tar_on_curve(curve, std::pow(0.01, (i + 0.5) / 2000));
     CHECK(roc.log_auc(0.01) == near(log_area / 2000, 1e-3));

@@ -1,5 +1,4 @@
 // The solvers' objectives against their own finite differences. These use the private headers.
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
 #include <doctest/doctest.h>
 
 #include "ladf/primal_problem.hpp"
