@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from pvcore import Pairs
+from pvcore import PLDA, Pairs, Whitener
 from pvcore._cli import main
 from pvcore._experiments import picture_recipe
 from pvcore._experiments.picture_folders import holds_pictures, load_pictures
@@ -119,3 +119,16 @@ def test_many_pairs_are_fitted_in_bands(monkeypatch):
     model = picture_recipe.fit_fused(pairs[:300], same[:300], blocks)
     assert len(model._model.terms) == 4
     assert model.score(pairs[300:], same[300:]) > 0.95
+
+
+def test_few_samples_follow_the_documented_recipe():
+    rng = np.random.default_rng(0)
+    y = np.arange(40) // 2
+    X = rng.normal(size=(20, 90))[y] + rng.normal(size=(40, 90))
+    blocks = {"a": slice(0, 60), "b": slice(60, 90)}
+    expected = 0
+    for block in blocks.values():
+        white = Whitener(whiten="within", ridge=0.1, columns=block).fit_transform(X, y)
+        expected += PLDA(ridge=4 / white.shape[1]).fit(white, y).score_matrix(white, white)
+    model = picture_recipe.fit_fused(X, y, blocks)
+    np.testing.assert_allclose(model.score_matrix(X, X), expected, atol=1e-8)
