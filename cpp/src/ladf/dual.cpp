@@ -3,6 +3,8 @@
 #include <map>
 
 #include "base/checks.hpp"
+#include "base/parallel.hpp"
+#include "kernel/base_kernel.hpp"
 
 namespace pvcore {
 namespace {
@@ -11,6 +13,14 @@ constexpr Index kMaxSteps = 10'000'000, kMaxStepsBadlyScaled = 500'000;
 constexpr int kMaxStalls = 4;
 
 bool by_key(const KeyedVariable& a, const KeyedVariable& b) { return a.key < b.key; }
+
+// No entry of the pair kernel exceeds that of the longest sample paired with itself.
+double largest_kernel(const LadfProblem& problem) {
+  Eigen::Index longest = 0;
+  problem.samples.rowwise().squaredNorm().maxCoeff(&longest);
+  const Mat sample = problem.samples.row(longest);
+  return pair_kernel(4 * kernel_matrix(problem.kernel, sample, sample, serial())(0, 0), 0.0);
+}
 
 // The warm start, clipped to the bounds. The heavier class is scaled down until the sum is zero.
 DualSolution feasible_start(const LadfProblem& problem) {
@@ -58,12 +68,10 @@ void take_worst(std::vector<KeyedVariable>& candidates, Index count, double bias
 DualSolver::DualSolver(const LadfProblem& problem, Space& space)
     : problem_(problem),
       space_(space),
+      largest_kernel_(largest_kernel(problem)),
       largest_cost_(std::max(problem.cost(1), problem.cost(-1))),
       double_rows_(problem, space.gram()),
       dual_(feasible_start(problem)) {
-  const double longest = space.gram() ? space.gram()->diagonal().maxCoeff()
-                                      : problem.samples.rowwise().squaredNorm().maxCoeff();
-  largest_kernel_ = pair_kernel(4 * longest, 0.0);
   if (problem.pairs.size() > 512 && largest_kernel_ > 1e-6 && largest_kernel_ < 1e12 &&
       largest_kernel_ * largest_cost_ <= 1e4) {
     single_rows_.emplace(problem, space.gram());

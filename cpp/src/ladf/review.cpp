@@ -11,14 +11,14 @@ KeyedVariable variable_of(const LadfProblem& problem, Index key, double value, d
   return {key, {value, std::min(bound, 0.0), std::max(bound, 0.0), slope}};
 }
 
-std::vector<KeyedVariable> support_of(const LadfProblem& problem, const PairForm& form,
+std::vector<KeyedVariable> support_of(const LadfProblem& problem, const Space& space,
                                       const DualSolution& dual) {
   std::vector<KeyedVariable> support(dual.keys.size());
-  parallel_blocks(length(support), items_per_task(form.left.cols()), problem.execution,
+  parallel_blocks(length(support), items_per_task(problem.samples.cols()), problem.execution,
                   [&](Range range, int) {
                     for (Index k = range.first; k < range.end(); ++k) {
                       const Index key = dual.keys[k];
-                      const double slope = problem.pairs.label(key) - form(problem.pairs.pair(key));
+                      const double slope = problem.pairs.label(key) - space.value(key);
                       support[k] = variable_of(problem, key, dual.coefficients[k], slope);
                     }
                   });
@@ -26,7 +26,7 @@ std::vector<KeyedVariable> support_of(const LadfProblem& problem, const PairForm
 }
 
 // One pass over the pairs: fills in the outsiders, and returns the hinge loss at the bias.
-double find_outsiders(const LadfProblem& problem, const PairForm& form, const DualSolution& dual,
+double find_outsiders(const LadfProblem& problem, const Space& space, const DualSolution& dual,
                       Index count, Review& result) {
   const auto workers = static_cast<std::size_t>(thread_count(problem.execution));
   std::vector<TopK> same(workers, TopK(count)), different(workers, TopK(count));
@@ -45,7 +45,7 @@ double find_outsiders(const LadfProblem& problem, const PairForm& form, const Du
     }
     return loss;
   };
-  const double loss = problem.pairs.visit(form, visit, problem.execution);
+  const double loss = space.visit(visit);
   for (auto* kind : {&same, &different}) {
     for (const auto [gain, key] : merged(*kind)) {
       result.outsiders.push_back(variable_of(problem, key, 0, problem.pairs.label(key) * gain));
@@ -59,13 +59,13 @@ double find_outsiders(const LadfProblem& problem, const PairForm& form, const Du
 Review review(const LadfProblem& problem, Space& space, const DualSolution& dual,
               Index n_outsiders) {
   const double squared_norm = space.assign(dual);
-  Review result{support_of(problem, space.form(), dual), {}, 0, 0, 0, squared_norm / 2};
+  Review result{support_of(problem, space, dual), {}, 0, 0, 0, squared_norm / 2};
   double n_free = 0;
   for (const KeyedVariable& item : result.support) {
     result.dual += item.variable.value * item.variable.slope;
     if (item.is_free()) result.bias += (item.variable.slope - result.bias) / ++n_free;
   }
-  double loss = find_outsiders(problem, space.form(), dual, n_outsiders, result);
+  double loss = find_outsiders(problem, space, dual, n_outsiders, result);
 
   double highest = -kInfinity, lowest = kInfinity;
   for (const auto* group : {&result.support, &result.outsiders}) {
@@ -79,14 +79,14 @@ Review review(const LadfProblem& problem, Space& space, const DualSolution& dual
           "the computation overflowed: scale the features with Whitener");
   if (n_free == 0) {
     result.bias = (highest + lowest) / 2;  // the middle of the feasible interval
-    loss = hinge_loss(problem, space.form(), result.bias);
+    loss = space.visit(hinge_loss(problem, result.bias));
   }
   result.primal = squared_norm / 2 + loss;
   return result;
 }
 
-double hinge_loss(const LadfProblem& problem, const PairForm& form, double bias) {
-  const auto visit = [&](const Run& run) {
+Visitor hinge_loss(const LadfProblem& problem, double bias) {
+  return [&problem, bias](const Run& run) {
     double loss = 0;
     for (Index k = 0; k < run.size; ++k) {
       const double shortfall = 1 - run.labels[k] * (run.values[k] + bias);
@@ -94,7 +94,6 @@ double hinge_loss(const LadfProblem& problem, const PairForm& form, double bias)
     }
     return loss;
   };
-  return problem.pairs.visit(form, visit, problem.execution);
 }
 
 }  // namespace pvcore

@@ -29,7 +29,7 @@ struct Review {
 Review review(const LadfProblem& problem, Space& space, const DualSolution& dual,
               Index n_outsiders);
 
-/// The sum of C_i max(0, 1 - l_i f_i)
-double hinge_loss(const LadfProblem& problem, const PairForm& form, double bias);
+/// Sums C_i max(0, 1 - l_i f_i)
+Visitor hinge_loss(const LadfProblem& problem, double bias);
 
 }  // namespace pvcore

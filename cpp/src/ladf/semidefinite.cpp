@@ -42,7 +42,8 @@ LadfResult fit_semidefinite(const LadfProblem& problem, const ProgressCallback& 
 
     feasible.fill(form, problem.execution);
     const double primal =
-        feasible.plus(prior, -1).squared_norm() / 2 + hinge_loss(problem, form, solver.bias());
+        feasible.plus(prior, -1).squared_norm() / 2 +
+        problem.pairs.visit(form, hinge_loss(problem, solver.bias()), problem.execution);
     if (primal < report.objective) report.objective = primal, best = feasible, bias = solver.bias();
     // |w0|^2 - |w|^2, as a product that does not cancel
     const double dual = view(solver.solution().coefficients).lpNorm<1>() +

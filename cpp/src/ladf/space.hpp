@@ -11,21 +11,34 @@ class Space {
  public:
   virtual ~Space() = default;
 
-  /// Makes form() the decision function without its bias: w0 + sum of coefficient * psi. Returns
+  /// Makes f the decision function without its bias: w0 + sum of coefficient * psi. Returns
   /// the squared norm of that sum.
   virtual double assign(const DualSolution& dual) = 0;
+  /// f on one pair, and on every pair.
+  virtual double value(Index key) const = 0;
+  virtual double visit(const Visitor& visitor) const = 0;
   /// For the dual variables last assigned.
   virtual Model model(const DualSolution& dual, double bias) const = 0;
   /// Null if it has none.
   virtual const Mat* gram() const { return nullptr; }
+};
 
-  const PairForm& form() const { return form_; }
+/// A space in which f is a quadratic form of the samples.
+class FormSpace : public Space {
+ public:
+  double value(Index key) const final { return form_(problem_.pairs.pair(key)); }
+  double visit(const Visitor& visitor) const final {
+    return problem_.pairs.visit(form_, visitor, problem_.execution);
+  }
 
  protected:
+  explicit FormSpace(const LadfProblem& problem) : problem_(problem) {}
+
+  const LadfProblem& problem_;
   PairForm form_;
 };
 
-class FeatureSpace final : public Space {
+class FeatureSpace final : public FormSpace {
  public:
   explicit FeatureSpace(const LadfProblem& problem);
 
@@ -36,11 +49,13 @@ class FeatureSpace final : public Space {
   Weights prior;  ///< w0
 
  private:
-  const LadfProblem& problem_;
   Weights learned_;
 };
 
 std::unique_ptr<Space> quickest_space(const LadfProblem& problem);
+
+/// The sum of coefficient * psi.
+Weights learned_weights(const LadfProblem& problem, const DualSolution& dual);
 
 std::vector<IndexPair> pairs_of(const PairSet& pairs, const std::vector<Index>& keys);
 

@@ -11,7 +11,9 @@ namespace pvcore {
 template <class T>
 Index WorkingRows<T>::capacity(double bytes) const {
   const auto side = static_cast<Index>(std::sqrt(std::min(bytes / sizeof(T), 1e12)));
-  return gram_ || problem_.samples.rows() <= side ? Index{1} << 20 : std::max<Index>(side, 16);
+  return gram_ || (problem_.linear() && problem_.samples.rows() <= side)
+             ? Index{1} << 20
+             : std::max<Index>(side, 16);
 }
 
 template <class T>
@@ -21,7 +23,7 @@ void WorkingRows<T>::assign(const std::vector<Index>& keys) {
   index_ = pairs_of(problem_.pairs, keys);
   const Index n = length(keys), m = problem_.samples.rows();
   Renumbered local = renumber(index_);
-  of_pairs_ = !gram_ && length(local.rows) > n;
+  of_pairs_ = !gram_ && (length(local.rows) > n || !problem_.linear());
   if (of_pairs_) {
     side_ = n;
     rows_.clear();

@@ -98,6 +98,7 @@ class AllPairs final : public PairSet {
     n_different_ = m_ * (m_ - 1) / 2 - by_camera().n_pairs() - n_same_;
   }
 
+  bool is_listed() const override { return false; }
   bool contains(Index key) const override {
     return key >= 0 && key < m_ * m_ && key % m_ >= first_partner_[key / m_];
   }

@@ -20,6 +20,7 @@ class ListedPairs final : public PairSet {
     }
   }
 
+  bool is_listed() const override { return true; }
   bool contains(Index key) const override { return key >= 0 && key < size(); }
   IndexPair pair(Index key) const override { return index_[key]; }
   double label(Index key) const override { return labels_[key]; }

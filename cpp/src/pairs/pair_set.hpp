@@ -52,6 +52,8 @@ class PairSet {
   Index n_different() const { return n_different_; }
   Index size() const { return n_same_ + n_different_; }
 
+  /// If so, the keys are 0, 1, 2 and so on.
+  virtual bool is_listed() const = 0;
   virtual bool contains(Index key) const = 0;
   virtual IndexPair pair(Index key) const = 0;
   virtual double label(Index key) const = 0;
