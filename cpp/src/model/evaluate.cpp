@@ -93,8 +93,7 @@ Roc evaluate(const Model& model, const Dataset& data, const Execution& execution
   const PairSet& pairs = data.pairs();
   pairs.require_same();
   pairs.require_different();
-  // Only a list has key 0, which among all pairs would be a sample with itself.
-  if (pairs.contains(0)) return evaluate_listed(model, data, execution, max_scores);
+  if (pairs.is_listed()) return evaluate_listed(model, data, execution, max_scores);
 
   std::vector<std::unique_ptr<PairSet>> owned;
   if (pairs.size() / kMaxOversampling > max_scores) owned = pairs.manageable_parts(0);
