@@ -9,9 +9,11 @@ from .._model import PairModel
 from .._parameters import choice
 from .._validation import Data
 from .._whitener import Whitener
+from .folds import people_of
 from .sources import SIGMA, Source, has_uneven_columns, narrowed_width, reduced, selected
 
 _MAX_PAIRS = 300_000
+_MIN_ANCHOR_PEOPLE = 20
 _MAX_HINGE_POSITIVES = 8000  # Beyond, there are so many support pairs that the primal is quicker.
 _LEARNERS = {
     "cosine": Cosine,
@@ -30,6 +32,7 @@ class Candidate:
     label: str
     learner: PairModel
     then_cosine: bool = False  # Score by the cosine in the space that the learner found.
+    anchored: bool = True  # Whether scores are scaled by those of the training pairs.
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,10 @@ class Recipe:
 
 
 def baseline(data: Data) -> Recipe:
-    return Recipe(selected(data, "", slice(None)), None, [Candidate("cosine", Cosine())])
+    # Centring on a few people pushes their own scores far below a stranger's: a poor anchor.
+    anchored = len(set(people_of(data).tolist())) >= _MIN_ANCHOR_PEOPLE
+    cosine = Candidate("cosine", Cosine(), anchored=anchored)
+    return Recipe(selected(data, "", slice(None)), None, [cosine])
 
 
 def plan(

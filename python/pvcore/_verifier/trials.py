@@ -86,7 +86,9 @@ class Trial:
         On this scale the scores of different folds can be pooled, and those of the refit are close.
         """
         learner: Any = self._learner(candidate.learner)
-        model = learner._model
+        model: _core.Model = learner._model
+        if not candidate.anchored:
+            return model
         if candidate.then_cosine and learner.rank_ > 0:
             mapped = replace(self._data, samples=learner.transform(self._data.samples))
             model = self._behind(self._fitted(Cosine(), mapped)._model, learner)
