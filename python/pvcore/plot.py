@@ -100,7 +100,7 @@ def score_histograms(
         )
     if threshold is not None:
         ax.axvline(threshold, color="black", linestyle="--", label=_label(name, "threshold"))
-    return _finish(ax, "Score", "Density", "upper left")
+    return _finish(ax, "Score", "Density", "best")
 
 
 def convergence(

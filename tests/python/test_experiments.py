@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from pvcore import ERMML
 from pvcore._experiments import EXPERIMENTS, privileged, reproduce
 from pvcore._experiments.benchmarks import load
-from pvcore._experiments.learners import Fitted
+from pvcore._experiments.learners import Fitted, with_matched_threshold
 from pvcore._experiments.measures import accuracy
 from pvcore._experiments.trial import Method, run_trial
 
@@ -112,6 +112,17 @@ def test_accuracy_uses_the_threshold_from_training(folder):
     data = load("lfw", folder).data
     figures = accuracy(Fitted(lambda data: data.y * 1.0, threshold=2), data).figures
     assert (figures["Accuracy"], figures["At best threshold"]) == (50, 100)
+
+
+def test_a_matched_threshold_follows_the_scale_of_the_refit(folder):
+    data = load("lfw", folder).data
+
+    def learner(train):
+        scale = 100 if len(train.y) == len(data.y) else 1
+        return Fitted(lambda side: -scale * np.ptp(side.table[side.index], axis=1).sum(axis=1))
+
+    figures = accuracy(with_matched_threshold(learner)(data), data).figures
+    assert figures["Accuracy"] > figures["At best threshold"] - 8 > 60
 
 
 def test_shuffled_attributes_no_longer_describe_the_person(folder):

@@ -4,7 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Whitener
-from .learners import after, cosine_after, itml, lmnn, plain, summed, verifier
+from .learners import (
+    after,
+    cosine_after,
+    itml,
+    lmnn,
+    plain,
+    summed,
+    verifier,
+    with_matched_threshold,
+)
 from .measures import STEPS, accuracy, objectives, ranking
 from .privileged import attributes, informed, noise, shuffled, tuned
 from .trial import Measure, Method
@@ -35,6 +44,14 @@ def _at(methods: Methods, components: int, *, unit_length: bool = False) -> Meth
     return {
         name: replace(method, components=components, unit_length=unit_length)
         for name, method in methods.items()
+    }
+
+
+def _on_few_folds(methods: Methods) -> Methods:
+    return {
+        name: replace(method, learner=with_matched_threshold(method.learner))
+        for name, method in _at(methods, 200, unit_length=True).items()
+        if method.learner
     }
 
 
@@ -90,9 +107,7 @@ _FACES = {
     **_some(_COMMON, "fused-plda", "verifier"),
 }
 
-_FEW_FOLDS = _at(
-    _some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"), 200, unit_length=True
-)
+_FEW_FOLDS = _on_few_folds(_some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"))
 
 _AS_PRINTED = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
 
@@ -149,9 +164,11 @@ def _study() -> Methods:
     methods["ermml-printed"] = Method(
         "ERMML as printed", plain(ERMML(step="monotone", tol=0, max_iter=150))
     )
-    methods["ermml-plus-printed"] = Method(
-        "ERMML+ as printed", informed(printed, attributes), baseline="ermml-printed"
-    )
+    for name, label, source in [
+        ("ermml-plus-printed", "ERMML+ as printed", attributes),
+        ("shuffled-printed", "ERMML+ as printed, shuffled attributes", shuffled),
+    ]:
+        methods[name] = Method(label, informed(printed, source), baseline="ermml-printed")
     return methods
 
 
@@ -220,7 +237,5 @@ EXPERIMENTS = {
     "privileged-viper-all": _privileged("VIPeR at all components", "viper", _study()),
     "privileged-ilids": _privileged("iLIDS", "ilids", _study()),
     "privileged-caviar4reid": _privileged("CAVIAR4REID", "caviar4reid", _study()),
-    "privileged-lfw": _privileged(
-        "one training fold of LFW", "lfw", _at(_study(), 200, unit_length=True)
-    ),
+    "privileged-lfw": _privileged("one training fold of LFW", "lfw", _on_few_folds(_study())),
 }

@@ -56,7 +56,6 @@ def _folds(ax: Axes, rows: Sequence[Row]) -> None:
 def _objective(ax: Axes, rows: Sequence[Row]) -> None:
     for row in rows:
         plot.convergence(row.curve, ax=ax, label=row.method.label)
-    ax.set_yscale("log")
 
 
 def _gain(ax: Axes, rows: Sequence[Row]) -> None:

@@ -90,6 +90,23 @@ def held_out_threshold(
     return inner, verification(inner.scores(held_out), held_out.y).threshold
 
 
+def with_matched_threshold(learner: Learner) -> Learner:
+    """The held-out threshold, carried to the refit as a quantile of the scores of random pairs.
+
+    With few pairs the two fits can stop at very different steps, so their scales differ.
+    """
+
+    def learn(train: Labelled) -> Fitted:
+        inner, threshold = held_out_threshold(learner, train)
+        model = learner(train)
+        index = np.random.default_rng(0).integers(len(train.table), size=(5000, 2))
+        random_pairs = Labelled(train.table, np.zeros(len(index), bool), index)
+        share = np.mean(inner.scores(random_pairs) <= threshold)
+        return replace(model, threshold=float(np.quantile(model.scores(random_pairs), share)))
+
+    return learn
+
+
 def verifier(train: Labelled) -> Fitted:
     """One fit serves both thresholds: its calibration holds what `far=0.01` would choose."""
     model = fit(Verifier(), train)
