@@ -77,7 +77,7 @@ class Whitener(Transformer):
             data = check_data(X, y, cameras)
         width, selection = data.samples.shape[1], []
         if self.columns is not None:
-            selection.append(_adjacent_columns(self.columns, width))
+            selection.append(adjacent_columns(self.columns, width))
             data = replace(data, samples=as_floats(data.samples[:, self.columns]))
         with self._running() as execution:
             steps = _core.fit_whitener(data.dataset(), options, execution).steps
@@ -113,7 +113,7 @@ class Whitener(Transformer):
         return self._n_features_out
 
 
-def _adjacent_columns(columns: Any, width: int) -> _core.Columns:
+def adjacent_columns(columns: Any, width: int) -> _core.Columns:
     with suppress(TypeError, ValueError):
         kept = range(width)[columns]
         if isinstance(kept, range) and kept and kept.step == 1 and (columns.stop or 0) <= width:

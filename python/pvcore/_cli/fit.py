@@ -12,20 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import (
-    ERMML,
-    KISSME,
-    LADF,
-    PLDA,
-    XQDA,
-    Cosine,
-    ERMMLPlus,
-    Euclidean,
     Pairs,
     Verifier,
     Whitener,
 )
 from .._files import Samples, read_samples
 from .._files.errors import file_error
+from .._learners import LEARNERS
 from . import options
 from .info import describe
 from .inputs import blaming, labelled_data, load_samples
@@ -34,17 +27,6 @@ from .output import check_output, progress, report_facts, say, shows_bars
 EXAMPLE = """\
   pvcore fit samples.csv --identity person --camera cam --far 0.01 -o model.pvc
   pvcore fit faces.npz --pairs pairs.txt --learner ladf --set C=3 --components 300 -o model.pvc"""
-
-_LEARNERS = {
-    "cosine": Cosine,
-    "euclidean": Euclidean,
-    "kissme": KISSME,
-    "xqda": XQDA,
-    "plda": PLDA,
-    "ladf": LADF,
-    "ermml": ERMML,
-    "ermml+": ERMMLPlus,
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -69,7 +51,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _add_model_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("the model")
     group.add_argument(
-        "--learner", type=str.lower, choices=_LEARNERS, metavar="NAME", help=", ".join(_LEARNERS)
+        "--learner", type=str.lower, choices=LEARNERS, metavar="NAME", help=", ".join(LEARNERS)
     )
     group.add_argument(
         "--set",
@@ -139,7 +121,7 @@ def _learner(args: Namespace) -> Any:
         return args.learner or "auto"
     if args.learner is None:
         raise ValueError("--set goes with --learner")
-    learner = _LEARNERS[args.learner]()
+    learner = LEARNERS[args.learner]()
     known = learner.get_params()
     for name, _ in args.set:
         if name not in known:

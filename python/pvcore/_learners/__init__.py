@@ -10,3 +10,15 @@ from .plda import PLDA
 from .xqda import XQDA
 
 __all__ = ["ERMML", "KISSME", "LADF", "PLDA", "XQDA", "Cosine", "ERMMLPlus", "Euclidean"]
+
+# The names that Verifier and the command line accept.
+LEARNERS = {
+    "cosine": Cosine,
+    "euclidean": Euclidean,
+    "kissme": KISSME,
+    "xqda": XQDA,
+    "plda": PLDA,
+    "ladf": LADF,
+    "ermml": ERMML,
+    "ermml+": ERMMLPlus,
+}

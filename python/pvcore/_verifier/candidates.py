@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._learners import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
+from .._learners import ERMML, LADF, LEARNERS, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
 from .._model import PairModel
 from .._parameters import choice
 from .._validation import Data
@@ -15,16 +15,6 @@ from .sources import SIGMA, Source, has_uneven_columns, narrowed_width, reduced,
 _MAX_PAIRS = 300_000
 _MIN_ANCHOR_PEOPLE = 20
 _MAX_HINGE_POSITIVES = 8000  # Beyond, there are so many support pairs that the primal is quicker.
-_LEARNERS = {
-    "cosine": Cosine,
-    "euclidean": Euclidean,
-    "kissme": KISSME,
-    "xqda": XQDA,
-    "plda": PLDA,
-    "ladf": LADF,
-    "ermml": ERMML,
-    "ermml+": ERMMLPlus,
-}
 
 
 @dataclass(frozen=True)
@@ -64,7 +54,7 @@ def plan(
 ) -> list[Recipe]:
     """Every recipe that the user's pins allow."""
     if not isinstance(learner, PairModel):
-        learner = choice(learner, "learner", {"auto": None} | _LEARNERS)
+        learner = choice(learner, "learner", {"auto": None} | LEARNERS)
     if not (whitener is None or isinstance(whitener, Whitener) or whitener == "auto"):
         raise ValueError(f"whitener must be 'auto', None or a Whitener, not {whitener!r}")
     if not privileged and (learner is ERMMLPlus or isinstance(learner, ERMMLPlus)):

@@ -8,7 +8,7 @@ from .. import _core
 from .._arrays import Floats, Ints
 from .._runtime import running
 from .._validation import Data
-from .._whitener import Whitener, _adjacent_columns
+from .._whitener import Whitener, adjacent_columns
 
 _MAX_COMPONENTS = 600
 _SHARED_COMPONENTS = 1500  # Found once, on all the samples, to spare each fold most of the work.
@@ -29,7 +29,7 @@ class Source:
 
 def selected(data: Data, name: str, columns: slice) -> Source:
     """Some columns, as they are."""
-    step = _adjacent_columns(columns, data.samples.shape[1])
+    step = adjacent_columns(columns, data.samples.shape[1])
     samples = np.ascontiguousarray(data.samples[:, columns])
     return Source(name, replace(data, samples=samples, columns=None), [step])
 

@@ -103,9 +103,8 @@ class Verifier(PairModel):
         """Fit on samples and their identities, or on pairs and their labels."""
         far = None if self.far is None else number(self.far, "far")
         p_target = number(self.p_target, "p_target")
-        _core.calibrate(
-            _core.Roc([1.0], [0.0]), far, p_target
-        )  # Refuses them before the long work.
+        # Refuses a bad rate before the long work.
+        _core.calibrate(_core.Roc([1.0], [0.0]), far, p_target)
         n_splits, blocks = integer(self.n_splits, "n_splits", 2), self._blocks()
         max_members = max(_MAX_MEMBERS, 2 * len(blocks)) if flag(self.fuse, "fuse") else 1
         pinned = self.learner != "auto" or self.whitener != "auto"
