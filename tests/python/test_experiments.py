@@ -10,7 +10,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from pvcore import ERMML
 from pvcore._experiments import EXPERIMENTS, privileged, reproduce
 from pvcore._experiments.benchmarks import load
-from pvcore._experiments.learners import Fitted, with_matched_threshold
+from pvcore._experiments.learners import Fitted, matched_threshold
 from pvcore._experiments.measures import accuracy
 from pvcore._experiments.trial import Method, run_trial
 
@@ -121,7 +121,9 @@ def test_a_matched_threshold_follows_the_scale_of_the_refit(folder):
         scale = 100 if len(train.y) == len(data.y) else 1
         return Fitted(lambda side: -scale * np.ptp(side.table[side.index], axis=1).sum(axis=1))
 
-    figures = accuracy(with_matched_threshold(learner)(data), data).figures
+    model = learner(data)
+    model = replace(model, threshold=matched_threshold(learner, model, data))
+    figures = accuracy(model, data).figures
     assert figures["Accuracy"] > figures["At best threshold"] - 8 > 60
 
 

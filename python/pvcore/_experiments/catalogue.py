@@ -4,16 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Whitener
-from .learners import (
-    after,
-    cosine_after,
-    itml,
-    lmnn,
-    plain,
-    summed,
-    verifier,
-    with_matched_threshold,
-)
+from .learners import after, cosine_after, itml, lmnn, plain, summed, verifier
 from .measures import STEPS, accuracy, objectives, ranking
 from .privileged import attributes, informed, noise, shuffled, tuned
 from .trial import Measure, Method
@@ -44,14 +35,6 @@ def _at(methods: Methods, components: int, *, unit_length: bool = False) -> Meth
     return {
         name: replace(method, components=components, unit_length=unit_length)
         for name, method in methods.items()
-    }
-
-
-def _on_few_folds(methods: Methods) -> Methods:
-    return {
-        name: replace(method, learner=with_matched_threshold(method.learner))
-        for name, method in _at(methods, 200, unit_length=True).items()
-        if method.learner
     }
 
 
@@ -107,7 +90,9 @@ _FACES = {
     **_some(_COMMON, "fused-plda", "verifier"),
 }
 
-_FEW_FOLDS = _on_few_folds(_some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"))
+_FEW_FOLDS = _at(
+    _some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"), 200, unit_length=True
+)
 
 _AS_PRINTED = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
 
@@ -237,5 +222,7 @@ EXPERIMENTS = {
     "privileged-viper-all": _privileged("VIPeR at all components", "viper", _study()),
     "privileged-ilids": _privileged("iLIDS", "ilids", _study()),
     "privileged-caviar4reid": _privileged("CAVIAR4REID", "caviar4reid", _study()),
-    "privileged-lfw": _privileged("one training fold of LFW", "lfw", _on_few_folds(_study())),
+    "privileged-lfw": _privileged(
+        "one training fold of LFW", "lfw", _at(_study(), 200, unit_length=True)
+    ),
 }

@@ -90,21 +90,16 @@ def held_out_threshold(
     return inner, verification(inner.scores(held_out), held_out.y).threshold
 
 
-def with_matched_threshold(learner: Learner) -> Learner:
-    """The held-out threshold, carried to the refit as a quantile of the scores of random pairs.
+def matched_threshold(learner: Learner, model: Fitted, train: Labelled) -> float:
+    """The held-out threshold, carried to `model` as a quantile of the scores of random pairs.
 
-    With few pairs the two fits can stop at very different steps, so their scales differ.
+    The two fits can stop at very different steps, so their scales differ.
     """
-
-    def learn(train: Labelled) -> Fitted:
-        inner, threshold = held_out_threshold(learner, train)
-        model = learner(train)
-        index = np.random.default_rng(0).integers(len(train.table), size=(5000, 2))
-        random_pairs = Labelled(train.table, np.zeros(len(index), bool), index)
-        share = np.mean(inner.scores(random_pairs) <= threshold)
-        return replace(model, threshold=float(np.quantile(model.scores(random_pairs), share)))
-
-    return learn
+    inner, threshold = held_out_threshold(learner, train)
+    index = np.random.default_rng(0).integers(len(train.table), size=(5000, 2))
+    random_pairs = Labelled(train.table, np.zeros(len(index), bool), index)
+    share = np.mean(inner.scores(random_pairs) <= threshold)
+    return float(np.quantile(model.scores(random_pairs), share))
 
 
 def verifier(train: Labelled) -> Fitted:

@@ -12,7 +12,7 @@ from .. import Whitener
 from ..model_selection._base import Split
 from .benchmarks import Benchmark
 from .labelled import Labelled
-from .learners import Fitted, Learner, fit, fused_descriptors, held_out_threshold
+from .learners import Fitted, Learner, fit, fused_descriptors, matched_threshold
 from .measures import Outcome, accuracy
 
 Measure = Callable[[Fitted, Labelled], Outcome]
@@ -44,7 +44,7 @@ def run_trial(
         seconds = time.perf_counter() - start
         if measure is accuracy and model.threshold is None:
             # A learner separates its own training pairs too well to take a threshold from them.
-            model = replace(model, threshold=held_out_threshold(learner, train)[1])
+            model = replace(model, threshold=matched_threshold(learner, model, train))
         outcome = measure(model, test)
         outcome.figures["Fit (s)"] = seconds
         outcome.settings.update(model.settings or {})
