@@ -13,7 +13,6 @@ MARKET = sized((12_936, 751, 256), (200, 20, 32))  # samples, people, features
 LEARNERS = {
     "ermml": pvcore.ERMML(),
     "ermml-plus": pvcore.ERMMLPlus(),
-    "ladf": pvcore.LADF(),
     "ladf-log": pvcore.LADF(loss="log"),
 }
 
@@ -45,11 +44,7 @@ def market(name, longer):
     model, report = _fit(LEARNERS[name], X, identities, **metadata)
     if not longer:
         return report
-    if model.loss == "hinge":  # SMO ends at the optimum, so only its tolerance can be tightened
-        model.set_params(tol=model.tol / 100)
-        seconds, _ = timed(lambda: model.fit(X, identities))
-    else:
-        seconds, _ = timed(lambda: fit_steps(model, 5 * model.n_iter_, X, identities, **metadata))
+    seconds, _ = timed(lambda: fit_steps(model, 5 * model.n_iter_, X, identities, **metadata))
     eer = held_out_eer(model, X.shape[1])
     return f"{report}; after {model.n_iter_:,} steps ({seconds:.3g} s) {eer:.2f}%"
 

@@ -32,6 +32,14 @@ def _blas_libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _set_threads(library: Any, count: int) -> None:
+    # From 3.8, threadpoolctl ignores every thread but the one that has claimed OpenBLAS.
+    end_claim = getattr(library, "clear_controlling_thread", lambda force: None)
+    end_claim(force=True)
+    library.set_num_threads(count)
+    end_claim(force=True)
+
+
 class _SerialBlas:
     """Holds BLAS to one thread while any call is running, since the core's own threads call it.
 
@@ -41,20 +49,21 @@ class _SerialBlas:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._calls: dict[object, int] = {}  # The thread of each.
-        self._limit: Any = None
+        self._original_threads: dict[Any, int] = {}
 
     def enter(self, call: object) -> None:
         with self._lock:
-            if self._limit is None:
-                self._limit = _blas_libraries().limit(limits=1)
+            for library in _blas_libraries().lib_controllers:
+                if library not in self._original_threads:
+                    self._original_threads[library] = library.num_threads
+                    _set_threads(library, 1)
             self._calls[call] = threading.get_ident()
 
     def leave(self, call: object) -> None:
         with self._lock:
             self._calls.pop(call, None)
-            if not self._calls and self._limit is not None:
-                self._limit.restore_original_limits()
-                self._limit = None
+            while not self._calls and self._original_threads:
+                _set_threads(*self._original_threads.popitem())
 
     def forget_other_threads(self) -> None:
         """A forked child has only the thread that forked."""

@@ -94,6 +94,15 @@ def test_overlapping_calls_share_one_limit_on_blas():
         assert blas_threads() == before
 
 
+def test_any_thread_can_set_and_lift_the_limit_on_blas():
+    with threadpool_limits(2, "blas"), ThreadPoolExecutor(1) as other:
+        before, call = blas_threads(), running()
+        other.submit(call.__enter__).result()
+        during = blas_threads()
+        other.submit(call.__exit__).result()
+        assert during <= {1} and blas_threads() == before
+
+
 @posix
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_child_can_fit_after_a_fork_in_the_middle_of_another_threads_call():
