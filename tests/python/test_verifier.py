@@ -10,6 +10,8 @@ from sklearn.exceptions import NotFittedError
 
 import pvcore
 from pvcore import Pairs, Verifier
+from pvcore._validation import check_data
+from pvcore._verifier import sources
 from pvcore.metrics import verification
 from pvcore.model_selection import PredefinedIdentitySplit
 
@@ -99,6 +101,23 @@ def test_a_dask_cluster_gives_the_one_process_result(fitted, train, strangers):
     assert len({task["worker"] for task in stream.data}) == 2
     assert_array_equal(remote.pair_score(strangers[0]), fitted.pair_score(strangers[0]))
     assert remote.threshold_ == fitted.threshold_
+
+
+def test_folds_narrow_wide_data_alike_in_other_processes(monkeypatch, train, strangers):
+    monkeypatch.setattr(sources, "_MAX_COMPONENTS", 8)
+    local = Verifier(learner="euclidean").fit(*train)
+    with joblib.parallel_config(backend="loky"):
+        remote = Verifier(learner="euclidean", n_jobs=2).fit(*train)
+    assert_array_equal(remote.pair_score(strangers[0]), local.pair_score(strangers[0]))
+    assert remote.threshold_ == local.threshold_
+    assert local.embed_gallery(train[0]).shape[1] < 12
+
+
+def test_a_folds_components_ignore_its_held_out_people(train):
+    X, y = train
+    changed = np.vstack([X[:200], 5 * X[200:, ::-1]])
+    tables = [sources.narrowed_for_fold(check_data(A, y), np.arange(200), 8) for A in (X, changed)]
+    assert_allclose(tables[0].samples[:200], tables[1].samples[:200], atol=1e-5)
 
 
 def test_the_summary_sets_the_choice_beside_cosine(fitted):

@@ -16,7 +16,7 @@ from .candidates import Candidate, Recipe
 from .evidence import Evidence
 from .folds import Fold
 from .selection import choose, clearly_better
-from .sources import narrowed
+from .sources import narrowed, narrowed_for_fold, narrowing
 from .trials import Trial, held_out_scores
 
 T = TypeVar("T")
@@ -66,14 +66,19 @@ class Search:
     def _out_of_fold(
         self, recipes: list[Recipe], folds: list[Fold], stage: str
     ) -> list[Floats | ValueError]:
-        sources = {id(recipe.source): recipe.source for recipe in recipes}
-        places = [(key, k) for key in sources for k in range(len(folds))]
-        narrowing = [(sources[key], folds[k].train, 1) for key, k in places]
-        tables = dict(zip(places, self._in_parallel(narrowed, narrowing, None), strict=True))
+        wide = {id(r.source): r.source for r in recipes if narrowing(r.source)}
+        places = {
+            (key, k): (source.data, fold.train, narrowing(source))
+            for key, source in wide.items()
+            for k, fold in enumerate(folds)
+        }
+        narrow = self._in_parallel(narrowed_for_fold, list(places.values()), None)
+        tables = dict(zip(places, narrow, strict=True))
         jobs = [
-            (tables[id(r.source), k].data, r.whitener, r.candidates, fold, self.privileged)
+            (data, r.whitener, r.candidates, fold, self.privileged)
             for r in recipes
             for k, fold in enumerate(folds)
+            for data in [tables.get((id(r.source), k), r.source.data)]
         ]
         done = self._in_parallel(held_out_scores, jobs, stage if self.verbose else None)
         return [
@@ -131,8 +136,7 @@ class Search:
         for key in sorted(weights):
             recipe, candidate = self.entries[key]
             if id(recipe.source) not in sources:
-                everybody = np.arange(len(recipe.source.data))
-                sources[id(recipe.source)] = narrowed(recipe.source, everybody)
+                sources[id(recipe.source)] = narrowed(recipe.source)
             source = sources[id(recipe.source)]
             trial = Trial(source.data, recipe.whitener, self.privileged)
             model, steps = trial.complete(trial.fit(candidate)), source.steps

@@ -56,20 +56,36 @@ def narrowed_width(source: Source) -> int:
     return width if 0.64 * n_samples <= _MAX_COMPONENTS else min(width, _MAX_COMPONENTS)
 
 
-def narrowed(source: Source, rows: Ints, n_threads: int | None = None) -> Source:
-    """The leading components of these rows of the data alone.
+def narrowing(source: Source) -> int | None:
+    """The number of components that each fit keeps, or None for all."""
+    width = narrowed_width(source)
+    return width if source.is_reduced and width < source.data.samples.shape[1] else None
+
+
+def narrowed(source: Source) -> Source:
+    """The source of the refit on everybody."""
+    if (width := narrowing(source)) is None:
+        return source
+    data, pca = _leading(source.data, np.arange(len(source.data)), width, None)
+    steps = [*source.steps, _core.Centre(pca.mean_), _core.Projection(pca.components_)]
+    return replace(source, data=data, steps=steps)
+
+
+def narrowed_for_fold(data: Data, train: Ints, width: int) -> Data:
+    """The data on the leading components of a fold's training rows.
 
     Components that had seen the held-out people would keep more of their variance than they will of
-    a stranger's, and so misplace the threshold.
+    a stranger's, and so misplace the threshold. This may run in another process, where a `Source`
+    cannot go.
     """
-    data = source.data
-    if not source.is_reduced or narrowed_width(source) == data.samples.shape[1]:
-        return source
+    return _leading(data, train, width, 1)[0]
+
+
+def _leading(data: Data, rows: Ints, width: int, n_threads: int | None) -> tuple[Data, Whitener]:
     used = rows if data.index is None else np.unique(data.index[rows])
-    pca = _pca(data.samples[used], _MAX_COMPONENTS, n_threads)
-    table = _projected(data.samples, pca.mean_, pca.components_, n_threads).astype(np.float32)
-    steps = [*source.steps, _core.Centre(pca.mean_), _core.Projection(pca.components_)]
-    return replace(source, data=replace(data, samples=table), steps=steps)
+    pca = _pca(data.samples[used], width, n_threads)
+    table = _projected(data.samples, pca.mean_, pca.components_, n_threads)
+    return replace(data, samples=table.astype(np.float32)), pca
 
 
 def _pca(samples: Floats, count: int, n_threads: int | None) -> Whitener:
