@@ -52,7 +52,9 @@ TEST_CASE("ids are stable and never reused") {
   CHECK_REFUSED("row 0", gallery.add(Values{kNaN}));
   CHECK_REFUSED("features", gallery.search(Values{1, 2}, 1));
   CHECK_REFUSED("nobody", gallery.claim_scores(samples.row(0), {"nobody"}));
-  CHECK_THROWS_AS(gallery.add(pattern(5000, 1, 0), {}, interrupted()), Interrupt);
+  for (int attempt = 0; attempt < 100; ++attempt) {  // whichever thread gets to the work first
+    CHECK_THROWS_AS(gallery.add(pattern(5000, 1, 0), {}, interrupted()), Interrupt);
+  }
   CHECK(gallery.ids() == Ids{1, 3});
 }
 

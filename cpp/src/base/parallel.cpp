@@ -56,8 +56,10 @@ void parallel_for(Index n_tasks, const Execution& execution,
   {
     const int worker = omp_get_thread_num();
     try {
-      for (Index task = next++; task < n_tasks && !failed; task = next++) {
-        if (worker == 0) poll(execution);
+      while (!failed) {
+        if (worker == 0) poll(execution);  // even if the others have taken every task
+        const Index task = next++;
+        if (task >= n_tasks) break;
         body(task, worker);
       }
     } catch (...) {
