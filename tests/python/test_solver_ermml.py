@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from oracles import cvxpy_ermml, people
-from pvcore import ERMML, ERMMLPlus, reference
+from pvcore import ERMML, ERMMLPlus, Pairs, reference
 
 DATA = people()
 INDEX, LABELS = DATA.listed()
@@ -72,6 +72,25 @@ def test_monotone_steps_follow_algorithm_1(loss, solver, plus):
     assert_allclose(model.get_mahalanobis_matrix(), expected.point[0], atol=1e-7)
     if plus:
         assert_allclose(model.privileged_matrix_, expected.point[1], atol=1e-7)
+
+
+@fixed_steps
+@pytest.mark.parametrize(("step", "rtol"), [("monotone", 1e-9), ("adaptive", 1e-3)])
+@pytest.mark.parametrize("plus", [False, True])
+def test_pairs_with_their_own_samples_train_as_pairs_over_a_table(step, rtol, plus):
+    """The first are fitted on their differences, here in several strips and blocks of rows."""
+    data = people(100, d=150)
+    index, labels = data.listed()
+    rng = np.random.default_rng(0)
+    kept = np.r_[np.flatnonzero(labels > 0), rng.choice(np.flatnonzero(labels <= 0), 2200)]
+    index, labels = index[kept], labels[kept]
+    fits = []
+    for arranged in (lambda table: table[index], lambda table: Pairs(table, index)):
+        model = (ERMMLPlus if plus else ERMML)(step=step, tol=0, max_iter=5, early_stopping=False)
+        extra = {"privileged": arranged(data.privileged)} if plus else {}
+        fits.append(model.fit(arranged(data.X), labels, **extra))
+    assert_allclose(fits[0].history_, fits[1].history_, rtol=rtol)
+    assert_allclose(*(fit.get_mahalanobis_matrix() for fit in fits), atol=10 * rtol)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -1,5 +1,6 @@
 #include "learners/ermml_problem.hpp"
 
+#include "base/checks.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "pairs/moments.hpp"
@@ -18,7 +19,8 @@ ErmmlProblem::ErmmlProblem(const Dataset& data, const ErmmlOptions& options,
       execution_(execution),
       loss_{options.loss, 1 / static_cast<double>(pairs_.n_same()),
             1 / static_cast<double>(pairs_.n_different())},
-      penalties_in_projection_(options.adaptive_steps) {
+      penalties_in_projection_(options.adaptive_steps),
+      on_differences_(pairs_.is_listed() && pairs_.size() <= length(pairs_.rows())) {
   Centred samples = centred(pairs_, data.samples());
   mean_ = std::move(samples.mean);
   form_.right = std::move(samples.rows);
@@ -26,6 +28,9 @@ ErmmlProblem::ErmmlProblem(const Dataset& data, const ErmmlOptions& options,
   constant_ = options.offset * sigma_;
   blocks_.push_back({0, width(), 0, -1, options.alpha, 1});
   if (options.privileged) add_privileged(*options.privileged, options.adaptive_steps);
+  if (!on_differences_) return;
+  form_.right = differences(pairs_, form_.right);
+  for (Index key = 0; key < pairs_.size(); ++key) labels_.push_back(pairs_.label(key));
 }
 
 // One step size must suit both matrices, so the privileged features may be given the spread of the
@@ -54,29 +59,54 @@ Mat ErmmlProblem::privileged_matrix(const Vec& x) const {
 }
 
 double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) const {
-  // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
-  const auto columns = [](auto& table, const Block& block) {
-    return table.middleCols(block.column, block.side);
-  };
   form_.left.resizeLike(form_.right);
+  if (gradient) gradient->resize(x.size());
+  const double loss = on_differences_ ? loss_over_differences(x, gradient, precision)
+                                      : loss_over_samples(x, gradient, precision);
+  if (penalties_in_projection_) return loss;
   for (const Block& block : blocks_) {
-    map_rows(columns(form_.right, block), -2 * block.sign * block.matrix(x),
-             columns(form_.left, block), execution_, precision);
+    if (gradient) block.matrix(*gradient) += block.alpha * block.matrix(x);
+  }
+  return loss + penalties(x);
+}
+
+double ErmmlProblem::loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const {
+  // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
+  for (const Block& block : blocks_) {
+    map_rows(block.columns(form_.right), -2 * block.sign * block.matrix(x),
+             block.columns(form_.left), execution_, precision);
   }
   form_.self = (constant_ - row_dots(form_.left, form_.right, execution_).array()) / 2;
-
   const double loss =
       pairs_.sweep(form_, loss_, gradient ? &near_ : nullptr, precision, execution_);
-  if (gradient) {
-    gradient->resize(x.size());
-    for (const Block& block : blocks_) {
-      block.matrix(*gradient) =
-          block.sign * difference_scatter(columns(form_.right, block), near_.degree,
-                                          columns(near_.sums, block), execution_, precision);
-      if (!penalties_in_projection_) block.matrix(*gradient) += block.alpha * block.matrix(x);
-    }
+  if (!gradient) return loss;
+  for (const Block& block : blocks_) {
+    block.matrix(*gradient) =
+        block.sign * difference_scatter(block.columns(form_.right), near_.degree,
+                                        block.columns(near_.sums), execution_, precision);
   }
-  return penalties_in_projection_ ? loss : loss + penalties(x);
+  return loss;
+}
+
+double ErmmlProblem::loss_over_differences(const Vec& x, Vec* gradient, Precision precision) const {
+  Vec values = Vec::Constant(pairs_.size(), constant_);
+  for (const Block& block : blocks_) {
+    values +=
+        block.sign * row_forms(block.columns(form_.right), block.matrix(x), execution_, precision);
+  }
+  const double loss = loss_({values.data(), labels_.data(), values.size(), 0, 0});
+  if (!gradient) return loss;
+  parallel_blocks(values.size(), items_per_task(width()), execution_, [&](Range rows, int) {
+    for (Index k = rows.first; k < rows.end(); ++k) {
+      form_.left.row(k) = values[k] * form_.right.row(k);
+    }
+  });
+  for (const Block& block : blocks_) {
+    block.matrix(*gradient) =
+        block.sign * multiply_symmetric(Layout::kAtB, block.columns(form_.right),
+                                        block.columns(form_.left), execution_, precision);
+  }
+  return loss;
 }
 
 double ErmmlProblem::penalties(const Vec& x) const {

@@ -29,11 +29,15 @@ class ErmmlProblem final : public ProximalProblem {
     Index column, side, offset;
     double sign, alpha, init;
 
+    auto columns(Mat& table) const { return table.middleCols(column, side); }
     Eigen::Map<const Mat> matrix(const Vec& x) const { return {x.data() + offset, side, side}; }
     Eigen::Map<Mat> matrix(Vec& x) const { return {x.data() + offset, side, side}; }
   };
 
   void add_privileged(const Privileged& privileged, bool rescale);
+  // As smooth(), without the penalties.
+  double loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const;
+  double loss_over_differences(const Vec& x, Vec* gradient, Precision precision) const;
   double penalties(const Vec& x) const;
 
   const PairSet& pairs_;
@@ -43,7 +47,10 @@ class ErmmlProblem final : public ProximalProblem {
   // a large one from shortening every step.
   bool penalties_in_projection_;
   RowVec mean_;
-  // Kept between evaluations for their memory. The samples are form_.right.
+  // With no more pairs than samples, working on each pair's x - y takes fewer products.
+  bool on_differences_;
+  std::vector<double> labels_;  // of those pairs
+  // Kept between evaluations for their memory. The samples, or the differences, are form_.right.
   mutable PairForm form_;
   mutable Neighbours near_;
   double sigma_, constant_, privileged_scale_ = 1;

@@ -28,6 +28,19 @@ Spectrum principal_components(const Mat& samples, const Vec& multiplicity, Index
   return spectrum;
 }
 
+// V S+ V'. Where V keeps most directions, rotating S+ costs less than rotating every sample.
+Mat same_scatter_along(const Mat& directions, const PairSet& pairs, const Mat& samples,
+                       const Execution& execution) {
+  const auto rotated = [&](const Mat& rows) {
+    return multiply(Layout::kABt, rows, directions, execution);
+  };
+  if (2 * directions.rows() < samples.cols() || samples.rows() < 2 * samples.cols()) {
+    return class_scatter(pairs, rotated(samples), true, execution);
+  }
+  return multiply_symmetric(Layout::kAB, directions,
+                            rotated(class_scatter(pairs, samples, true, execution)), execution);
+}
+
 // Scales each direction by 1 / sqrt(variance + ridge * mean variance), taking variances far below
 // `typical` for rounding error.
 Mat whitened(const Spectrum& spectrum, double ridge, double typical) {
@@ -64,9 +77,8 @@ FeatureMap fit_whitener(const Dataset& data, const WhitenerOptions& options,
   } else if (options.whiten == Whitening::kTotal) {
     components = whitened(pca, options.ridge, 0);
   } else {
-    const Mat reduced = multiply(Layout::kABt, samples.rows, pca.vectors, execution);
     const Spectrum within =
-        eigenpairs(class_scatter(pairs, reduced, true, execution) / 2, execution);
+        eigenpairs(same_scatter_along(pca.vectors, pairs, samples.rows, execution) / 2, execution);
     components = multiply(Layout::kAB, whitened(within, options.ridge, pca.values.mean()),
                           pca.vectors, execution);
   }

@@ -13,13 +13,17 @@ constexpr double kSmallWork = 1 << 20;
 // Rows of a tall operand that are rounded to single precision at a time, while they are in cache.
 constexpr Index kChunk = 512;
 
+// A product that needs one triangle of a matrix takes it in strips of this width.
+constexpr Index kStripWidth = 128;
+
 bool is_tall(const MatView& a) { return a.rows() >= std::max(4 * kChunk, 4 * a.cols()); }
 
 // A'B of tall operands: the rows are shared out, and the parts summed in order.
 template <class T>
-Mat sum_over_rows(const MatView& a, const MatView& b, const Execution& execution) {
+Mat sum_over_rows(const MatView& a, const MatView& b, bool symmetric, const Execution& execution) {
   const Index part_size = std::max({a.rows() / 64, 2 * a.cols(), 2 * kChunk});
   const Blocks parts(a.rows(), ceil_div(a.rows(), 2 * ceil_div(a.rows(), 2 * part_size)));
+  const Blocks strips(a.cols(), symmetric ? kStripWidth : a.cols());  // each starts at the diagonal
   std::vector<Dense<T>> sums(parts.count());
   parallel_for(parts.count(), execution, [&](Index p, int worker) {
     sums[p].setZero(a.cols(), b.cols());
@@ -27,12 +31,43 @@ Mat sum_over_rows(const MatView& a, const MatView& b, const Execution& execution
     for (Index c = 0; c < chunks.count(); ++c) {
       if (worker == 0) poll(execution);
       const Index first = parts[p].first + chunks[c].first, count = chunks[c].count;
-      gemm<T>(Layout::kAtB, a.middleRows(first, count).template cast<T>(),
-              b.middleRows(first, count).template cast<T>(), sums[p], 1, 1);
+      const DenseView<T> left = a.middleRows(first, count).template cast<T>(),
+                         right = b.middleRows(first, count).template cast<T>();
+      for (Index s = 0; s < strips.count(); ++s) {
+        const auto [top, height] = strips[s];
+        gemm<T>(Layout::kAtB, left.middleCols(top, height), right.rightCols(b.cols() - top),
+                sums[p].block(top, top, height, b.cols() - top), 1, 1);
+      }
     }
   });
   Mat out = Mat::Zero(a.cols(), b.cols());
   for (const Dense<T>& sum : sums) out += sum.template cast<double>();
+  if (symmetric) mirror<double>({{0, out.rows()}, {0, out.cols()}}, out);
+  return out;
+}
+
+template <class T>
+Vec forms_in(const MatView& samples, const MatView& symmetric, const Execution& execution) {
+  const Index d = samples.cols();
+  Dense<T> lower = symmetric.cast<T>().template triangularView<Eigen::StrictlyLower>();
+  lower *= 2;
+  lower.diagonal() = symmetric.diagonal().cast<T>();
+  const Blocks strips(d, kStripWidth);
+  Vec out = Vec::Zero(samples.rows());
+  parallel_blocks(samples.rows(), kChunk / 2, execution, [&](Range rows, int) {
+    const DenseView<T> x = samples.middleRows(rows.first, rows.count).template cast<T>();
+    Dense<T> mapped(rows.count, std::min(d, kStripWidth));
+    for (Index s = 0; s < strips.count(); ++s) {
+      const auto [first, width] = strips[s];
+      gemm<T>(Layout::kAB, x.rightCols(d - first), lower.block(first, first, d - first, width),
+              mapped.leftCols(width));
+      out.segment(rows.first, rows.count) += mapped.leftCols(width)
+                                                 .cwiseProduct(x.middleCols(first, width))
+                                                 .rowwise()
+                                                 .sum()
+                                                 .template cast<double>();
+    }
+  });
   return out;
 }
 
@@ -42,9 +77,8 @@ Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
   const Index cols = layout == Layout::kABt ? b.rows() : b.cols();
   const bool single = precision == Precision::kSingle;
   if (layout == Layout::kAtB && is_tall(a) && (single || rows <= 256)) {
-    const Mat out =
-        single ? sum_over_rows<float>(a, b, execution) : sum_over_rows<double>(a, b, execution);
-    return symmetric ? symmetrised(out) : out;
+    return single ? sum_over_rows<float>(a, b, symmetric, execution)
+                  : sum_over_rows<double>(a, b, symmetric, execution);
   }
   if (single) {
     const Dense<float> a32 = a.cast<float>(), b32 = b.cast<float>();
@@ -152,6 +186,12 @@ Vec row_dots(const MatView& a, const MatView& b, const Execution& execution) {
         row_dots(a.middleRows(rows.first, rows.count), b.middleRows(rows.first, rows.count));
   });
   return out;
+}
+
+Vec row_forms(const MatView& samples, const MatView& symmetric, const Execution& execution,
+              Precision precision) {
+  return precision == Precision::kSingle ? forms_in<float>(samples, symmetric, execution)
+                                         : forms_in<double>(samples, symmetric, execution);
 }
 
 Vec row_dots(const MatView& a, const MatView& b) {

@@ -44,6 +44,10 @@ Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
 void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const Execution& execution,
               Precision precision);
 
+/// x'Mx for each row x, from one triangle of the symmetric M.
+Vec row_forms(const MatView& samples, const MatView& symmetric, const Execution& execution,
+              Precision precision);
+
 /// The inner product of each row of A with the same row of B.
 Vec row_dots(const MatView& a, const MatView& b);
 Vec row_dots(const MatView& a, const MatView& b, const Execution& execution);

@@ -31,6 +31,17 @@ PairForm negated_distances(Mat samples) {
   return form;
 }
 
+Mat differences(const PairSet& pairs, const Mat& samples, std::optional<double> label) {
+  Mat out(label ? (*label > 0 ? pairs.n_same() : pairs.n_different()) : pairs.size(),
+          samples.cols());
+  for (Index key = 0, row = 0; key < pairs.size(); ++key) {
+    if (label && pairs.label(key) != *label) continue;
+    const auto [i, j] = pairs.pair(key);
+    out.row(row++) = samples.row(i) - samples.row(j);
+  }
+  return out;
+}
+
 Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
                        const Execution& execution, Precision precision) {
   parallel_blocks(samples.rows(), items_per_task(samples.cols()), execution, [&](Range rows, int) {
@@ -42,7 +53,12 @@ Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
 }
 
 Mat class_scatter(const PairSet& pairs, const Mat& samples, bool same, const Execution& execution) {
-  const double weight = 1.0 / static_cast<double>(same ? pairs.n_same() : pairs.n_different());
+  const Index count = same ? pairs.n_same() : pairs.n_different();
+  const double weight = 1.0 / static_cast<double>(count);
+  if (pairs.is_listed() && count <= samples.rows()) {
+    const Mat rows = differences(pairs, samples, same ? 1 : -1);
+    return weight * multiply_symmetric(Layout::kAtB, rows, rows, execution);
+  }
   Neighbours near = pairs.by_class(samples, same ? weight : 0, same ? 0 : weight, execution);
   return difference_scatter(samples, near.degree, near.sums, execution);
 }

@@ -1,6 +1,8 @@
 // Means and scatter matrices over a set of pairs.
 #pragma once
 
+#include <optional>
+
 #include "pairs/pair_set.hpp"
 
 namespace pvcore {
@@ -17,6 +19,9 @@ const PairSet& training_pairs(const Dataset& data);
 
 /// -|x_i - x_j|^2
 PairForm negated_distances(Mat samples);
+
+/// x_i - x_j, a row for each pair of a listed set; with a `label`, for the pairs that have it.
+Mat differences(const PairSet& pairs, const Mat& samples, std::optional<double> label = {});
 
 /// The sum of w (x_i - x_j)(x_i - x_j)', as X' Laplacian X. It overwrites `sums`.
 Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,

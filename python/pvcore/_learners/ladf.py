@@ -191,7 +191,8 @@ class LADF(Iterative):
     def _fingerprint(self, data: Data) -> str | None:
         """Equal for two fits in which a key means the same pair; None if they cannot repeat."""
         parts = [data.identities, data.cameras, data.index, data.same]
-        if self.max_pairs is not None:
+        whole = data.dataset()
+        if self.max_pairs is not None and whole.n_same + whole.n_different > self.max_pairs:
             if not isinstance(self.random_state, int | np.integer):
                 return None
             parts += [data.samples, np.array([self.max_pairs, self.random_state])]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from .._arrays import Ints
 from .._learners import ERMML, LADF, LEARNERS, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
 from .._model import PairModel
 from .._parameters import choice
 from .._validation import Data
 from .._whitener import Whitener
-from .folds import people_of
 from .sources import SIGMA, Source, has_uneven_columns, narrowed_width, reduced, selected
 
 _MAX_PAIRS = 300_000
@@ -38,9 +38,9 @@ class Recipe:
         return " > ".join(filter(None, [self.source.name, self.stage, candidate.label]))
 
 
-def baseline(data: Data) -> Recipe:
+def baseline(data: Data, people: Ints) -> Recipe:
     # Centring on a few people pushes their own scores far below a stranger's: a poor anchor.
-    anchored = len(set(people_of(data).tolist())) >= _MIN_ANCHOR_PEOPLE
+    anchored = len(set(people.tolist())) >= _MIN_ANCHOR_PEOPLE
     cosine = Candidate("cosine", Cosine(), anchored=anchored)
     return Recipe(selected(data, "", slice(None)), None, [cosine])
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Floats, Ints
 from .._validation import Data
-from .folds import Fold, has_both_kinds, people_of
+from .folds import Fold, has_both_kinds
 from .search import Search
 from .trials import anchors
 
@@ -24,11 +24,12 @@ def expected_scores(
     search: Search,
     weights: dict[int, float],
     data: Data,
+    people: Ints,
     folds: list[Fold],
     rng: np.random.Generator,
 ) -> Floats:
     """The choice's out-of-fold scores, moved to where those of the refit should lie."""
-    scores, smaller = search.fused_scores(weights), _smaller_folds(data, folds, rng)
+    scores, smaller = search.fused_scores(weights), _smaller_folds(data, people, folds, rng)
     from_smaller = None if smaller is None else search.rescored(weights, smaller)
     if from_smaller is None:
         return scores
@@ -39,9 +40,10 @@ def expected_scores(
     return np.asarray(median + (scores - median + _DAMPING * (median - old_median)) * stretch)
 
 
-def _smaller_folds(data: Data, folds: list[Fold], rng: np.random.Generator) -> list[Fold] | None:
+def _smaller_folds(
+    data: Data, people: Ints, folds: list[Fold], rng: np.random.Generator
+) -> list[Fold] | None:
     """Each fold, trained on the share of its people that it has of everybody's rows."""
-    people = people_of(data)
     owners = people if data.index is None else people[data.index[:, 0]]
     smaller = []
     for fold in folds:

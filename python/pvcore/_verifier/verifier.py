@@ -113,19 +113,19 @@ class Verifier(PairModel):
         if privileged is not None:
             data, table = align_privileged(data, privileged)
 
-        folds = make_folds(data, n_splits, rng)
+        people, folds = people_of(data), make_folds(data, n_splits, rng)
         recipes = plan(data, blocks, self.learner, self.whitener, table is not None)
         search = Search(
-            [baseline(data), *recipes], table, self.n_jobs, flag(self.verbose, "verbose")
+            [baseline(data, people), *recipes], table, self.n_jobs, flag(self.verbose, "verbose")
         )
         if folds:
             search.validate(folds)
             reported_far, draws = far or _REPORTED_FAR, int(rng.integers(2**31))
-            evidence = Evidence(folds, people_of(data), data.index is None, reported_far, draws)
+            evidence = Evidence(folds, people, data.index is None, reported_far, draws)
             weights, results = search.decide(evidence, max_members, pinned)
             results["far"] = reported_far
             model = search.refit(weights, data.samples.shape[1])
-            scores = evidence.roc(expected_scores(search, weights, data, folds, rng))
+            scores = evidence.roc(expected_scores(search, weights, data, people, folds, rng))
         else:
             warn(
                 "There are too few people to hold any out (four with a same pair are needed), so "
