@@ -12,11 +12,11 @@ void translate_error(std::exception_ptr pointer) {
   try {
     if (pointer) std::rethrow_exception(pointer);
   } catch (const std::filesystem::filesystem_error& error) {
-    // OSError picks its subclass by the number.
+    // OSError picks its subclass by the number. Python 3.10 must be told that subclass.
     const int number = error.code().default_error_condition().value();
-    const py::tuple arguments =
-        py::make_tuple(number, std::strerror(number), py::str(py::cast(error.path1())));
-    PyErr_SetObject(PyExc_OSError, arguments.ptr());
+    const py::object raised =
+        py::handle(PyExc_OSError)(number, std::strerror(number), py::str(py::cast(error.path1())));
+    py::set_error(py::type::of(raised), raised);
   } catch (const std::invalid_argument& error) {
     // A message may quote a path or a label that is not UTF-8.
     const py::object message = py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
