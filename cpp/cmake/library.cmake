@@ -28,6 +28,8 @@ if(NOT MSVC)
   # These let loops with sqrt and comparisons vectorise. Unlike -ffast-math they change no value.
   target_compile_options(pvcore PRIVATE -fopenmp-simd -fno-math-errno -fno-trapping-math)
 endif()
+# Clang leaves some `omp simd` loops scalar, such as those that find a maximum, and warns of each.
+target_compile_options(pvcore PRIVATE $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 target_precompile_headers(pvcore PRIVATE
   <Eigen/Core> <algorithm> <atomic> <functional> <map> <memory> <mutex> <numeric> <optional>
   <random> <sstream> <variant> <vector>)

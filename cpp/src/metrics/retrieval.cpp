@@ -117,7 +117,7 @@ class Ranker {
       Index count = 0;
       for (Index j = first; j < end; ++j) {
         rivals[count] = scores[j];
-        count += (scores[j] >= lowest) & (ids[j] >= 0) & (ids[j] != identity);
+        count += Index{scores[j] >= lowest} & (ids[j] >= 0) & (ids[j] != identity);
       }
       tally({rivals, count}, matches, gaps);
     }
