@@ -42,6 +42,22 @@ def test_ermml_plus_matches_cvxpy(loss, offset, start):
     assert_allclose(model.privileged_matrix_, best.P, atol=2e-3)
 
 
+@pytest.mark.parametrize("n_people", [10, 80])
+def test_the_default_penalty_on_p_grows_where_pairs_are_few(n_people):
+    data = people(n_people)
+    x, y = data.privileged[data.listed()[0]].swapaxes(0, 1)
+    assert (len(x) < 10_000) == (n_people == 10)
+    alpha = max(0.01, 100 / len(x)) * np.square(x - y).sum(axis=1).mean() ** 2
+    default, explicit = (
+        ERMMLPlus(privileged_alpha=value, early_stopping=False)
+        .fit(data.X, data.identities, privileged=data.privileged)
+        .privileged_matrix_
+        for value in ("auto", alpha)
+    )
+    assert default.any()
+    assert_allclose(default, explicit, rtol=1e-6, atol=1e-12)
+
+
 def test_the_learned_rank_is_that_of_the_optimum():
     data = people(d=8)
     best = cvxpy_ermml(data.X[INDEX], LABELS, alpha=0.01)

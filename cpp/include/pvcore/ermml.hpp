@@ -14,7 +14,8 @@ namespace pvcore {
 /// Features that exist only in training, with a row for each of the Dataset's samples.
 struct Privileged {
   Samples samples;
-  /// By default in proportion to the squared spread of these features, so their unit is immaterial.
+  /// By default in proportion to the squared spread of these features, so their unit is immaterial,
+  /// and larger where the pairs are few.
   std::optional<double> alpha;
   /// P starts as this multiple of the identity. The paper has 1.
   double init = 0;

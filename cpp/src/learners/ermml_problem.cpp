@@ -8,8 +8,10 @@
 namespace pvcore {
 namespace {
 
-// The default penalty on P is this times the square of the privileged features' sigma.
-constexpr double kPrivilegedAlpha = 1e-2;
+// The fewer the pairs, the more readily P fits their noise. sigma is the privileged features'.
+double default_privileged_alpha(double sigma, Index n_pairs) {
+  return std::max(1e-2, 100 / static_cast<double>(n_pairs)) * sigma * sigma;
+}
 
 }  // namespace
 
@@ -39,7 +41,7 @@ void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
   const Mat rows = centred(pairs_, privileged.samples).rows;
   const double sigma = mean_squared_distance(pairs_, rows, execution_);
   if (rescale && sigma > 1e-100 && sigma_ > 1e-100) privileged_scale_ = std::sqrt(sigma_ / sigma);
-  const double alpha = privileged.alpha.value_or(kPrivilegedAlpha * sigma * sigma);
+  const double alpha = privileged.alpha.value_or(default_privileged_alpha(sigma, pairs_.size()));
   const double square = privileged_scale_ * privileged_scale_;
   const Index d = width();
   blocks_.push_back({d, rows.cols(), d * d, 1, alpha * square * square, privileged.init / square});

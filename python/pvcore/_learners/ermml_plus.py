@@ -26,7 +26,8 @@ class ERMMLPlus(ERMML):
     offset : float
         The part of each pair's threshold that is fixed, as a multiple of sigma.
     privileged_alpha : "auto" or float
-        The penalty `privileged_alpha |P|^2 / 2`. "auto" follows the privileged features' scale.
+        The penalty `privileged_alpha |P|^2 / 2`. "auto" follows the privileged features' scale, and
+        grows where there are fewer than 10,000 pairs.
     privileged_init : "zero", "identity" or float
         P starts as this multiple of the identity.
 
