@@ -103,6 +103,17 @@ std::vector<KeyedVariable> DualSolver::next_working_set() const {
       (item.is_free() ? free : item.variable.can_rise() ? rising : falling).push_back(item);
     }
   }
+  if (length(free) + 2 * n_newcomers() > capacity()) {
+    // Progress is slow while free variables wait outside, so only violators may take their places.
+    const auto drop_settled = [&](std::vector<KeyedVariable>& items, double sign) {
+      const auto settled = [&](const KeyedVariable& item) {
+        return sign * (item.variable.slope - review_.bias) < -0.1 * review_.violation;
+      };
+      items.erase(std::remove_if(items.begin(), items.end(), settled), items.end());
+    };
+    drop_settled(rising, 1);
+    drop_settled(falling, -1);
+  }
   take_worst(rising, n_newcomers(), review_.bias, chosen);
   take_worst(falling, n_newcomers(), review_.bias, chosen);
   take_worst(free, capacity() - length(chosen), review_.bias, chosen);
