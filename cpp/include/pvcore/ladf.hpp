@@ -33,7 +33,7 @@ struct LadfOptions {
   /// A = A0 - MM' and B = B0 + NN', with this many columns.
   std::optional<Index> rank;
   /// SMO: the largest KKT violation. Semidefinite: the relative duality gap. Otherwise the relative
-  /// decrease over five steps.
+  /// decrease over ten steps.
   double tol = 1e-3;
   /// By default 10^7 steps of SMO, or 2,000 of another solver.
   std::optional<Index> max_iter;

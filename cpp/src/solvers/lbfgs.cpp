@@ -8,7 +8,7 @@
 namespace pvcore {
 namespace {
 
-constexpr Index kWindow = 5;
+constexpr Index kWindow = 10;
 constexpr int kMaxTrials = 40;
 
 struct Iterate {

@@ -16,7 +16,7 @@ class SmoothProblem {
 };
 
 struct LbfgsOptions {
-  /// Ends when five steps lower the objective by less than this share of it.
+  /// Ends when ten steps lower the objective by less than this share of it.
   double tol;
   Index max_iter;
   /// How many steps are remembered, at two vectors each.

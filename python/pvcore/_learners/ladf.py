@@ -45,7 +45,7 @@ class LADF(Iterative):
         Learn A = A0 - MM' and B = B0 + NN', with this many columns.
     tol : float
         The largest KKT violation for SMO, the relative duality gap with a constraint, and otherwise
-        the relative decrease over five steps.
+        the relative decrease over ten steps.
     max_iter : int, optional
         By default 10^7 steps of SMO, or 2,000 of another solver.
     warm_start : bool
