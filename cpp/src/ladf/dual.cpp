@@ -104,7 +104,8 @@ std::vector<KeyedVariable> DualSolver::next_working_set() const {
     }
   }
   if (length(free) + 2 * n_newcomers() > capacity()) {
-    // Progress is slow while free variables wait outside, so only violators may take their places.
+    // Progress is slow while free variables wait outside, so their places go only to those that
+    // violate the conditions or nearly do.
     const auto drop_settled = [&](std::vector<KeyedVariable>& items, double sign) {
       const auto settled = [&](const KeyedVariable& item) {
         return sign * (item.variable.slope - review_.bias) < -0.1 * review_.violation;

@@ -188,11 +188,16 @@ class LADF(Iterative):
             f"not {weights!r}"
         )
 
+    def _is_sampled(self, data: Data) -> bool:
+        if self.max_pairs is None:
+            return False
+        whole = data.dataset()
+        return whole.n_same + whole.n_different > self.max_pairs
+
     def _fingerprint(self, data: Data) -> str | None:
         """Equal for two fits in which a key means the same pair; None if they cannot repeat."""
         parts = [data.identities, data.cameras, data.index, data.same]
-        whole = data.dataset()
-        if self.max_pairs is not None and whole.n_same + whole.n_different > self.max_pairs:
+        if self._is_sampled(data):
             if not isinstance(self.random_state, int | np.integer):
                 return None
             parts += [data.samples, np.array([self.max_pairs, self.random_state])]
