@@ -1,4 +1,3 @@
-#include <map>
 #include <numeric>
 
 #include "base/checks.hpp"
@@ -6,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
 #include "linalg/blas.hpp"
+#include "pairs/groups.hpp"
 #include "pairs/pair_set.hpp"
 
 namespace pvcore {
@@ -41,36 +41,16 @@ PVCORE_CLONES double store_weights(const double* weights, double* degrees, doubl
   return store_loop(weights, 1e-150, degrees, out, n);
 }
 
-// Each sample's group, numbered from 0, and each group's size.
-struct Groups {
-  std::vector<Index> of, sizes;
-
-  template <class Key>
-  Groups(Index n, const Key& key) {
-    std::map<decltype(key(0)), Index> numbers;
-    for (Index i = 0; i < n; ++i)
-      of.push_back(numbers.emplace(key(i), numbers.size()).first->second);
-    sizes.resize(numbers.size());
-    for (const Index group : of) ++sizes[group];
+// Adds `weight` to every pair within a group, half in each direction.
+void add_pairs(const Groups& groups, double weight, const Mat& samples, Neighbours& out) {
+  if (weight == 0 || groups.n_pairs() == 0) return;
+  Mat totals = Mat::Zero(groups.count(), samples.cols());
+  for (Index i = 0; i < samples.rows(); ++i) totals.row(groups.of[i]) += samples.row(i);
+  for (Index i = 0; i < samples.rows(); ++i) {
+    out.degree[i] += weight * static_cast<double>(groups.sizes[groups.of[i]] - 1);
+    out.sums.row(i) += weight / 2 * (totals.row(groups.of[i]) - samples.row(i));
   }
-
-  Index n_pairs() const {
-    Index total = 0;
-    for (const Index size : sizes) total += size * (size - 1) / 2;
-    return total;
-  }
-
-  // Adds `weight` to every pair within a group, half in each direction.
-  void add_pairs(double weight, const Mat& samples, Neighbours& out) const {
-    if (weight == 0 || n_pairs() == 0) return;
-    Mat totals = Mat::Zero(length(sizes), samples.cols());
-    for (Index i = 0; i < samples.rows(); ++i) totals.row(of[i]) += samples.row(i);
-    for (Index i = 0; i < samples.rows(); ++i) {
-      out.degree[i] += weight * static_cast<double>(sizes[of[i]] - 1);
-      out.sums.row(i) += weight / 2 * (totals.row(of[i]) - samples.row(i));
-    }
-  }
-};
+}
 
 // Samples are sorted by camera, so sample i pairs with exactly those from first_partner_[i] on.
 // The key of (i, j) is i * m + j.
@@ -85,6 +65,7 @@ class AllPairs final : public PairSet {
       std::stable_sort(order.begin(), order.end(),
                        [&](Index a, Index b) { return cameras[a] < cameras[b]; });
     }
+    for (auto* labels : {&rows_, &identities_, &cameras_}) labels->reserve(m_);
     for (const Index i : order) {
       rows_.push_back(rows[i]);
       identities_.push_back(identities[i]);
@@ -94,8 +75,8 @@ class AllPairs final : public PairSet {
       const bool last_of_camera = i + 1 == m_ || cameras_[i] != cameras_[i + 1];
       first_partner_[i] = last_of_camera ? i + 1 : first_partner_[i + 1];
     }
-    n_same_ = by_identity().n_pairs() - by_both().n_pairs();
-    n_different_ = m_ * (m_ - 1) / 2 - by_camera().n_pairs() - n_same_;
+    n_same_ = by_identity().n_pairs() - (has_cameras_ ? by_both().n_pairs() : 0);
+    n_different_ = m_ * (m_ - 1) / 2 - (has_cameras_ ? by_camera().n_pairs() : 0) - n_same_;
   }
 
   bool is_listed() const override { return false; }
@@ -107,6 +88,10 @@ class AllPairs final : public PairSet {
     return identities_[key / m_] == identities_[key % m_] ? 1 : -1;
   }
   Vec multiplicity() const override { return Vec::Ones(m_); }
+  Span<const Index> identities() const override { return identities_; }
+  Span<const Index> cameras() const override {
+    return has_cameras_ ? Span<const Index>(cameras_) : Span<const Index>();
+  }
 
   void require_same() const override {
     if (n_same_ > 0) return;
@@ -138,10 +123,10 @@ class AllPairs final : public PairSet {
   Neighbours by_class(const Mat& samples, double same_weight, double different_weight,
                       const Execution&) const override {
     Neighbours out{Vec::Zero(m_), Mat::Zero(m_, samples.cols())};
-    Groups(m_, [](Index) { return 0; }).add_pairs(different_weight, samples, out);
-    by_camera().add_pairs(-different_weight, samples, out);
-    by_identity().add_pairs(same_weight - different_weight, samples, out);
-    by_both().add_pairs(different_weight - same_weight, samples, out);
+    add_pairs({std::vector<Index>(m_), {m_}}, different_weight, samples, out);
+    add_pairs(by_camera(), -different_weight, samples, out);
+    add_pairs(by_identity(), same_weight - different_weight, samples, out);
+    add_pairs(by_both(), different_weight - same_weight, samples, out);
     return out;
   }
 
@@ -177,15 +162,9 @@ class AllPairs final : public PairSet {
     Neighbours* neighbours;
   };
 
-  Groups by_identity() const {
-    return {m_, [&](Index i) { return identities_[i]; }};
-  }
-  Groups by_camera() const {
-    return {m_, [&](Index i) { return cameras_[i]; }};
-  }
-  Groups by_both() const {
-    return {m_, [&](Index i) { return std::make_pair(identities_[i], cameras_[i]); }};
-  }
+  Groups by_identity() const { return Groups::by(identities_); }
+  Groups by_camera() const { return Groups::by(cameras_); }
+  Groups by_both() const { return by_identity().split_by(by_camera()); }
 
   template <class T>
   double sweep_in(const Job<T>& job, const Execution& execution) const {

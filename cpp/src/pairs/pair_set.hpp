@@ -59,6 +59,9 @@ class PairSet {
   virtual double label(Index key) const = 0;
   /// How often each sample counts in a mean over the data.
   virtual Vec multiplicity() const = 0;
+  /// The labels of rows(), which are sorted by camera. Empty where the set has no such labels.
+  virtual Span<const Index> identities() const { return {}; }
+  virtual Span<const Index> cameras() const { return {}; }
   /// Throw, naming the cause, if there is no such pair.
   virtual void require_same() const = 0;
   virtual void require_different() const = 0;
