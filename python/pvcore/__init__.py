@@ -3,18 +3,27 @@
 from importlib import import_module as _import_module
 from typing import Any as _Any
 
-from . import metrics, model_selection
-from ._attributes import AttributeDetectors
-from ._compose import as_model, fuse
-from ._gallery import Gallery
-from ._gram import pair_gram
-from ._learners import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
-from ._loading import load
-from ._model import Model
-from ._pairs import Pairs
-from ._runtime import show_config
+from . import data, metrics, model_selection
+from ._base.runtime import show_config
+from ._data.pairs import Pairs
+from ._gallery import Gallery, load
+from ._learners import (
+    ERMML,
+    KISSME,
+    LADF,
+    PLDA,
+    XQDA,
+    AttributeDetectors,
+    Cosine,
+    ERMMLPlus,
+    Euclidean,
+    Whitener,
+    pair_gram,
+)
+from ._model.calibration import Calibration
+from ._model.compose import as_model, fuse
+from ._model.model import Model
 from ._verifier import Verifier
-from ._whitener import Whitener
 
 __all__ = [
     "ERMML",
@@ -23,6 +32,7 @@ __all__ = [
     "PLDA",
     "XQDA",
     "AttributeDetectors",
+    "Calibration",
     "Cosine",
     "ERMMLPlus",
     "Euclidean",
@@ -32,6 +42,7 @@ __all__ = [
     "Verifier",
     "Whitener",
     "as_model",
+    "data",
     "fuse",
     "load",
     "metrics",

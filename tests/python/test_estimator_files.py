@@ -13,7 +13,8 @@ import pytest
 
 import pvcore
 from estimators import ESTIMATORS, each, every_estimator, every_model, fit, output, people
-from pvcore import _core, _notes
+from pvcore import _core
+from pvcore._model import notes
 
 DATA = people()
 X, Y = DATA
@@ -82,7 +83,7 @@ def test_unusual_parameters_survive(tmp_path):
         "random_state": None
     }
     values = [slice(1, None), (1, [np.inf]), {"$tuple": 1}, {(1, 2): None}]
-    assert _notes.loads(_notes.dumps(values)) == values
+    assert notes.loads(notes.dumps(values)) == values
 
 
 def test_a_subclass_pickles_as_itself_and_is_saved_as_its_ancestor(tmp_path):

@@ -13,6 +13,7 @@ from pvcore._experiments.benchmarks import load
 from pvcore._experiments.learners import Fitted, matched_threshold
 from pvcore._experiments.measures import accuracy
 from pvcore._experiments.trial import Method, run_trial
+from pvcore.data import SampleData
 
 
 def population(n_people, n_each, width):
@@ -90,16 +91,16 @@ def test_nothing_learned_depends_on_the_test_side(name, folder):
     benchmark = load(name, folder)
     split = benchmark.splits()[0]
     data = benchmark.data
-    table, attributes = data.table.copy(), data.attributes.copy()
-    tested = split[1] if data.index is None else data.index[split[1]]
+    table, attributes = data.samples.copy(), data.privileged.copy()
+    tested = split[1] if isinstance(data, SampleData) else data.index[split[1]]
     table[tested] = table[tested][..., ::-1] + 5
     attributes[tested] = 0
-    altered = replace(benchmark, data=replace(data, table=table, attributes=attributes))
+    altered = replace(benchmark, data=replace(data, samples=table, privileged=attributes))
     seen = []
 
     def spy(train):
-        seen.append(np.column_stack([train.table, privileged.attributes(train)]))
-        return Fitted(lambda data: np.zeros((len(data.y),) * (1 + (data.index is None))))
+        seen.append(np.column_stack([train.samples, privileged.attributes(train)]))
+        return Fitted(lambda data: np.zeros((len(data.y),) * (1 + (isinstance(data, SampleData)))))
 
     for version in (benchmark, altered):
         run_trial(version, split, [Method("spy", spy, 4)], EXPERIMENTS[name].measure)
@@ -119,7 +120,7 @@ def test_a_matched_threshold_follows_the_scale_of_the_refit(folder):
 
     def learner(train):
         scale = 100 if len(train.y) == len(data.y) else 1
-        return Fitted(lambda side: -scale * np.ptp(side.table[side.index], axis=1).sum(axis=1))
+        return Fitted(lambda side: -scale * np.ptp(side.samples[side.index], axis=1).sum(axis=1))
 
     model = learner(data)
     model = replace(model, threshold=matched_threshold(learner, model, data))
@@ -130,7 +131,7 @@ def test_a_matched_threshold_follows_the_scale_of_the_refit(folder):
 def test_shuffled_attributes_no_longer_describe_the_person(folder):
     data = load("caviar4reid", folder).data
     real, control = (
-        np.mean((source(data) > 0) == data.attributes)
+        np.mean((source(data) > 0) == data.privileged)
         for source in (privileged.attributes, privileged.shuffled)
     )
     assert control < 0.62 < real
@@ -138,7 +139,7 @@ def test_shuffled_attributes_no_longer_describe_the_person(folder):
 
 def test_tuning_rejects_a_crippling_penalty(folder):
     data = load("caviar4reid", folder).data
-    data = data.with_table(np.column_stack([data.table, 5 * np.sin(np.arange(160) ** 2)]))
+    data = data.with_samples(np.column_stack([data.samples, 5 * np.sin(np.arange(160) ** 2)]))
     assert privileged.tuned(ERMML(), [{"alpha": 1e6}, {"alpha": 0}])(data).settings == {"alpha": 0}
 
 

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pvcore
 from estimators import MODELS, each, fit, output, people, run_script
 from pvcore import _core
-from pvcore._runtime import _serial_blas, running
+from pvcore._base.runtime import _serial_blas, running
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
 

@@ -79,6 +79,8 @@ def test_files_open_whole_and_can_be_saved_again(release, tmp_path):
 def test_pickles_open_whole(release):
     pickles = pickle.loads((release / "pickles.pkl").read_bytes())
     for name, expected in recorded(release, "behaviour").items():
+        if b"numpy._core" in pickles[name] and np.__version__.startswith("1."):
+            continue  # NumPy 1 cannot read the arrays of NumPy 2.
         assert_shows(record.behaviour(pickle.loads(pickles[name]), OTHERS), expected, name)
 
 
@@ -96,4 +98,6 @@ def test_every_learner_gives_the_same_scores(release):
     expected = recorded(release, "behaviour")
     for name, model in record.learners(X, Y).items():
         tolerance = 1e-4 if hasattr(model, "n_iter_") else 1e-9  # Solvers stop near the optimum.
-        assert_close(model.score_matrix(OTHERS[:3], OTHERS[3:]), expected[name]["scores"], tolerance)
+        assert_close(
+            model.score_matrix(OTHERS[:3], OTHERS[3:]), expected[name]["scores"], tolerance
+        )

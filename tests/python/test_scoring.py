@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import pvcore
 from pvcore import _core
-from pvcore._runtime import running
+from pvcore._base.runtime import running
 from scoring_models import CASES, D, crowd, euclidean, model_of, samples
 
 every_model = pytest.mark.parametrize("case", CASES.values(), ids=CASES)

@@ -10,8 +10,8 @@ from sklearn.exceptions import NotFittedError
 
 import pvcore
 from pvcore import Pairs, Verifier
-from pvcore._validation import check_data
 from pvcore._verifier import sources
+from pvcore.data import check_data
 from pvcore.metrics import verification
 from pvcore.model_selection import PredefinedIdentitySplit
 

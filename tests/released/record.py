@@ -49,9 +49,13 @@ def _parameters(value):
     if not (inspect.isfunction(value) or inspect.isclass(value)):
         return None
     return [
-        [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
+        [p.name, p.kind.name, None if p.default is p.empty else _spelling(p.default)]
         for p in inspect.signature(value).parameters.values()
     ]
+
+
+def _spelling(default):
+    return "a function" if inspect.isfunction(default) else repr(default)
 
 
 def commands():

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, AttributeDetectors, Cosine, ERMMLPlus, Whitener
-from .._experiments.labelled import Labelled
+from .._data.checks import as_samples
 from .._files import read_samples
 from .._files.arrays import read_arrays
 from .._files.errors import file_error
 from .._files.names import as_text
-from .._validation import as_samples
+from ..data import LabelledData, SampleData
 from ..metrics import retrieval_from_model, scorer
 from ..model_selection import IdentityShuffleSplit, PredefinedIdentitySplit
 from . import options
@@ -47,7 +47,7 @@ def run(args: Namespace) -> None:
         train, test = _split(arrays)
         n_train, n_test = (len(np.unique(side.y)) for side in (train, test))
         tell = say if args.format else print
-        tell(f"Data: {source}, with {train.table.shape[1]:,} features.")
+        tell(f"Data: {source}, with {train.samples.shape[1]:,} features.")
         tell(f"Training on {n_train:,} people and testing on {n_test:,} others.")
         rows = []
         for name, learner, own_train, own_test in _methods(train, test):
@@ -74,26 +74,30 @@ def _read(path: Path) -> dict[str, Any]:
     return arrays
 
 
-def _split(arrays: dict[str, Any]) -> tuple[Labelled, Labelled]:
+def _split(arrays: dict[str, Any]) -> tuple[LabelledData, LabelledData]:
     table, attributes = arrays["features"], arrays.get("attributes")
     if attributes is not None:
         attributes = as_samples(attributes, "attributes")
         if len(attributes) != len(table):
             raise ValueError(f"attributes has {len(attributes)} rows for {len(table)} samples")
-    data = Labelled(table, arrays["identity"], cameras=arrays["camera"], attributes=attributes)
+    data = SampleData(table, arrays["identity"], cameras=arrays["camera"], privileged=attributes)
     splitter: Any = IdentityShuffleSplit(1, random_state=0)
     if "tested" in arrays:
         splitter = PredefinedIdentitySplit([arrays["tested"]])
-    train, test = next(splitter.split(data.table, data.y))
+    train, test = next(splitter.split(data.samples, data.y))
     return data.take(train), data.take(test)
 
 
-def _methods(train: Labelled, test: Labelled) -> Iterator[tuple[str, Any, Labelled, Labelled]]:
+def _methods(
+    train: LabelledData, test: LabelledData
+) -> Iterator[tuple[str, Any, LabelledData, LabelledData]]:
     """Each learner with the features that suit it. Everything is fitted on `train` alone."""
 
-    def through(whitener: Whitener) -> tuple[Labelled, Labelled]:
-        whitener.fit(train.table, train.y, cameras=train.cameras)
-        first, second = (side.with_table(whitener.transform(side.table)) for side in (train, test))
+    def through(whitener: Whitener) -> tuple[LabelledData, LabelledData]:
+        whitener.fit(train.samples, train.y, cameras=train.cameras)
+        first, second = (
+            side.with_samples(whitener.transform(side.samples)) for side in (train, test)
+        )
         return first, second
 
     unit = through(Whitener(_MOST_COMPONENTS, whiten=None))
@@ -102,25 +106,25 @@ def _methods(train: Labelled, test: Labelled) -> Iterator[tuple[str, Any, Labell
     yield "Whitened cosine", Cosine(), *white
     yield "KISSME", KISSME(), *through(Whitener(_KISSME_COMPONENTS, whiten=None))
     yield "XQDA", XQDA(), *unit
-    yield "PLDA", PLDA(ridge=4 / white[0].table.shape[1]), *white
+    yield "PLDA", PLDA(ridge=4 / white[0].samples.shape[1]), *white
     yield "LADF", LADF(), *unit
     yield "ERMML", ERMML(), *unit
-    if train.attributes is not None:
+    if train.privileged is not None:
         yield "ERMML+", ERMMLPlus(), *unit
 
 
-def _measure(learner: Any, train: Labelled, test: Labelled) -> tuple[float, float, float]:
+def _measure(learner: Any, train: LabelledData, test: LabelledData) -> tuple[float, float, float]:
     """EER, rank-1, and the seconds that the fit took."""
     extra = {}
-    if isinstance(learner, ERMMLPlus) and train.attributes is not None:
+    if isinstance(learner, ERMMLPlus) and train.privileged is not None:
         detectors = AttributeDetectors()
-        extra["privileged"] = detectors.fit_transform(train.table, train.attributes, train.y)
+        extra["privileged"] = detectors.fit_transform(train.samples, train.privileged, train.y)
     start = time.perf_counter()
-    learner.fit(train.table, train.y, cameras=train.cameras, **extra)
+    learner.fit(train.samples, train.y, cameras=train.cameras, **extra)
     seconds = time.perf_counter() - start
-    eer = -scorer("eer")(learner, test.table, test.y, cameras=test.cameras)
+    eer = -scorer("eer")(learner, test.samples, test.y, cameras=test.cameras)
     if test.cameras is None:
-        return eer, scorer("rank1")(learner, test.table, test.y), seconds
+        return eer, scorer("rank1")(learner, test.samples, test.y), seconds
     first = test.cameras == min(test.cameras)  # One camera's samples query the others'.
-    sides = test.table[first], test.table[~first], test.y[first], test.y[~first]
+    sides = test.samples[first], test.samples[~first], test.y[first], test.y[~first]
     return eer, retrieval_from_model(learner, *sides).rank(1), seconds

@@ -13,10 +13,15 @@ from typing import Any
 import numpy as np
 
 from .. import Cosine, as_model
-from .._arrays import Doubles
+from .._base.arrays import Doubles
 from .._files import Samples, write_json
-from .._model import PairModel
-from ..metrics import RetrievalResult, VerificationResult, retrieval_from_model
+from .._model.model import Model
+from ..metrics import (
+    RetrievalResult,
+    VerificationResult,
+    retrieval_from_model,
+    verification_from_model,
+)
 from . import options
 from .inputs import blaming, cameras_of, identities_of, labelled_data, load_model, load_samples
 from .output import check_output, check_report, make_folder, print_table, progress, report
@@ -78,9 +83,9 @@ def run(args: Namespace) -> None:
         cosine = as_model(Cosine().fit(*trials[:2], cameras=trials[2]))
         for name, scorer in ("model", model), ("cosine", cosine):
             progress(args, f"Scoring with the {name}")
-            roc = scorer._evaluate(*trials)
+            found = verification_from_model(scorer, *trials)
             outcomes[name] = _Outcome(
-                VerificationResult(roc.genuine, roc.impostor),
+                found,
                 retrieval_from_model(scorer, *queries) if queries else None,
                 model.threshold_ if scorer is model else None,
             )
@@ -89,7 +94,7 @@ def run(args: Namespace) -> None:
         _draw(args.plots, outcomes)
 
 
-def _tasks(args: Namespace, model: PairModel) -> tuple[tuple[Any, ...], tuple[Any, ...] | None]:
+def _tasks(args: Namespace, model: Model) -> tuple[tuple[Any, ...], tuple[Any, ...] | None]:
     """The arguments for verification and, where there are identities, for retrieval."""
     samples = load_samples(args, args.samples, model)
     if args.gallery:

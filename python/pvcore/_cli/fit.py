@@ -11,11 +11,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from .. import (
-    Pairs,
-    Verifier,
-    Whitener,
-)
+from .. import Pairs, Verifier, Whitener
 from .._files import Samples, read_samples
 from .._files.errors import file_error
 from .._learners import LEARNERS

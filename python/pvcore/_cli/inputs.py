@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from .. import Gallery, Pairs, as_model, load
 from .._files import Samples, read_pairs, read_samples
 from .._files.errors import file_error
-from .._model import PairModel
+from .._model.model import Model
 from .output import say
 
 
@@ -39,7 +39,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise file_error(path, str(error)) from error
 
 
-def load_model(path: Path) -> PairModel:
+def load_model(path: Path) -> Model:
     with blaming(path):
         stored = load(path)
     if isinstance(stored, Gallery):
@@ -48,7 +48,7 @@ def load_model(path: Path) -> PairModel:
 
 
 def load_samples(
-    args: Namespace, path: Path, model: PairModel | None = None, *, labelled: bool = True
+    args: Namespace, path: Path, model: Model | None = None, *, labelled: bool = True
 ) -> Samples:
     """Samples with the model's columns, if there is one. The label options apply if `labelled`."""
     given = vars(args) if labelled else {}

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from .. import Pairs
+from .._base.warn import warn_if_unsupported
 from .._files import Samples, read_pairs
 from .._files.errors import file_error
-from .._model import PairModel
-from .._validation import warn_if_unsupported
+from .._model.model import Model
 from . import options
 from .inputs import blaming, load_model, load_samples, names_of
 from .output import check_report, report
@@ -72,7 +72,7 @@ def run(args: Namespace) -> None:
     report(args, list(columns), zip(*columns.values(), strict=True))
 
 
-def _threshold(args: Namespace, model: PairModel) -> float:
+def _threshold(args: Namespace, model: Model) -> float:
     if args.far is None:
         return float(model.threshold_ if args.threshold is None else args.threshold)
     calibration = model._model.calibration

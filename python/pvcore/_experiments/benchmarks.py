@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
-from .._arrays import Floats, as_labels
-from .._pairs import Pairs
-from .._validation import as_pair_labels, as_samples
+from .._base.arrays import Floats, as_labels
+from .._data.checks import as_pair_labels, as_samples
+from .._data.pairs import Pairs
+from ..data import LabelledData, PairData, SampleData
 from ..model_selection import IdentityShuffleSplit, PredefinedFoldSplit, PredefinedIdentitySplit
 from ..model_selection._base import Split
-from .labelled import Labelled
 from .picture_folders import holds_pictures, load_pictures
 
 _SIFT_LENGTH = 128
@@ -23,7 +23,7 @@ _SIFT_LENGTH = 128
 
 @dataclass(frozen=True)
 class Benchmark:
-    data: Labelled
+    data: LabelledData
     test_identities: NDArray[Any] | None = None
     folds: NDArray[Any] | None = None
     blocks: Mapping[str, slice] | None = None  # The columns of each descriptor of the pictures.
@@ -74,7 +74,7 @@ def _pedestrians(arrays: Mapping[str, Any], two_cameras: bool) -> Benchmark:
     if cameras is not None and len(np.unique(cameras)) != 2:
         raise ValueError(f"camera must have two values, not {len(np.unique(cameras))}")
     y = as_labels(identity, "identity", len(table))
-    data = Labelled(table, y, cameras=cameras, attributes=_attributes(arrays, len(table)))
+    data = SampleData(table, y, cameras=cameras, privileged=_attributes(arrays, len(table)))
     return Benchmark(data, arrays.get("test_identities"), blocks=arrays.get("blocks"))
 
 
@@ -84,7 +84,7 @@ def _faces(arrays: Mapping[str, Any]) -> Benchmark:
     table = as_samples(features, "features")
     index = Pairs(table, index).index
     same = as_pair_labels(arrays["label"], "label", len(index))[0]
-    data = Labelled(table, same, index, attributes=_attributes(arrays, len(table)))
+    data = PairData(table, same, index, privileged=_attributes(arrays, len(table)))
     folds = as_labels(arrays["fold"], "fold", len(index))
     return Benchmark(data, folds=folds, blocks=arrays.get("blocks"))
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Doubles
+from .._base.arrays import Doubles
+from ..data import LabelledData
 from ..metrics import retrieval, verification
 from ..model_selection import SingleShotSplit
-from .labelled import Labelled
 from .learners import Fitted
 
 RANKS = (1, 10, 20)
@@ -26,11 +26,11 @@ class Outcome:
     settings: dict[str, Any] = field(default_factory=dict)
 
 
-def ranking(model: Fitted, test: Labelled) -> Outcome:
+def ranking(model: Fitted, test: LabelledData) -> Outcome:
     """The CMC of one camera against the other, or the mean over ten single-shot galleries."""
     scores = model.scores(test)
     if test.cameras is None:
-        draws = list(SingleShotSplit(random_state=0).split(test.table, test.y))
+        draws = list(SingleShotSplit(random_state=0).split(test.samples, test.y))
     else:
         first = test.cameras == np.unique(test.cameras)[0]
         draws = [(np.flatnonzero(~first), np.flatnonzero(first))]
@@ -47,7 +47,7 @@ def ranking(model: Fitted, test: Labelled) -> Outcome:
     return Outcome(figures | _realised_far(model, scores[different]), cmc)
 
 
-def accuracy(model: Fitted, test: Labelled) -> Outcome:
+def accuracy(model: Fitted, test: LabelledData) -> Outcome:
     """At the threshold from training; and, as a bound, at the best one for the test pairs."""
     scores = model.scores(test)
     result = verification(scores, test.y)
@@ -61,7 +61,7 @@ def accuracy(model: Fitted, test: Labelled) -> Outcome:
     return Outcome(figures | _realised_far(model, result.impostor), np.interp(FAR_GRID, far, tar))
 
 
-def objectives(model: Fitted, test: Labelled) -> Outcome:
+def objectives(model: Fitted, test: LabelledData) -> Outcome:
     """The training objective at each step. A solver that has ended keeps its last value."""
     assert model.history is not None
     history = np.pad(model.history, (0, STEPS[-1] - len(model.history)), "edge")

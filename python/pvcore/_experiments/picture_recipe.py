@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from .. import PLDA, Model, Pairs, Whitener, _core, as_model, fuse
-from .._loading import from_core
-from .._runtime import running
+from .. import PLDA, Model, Pairs, Whitener, fuse
 
 WHITENING_RIDGE = 0.1
 PLDA_RIDGE = 4.0  # Over the number of components, since the samples have unit length.
@@ -26,7 +24,8 @@ def fit_fused(X: Any, y: Any, blocks: Mapping[str, slice], *, cameras: Any = Non
         parts = [(block, None) for block in blocks.values()]
     else:
         parts = [(band, BAND_COMPONENTS) for block in blocks.values() for band in _bands(block)]
-    return fuse([_fit_part(X, y, cameras, columns, size) for columns, size in parts])
+    models = [_fit_part(X, y, cameras, columns, size) for columns, size in parts]
+    return fuse(models, columns=[columns for columns, _ in parts])
 
 
 def _bands(block: slice) -> list[slice]:
@@ -41,7 +40,4 @@ def _fit_part(X: Any, y: Any, cameras: Any, columns: slice, n_components: int | 
     whitener = Whitener(n_components, whiten="within", ridge=WHITENING_RIDGE)
     whitened = whitener.fit(part, y, cameras=cameras).transform(part)
     plda = PLDA(ridge=PLDA_RIDGE / whitened.shape[-1]).fit(whitened, y, cameras=cameras)
-    selection = _core.FeatureMap([_core.Columns(columns.start, part.shape[-1])])
-    narrow = as_model(make_pipeline(whitener, plda))._model
-    with running() as execution:
-        return from_core(narrow.after(selection, X.shape[-1], execution))
+    return make_pipeline(whitener, plda)

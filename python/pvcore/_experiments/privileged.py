@@ -7,51 +7,51 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from .._arrays import Floats
-from .._attributes import AttributeDetectors
+from .. import AttributeDetectors
+from .._base.arrays import Floats
+from ..data import LabelledData, PairData, SampleData
 from ..metrics import retrieval_from_model
 from ..model_selection import IdentityKFold
-from .labelled import Labelled
 from .learners import Fitted, Learner, fit, fitted
 
-Source = Callable[[Labelled], Floats]
+Source = Callable[[LabelledData], Floats]
 
 INNER_FOLDS = 3
 
 
-def attributes(train: Labelled) -> Floats:
+def attributes(train: LabelledData) -> Floats:
     """Pedestrians' attributes are per person, so detectors are needed; faces' are per image."""
-    assert train.attributes is not None
-    if train.index is None:
-        return AttributeDetectors().fit_transform(train.table, train.attributes, train.y)
-    known = np.nan_to_num(train.attributes - np.nanmean(train.attributes, axis=0))
-    return _scaled_like(known, train.table)
+    assert train.privileged is not None
+    if isinstance(train, SampleData):
+        return AttributeDetectors().fit_transform(train.samples, train.privileged, train.y)
+    known = np.nan_to_num(train.privileged - np.nanmean(train.privileged, axis=0))
+    return _scaled_like(known, train.samples)
 
 
-def shuffled(train: Labelled) -> Floats:
+def shuffled(train: LabelledData) -> Floats:
     """The same, after each person (on LFW, each image) has received another's attributes."""
-    assert train.attributes is not None
-    owners = train.y if train.index is None else np.arange(len(train.table))
+    assert train.privileged is not None
+    owners = train.y if isinstance(train, SampleData) else np.arange(len(train.samples))
     _, first_rows, places = np.unique(owners, return_index=True, return_inverse=True)
     donors = np.random.default_rng(0).permutation(first_rows)[places]
-    return attributes(replace(train, attributes=train.attributes[donors]))
+    return attributes(replace(train, privileged=train.privileged[donors]))
 
 
-def noise(train: Labelled) -> Floats:
-    assert train.attributes is not None
-    return _scaled_like(np.random.default_rng(0).normal(size=train.attributes.shape), train.table)
+def noise(train: LabelledData) -> Floats:
+    assert train.privileged is not None
+    return _scaled_like(np.random.default_rng(0).normal(size=train.privileged.shape), train.samples)
 
 
 def _scaled_like(values: Floats, table: Floats) -> Floats:
     return np.asarray(values * np.sqrt(table.var(axis=0).sum() / values.var(axis=0).sum()))
 
 
-def _supplied(train: Labelled, source: Source | None) -> Labelled:
-    return train if source is None else replace(train, privileged=source(train))
+def _supplied(train: LabelledData, source: Source | None) -> LabelledData:
+    return replace(train, privileged=None if source is None else source(train))
 
 
 def informed(estimator: Any, source: Source) -> Learner:
-    return lambda train: fitted(fit(estimator, _supplied(train, source)))
+    return lambda train: fitted(fit(estimator, _supplied(train, source), informed=True))
 
 
 def tuned(
@@ -63,10 +63,14 @@ def tuned(
     The setting `scale` multiplies the training features. A metric ranks alike without it.
     """
 
-    def fit_with(data: Labelled, scale: float = 1, **settings: Any) -> Any:
-        return fit(clone(estimator).set_params(**settings), data.with_table(scale * data.table))
+    def fit_with(data: LabelledData, scale: float = 1, **settings: Any) -> Any:
+        return fit(
+            clone(estimator).set_params(**settings),
+            data.with_samples(scale * data.samples),
+            informed=True,
+        )
 
-    def learn(train: Labelled) -> Fitted:
+    def learn(train: LabelledData) -> Fitted:
         merits = np.zeros(len(candidates))
         for rows, other_rows in IdentityKFold(INNER_FOLDS).split(train.X, train.y):
             inner, held_out = _supplied(train.take(rows), source), train.take(other_rows)
@@ -78,9 +82,9 @@ def tuned(
     return learn
 
 
-def merit(model: Any, data: Labelled) -> float:
+def merit(model: Any, data: LabelledData) -> float:
     """AUC on pairs. On samples mAP, which follows rank-1 with less noise."""
-    if data.index is not None:
+    if isinstance(data, PairData):
         return float(model.score(data.X, data.y))
     # With a camera of its own, a sample is kept from finding itself.
     views = np.arange(len(data.y)) if data.cameras is None else data.cameras

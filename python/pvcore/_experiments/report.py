@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Doubles
+from .._base.arrays import Doubles
 from .measures import Outcome
 from .trial import Method
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
+from .._base.parameters import choice, integer
+from .._base.warn import warn
 from .._files import write_json
-from .._parameters import choice, integer
-from .._validation import warn
 from .benchmarks import Benchmark, load
 from .catalogue import EXPERIMENTS, Experiment
 from .report import Row, record, table
@@ -83,7 +83,7 @@ def _choose(
     experiment: Experiment, benchmark: Benchmark, names: Sequence[str] | None
 ) -> dict[str, Method]:
     lacking = {
-        "attributes": benchmark.data.attributes is None and "a feature file with attributes",
+        "attributes": benchmark.data.privileged is None and "a feature file with attributes",
         "pictures": benchmark.blocks is None and "the data set's folder of pictures",
         "metric-learn": not find_spec("metric_learn") and "metric-learn, with scikit-learn<1.8",
     }

@@ -9,13 +9,13 @@ from typing import Literal
 from sklearn.preprocessing import normalize
 
 from .. import Whitener
+from ..data import LabelledData
 from ..model_selection._base import Split
 from .benchmarks import Benchmark
-from .labelled import Labelled
 from .learners import Fitted, Learner, fit, fused_descriptors, matched_threshold
 from .measures import Outcome, accuracy
 
-Measure = Callable[[Fitted, Labelled], Outcome]
+Measure = Callable[[Fitted, LabelledData], Outcome]
 
 
 @dataclass(frozen=True)
@@ -58,20 +58,20 @@ class _Trial:
     def __init__(self, benchmark: Benchmark, split: Split, methods: Sequence[Method]) -> None:
         self._whole = [benchmark.data.take(rows) for rows in split]
         columns = next(iter(benchmark.blocks.values())) if benchmark.blocks else slice(None)
-        self._raw = [side.with_table(side.table[:, columns]) for side in self._whole]
+        self._raw = [side.with_samples(side.samples[:, columns]) for side in self._whole]
         self._wanted = [method.components for method in methods]
 
-    def sides(self, method: Method) -> list[Labelled]:
+    def sides(self, method: Method) -> list[LabelledData]:
         if method.components == "raw":
             return self._raw if method.learner else self._whole
         width = None if method.components == "all" else method.components
-        sides = [side.with_table(side.table[:, :width]) for side in self._principal]
+        sides = [side.with_samples(side.samples[:, :width]) for side in self._principal]
         if method.unit_length:
-            return [side.with_table(normalize(side.table)) for side in sides]
+            return [side.with_samples(normalize(side.samples)) for side in sides]
         return sides
 
     @cached_property
-    def _principal(self) -> list[Labelled]:
+    def _principal(self) -> list[LabelledData]:
         most = None if "all" in self._wanted else max(n for n in self._wanted if isinstance(n, int))
         pca = fit(Whitener(most, whiten=None, unit_length=False), self._raw[0])
-        return [side.with_table(pca.transform(side.table).astype(float)) for side in self._raw]
+        return [side.with_samples(pca.transform(side.samples).astype(float)) for side in self._raw]

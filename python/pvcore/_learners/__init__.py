@@ -1,15 +1,30 @@
 """The learners. Each turns its parameters into the core's options, and adopts the model."""
 
+from .attributes import AttributeDetectors
 from .cosine import Cosine
 from .ermml import ERMML
 from .ermml_plus import ERMMLPlus
 from .euclidean import Euclidean
+from .gram import pair_gram
 from .kissme import KISSME
 from .ladf import LADF
 from .plda import PLDA
+from .whitener import Whitener
 from .xqda import XQDA
 
-__all__ = ["ERMML", "KISSME", "LADF", "PLDA", "XQDA", "Cosine", "ERMMLPlus", "Euclidean"]
+__all__ = [
+    "ERMML",
+    "KISSME",
+    "LADF",
+    "PLDA",
+    "XQDA",
+    "AttributeDetectors",
+    "Cosine",
+    "ERMMLPlus",
+    "Euclidean",
+    "Whitener",
+    "pair_gram",
+]
 
 # The names that Verifier and the command line accept.
 LEARNERS = {

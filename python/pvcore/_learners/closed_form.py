@@ -5,14 +5,14 @@ from typing import ClassVar, TypeVar
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._model import PairModel
-from .._runtime import Execution
-from .._validation import check_data
+from .._base.runtime import Execution
+from .._data.intake import check_data
+from .._model.model import Model
 
 Self = TypeVar("Self", bound="ClosedForm")
 
 
-class ClosedForm(PairModel):
+class ClosedForm(Model):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:

@@ -1,7 +1,7 @@
 """The cosine baseline."""
 
 from .. import _core
-from .._runtime import MEMORY_MB, Execution
+from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 
 

@@ -6,10 +6,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Floats, Ints
-from .._parameters import choice, flag, integer, number, seed
-from .._runtime import MEMORY_MB
-from .._validation import Data, check_data, muted
+from .._base.arrays import Floats, Ints
+from .._base.parameters import choice, flag, integer, number, seed
+from .._base.runtime import MEMORY_MB
+from .._base.warn import muted
+from .._data.intake import check_data
+from .._data.labelled import LabelledData
 from .hold_out import hold_out, is_ample
 from .iterative import Iterative
 from .metric import Metric
@@ -107,7 +109,7 @@ class ERMML(Metric, Iterative):
             options.max_iter = integer(self.max_iter, "max_iter")
         return options
 
-    def _stopping_split(self, data: Data) -> tuple[Ints, Ints] | None:
+    def _stopping_split(self, data: LabelledData) -> tuple[Ints, Ints] | None:
         """The rows to train and to validate on, if the fit is to stop early."""
         if not isinstance(self.early_stopping, str):
             wanted = flag(self.early_stopping, "early_stopping")
@@ -123,15 +125,13 @@ class ERMML(Metric, Iterative):
     def _privileged(self, table: Floats) -> _core.Privileged | None:
         return None
 
-    def _fit(self, data: Data, table: Floats | None = None) -> None:
-        """`table` holds privileged features, with a row for each of `data.samples`."""
+    def _fit(self, data: LabelledData) -> None:
         options, trial = self._options(), None
         if split := self._stopping_split(data):
             train, test = split
-            part = table if table is None or data.identities is None else table[train]
-            trial = self._solve(data.take(train), options, part, data.take(test)).report
+            trial = self._solve(data.take(train), options, data.take(test)).report
             options.max_iter, options.tol = max(trial.iterations, 1), 0
-        result = self._solve(data, options, table)
+        result = self._solve(data, options)
         status = result.report.status
         if trial is not None and status != _core.Status.badly_scaled:
             status = trial.status
@@ -141,12 +141,11 @@ class ERMML(Metric, Iterative):
 
     def _solve(
         self,
-        data: Data,
+        data: LabelledData,
         options: _core.ErmmlOptions,
-        table: Floats | None,
-        held_out: Data | None = None,
+        held_out: LabelledData | None = None,
     ) -> _core.ErmmlResult:
-        privileged = None if table is None else self._privileged(table)
+        privileged = None if data.privileged is None else self._privileged(data.privileged)
         stage = "" if held_out is None else " (early stopping)"
         with self._running() as execution, self._progress(stage) as progress:
             validation = None if held_out is None else held_out.dataset()

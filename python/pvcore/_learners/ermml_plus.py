@@ -1,16 +1,17 @@
 """ERMML+ (Yang et al., IJCAI 2016): ERMML with privileged information."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles, Floats
-from .._parameters import choice, number, number_or_auto
-from .._runtime import MEMORY_MB
-from .._validation import Data, as_pairs, as_samples, check_data, warn
+from .._base.arrays import Doubles, Floats
+from .._base.parameters import choice, number, number_or_auto
+from .._base.runtime import MEMORY_MB
+from .._base.warn import warn
+from .._data.intake import check_data, with_privileged
+from .._data.labelled import LabelledData
 from .ermml import ERMML
 
 
@@ -40,7 +41,7 @@ class ERMMLPlus(ERMML):
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
-    _fitted: ClassVar[tuple[str, ...]] = (*ERMML._fitted, "privileged_matrix_")
+    _fitted: ClassVar[tuple[str, ...]] = ("privileged_matrix_",)
     privileged_matrix_: Doubles
 
     def __init__(
@@ -92,14 +93,14 @@ class ERMMLPlus(ERMML):
         data = check_data(X, y, cameras)
         if privileged is None:
             raise ValueError("ERMMLPlus needs privileged features: pass privileged=, or use ERMML")
-        data, table = align_privileged(data, privileged)
-        if is_constant_within_people(data, table):
+        data = with_privileged(data, privileged)
+        if is_constant_within_people(data):
             warn(
                 "The privileged features are constant within each identity, so their distance is "
                 "zero on every same pair and cannot tell the hard ones from the easy. Turn them "
                 "into per-image features with AttributeDetectors"
             )
-        self._fit(data, table)
+        self._fit(data)
         return self
 
     def _options(self) -> _core.ErmmlOptions:
@@ -115,30 +116,8 @@ class ERMMLPlus(ERMML):
         return _core.Privileged(table, alpha, number(init, "privileged_init"))
 
 
-def align_privileged(data: Data, privileged: Any) -> tuple[Data, Floats]:
-    """The data, and a table with the privileged features of each of its samples."""
-    if data.index is None:
-        table = as_samples(privileged, "privileged")
-        if len(table) != len(data):
-            raise ValueError(f"privileged has {len(table)} rows, but X has {len(data)}")
-        return data, table
-    table, index = as_pairs(privileged, "privileged")
-    if len(index) != len(data):
-        raise ValueError(f"privileged has {len(index)} pairs, but X has {len(data)}")
-    if np.array_equal(index, data.index):
-        return data, table
-    # Each combination of a row of one table with a row of the other becomes a sample.
-    joint, places = np.unique((data.index * len(table) + index).ravel(), return_inverse=True)
-    rows, privileged_rows = np.divmod(joint, len(table))
-    aligned = replace(data, samples=data.samples[rows], index=places.reshape(-1, 2))
-    return aligned, table[privileged_rows]
-
-
-def is_constant_within_people(data: Data, table: Floats) -> bool:
-    if data.index is not None:
-        first, second = data.index[data.same].T
-    else:
-        assert data.identities is not None
-        _, firsts, people = np.unique(data.identities, return_index=True, return_inverse=True)
-        first, second = firsts[people], np.arange(len(table))
-    return all(np.array_equal(feature[first], feature[second]) for feature in table.T)
+def is_constant_within_people(data: LabelledData) -> bool:
+    """Whether the privileged features are equal on every same pair."""
+    assert data.privileged is not None
+    _, firsts, people = np.unique(data.people, return_index=True, return_inverse=True)
+    return all(np.array_equal(feature[firsts[people]], feature) for feature in data.privileged.T)

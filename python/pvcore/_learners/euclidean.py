@@ -1,7 +1,7 @@
 """The Euclidean baseline."""
 
 from .. import _core
-from .._runtime import MEMORY_MB, Execution
+from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 

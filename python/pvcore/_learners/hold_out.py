@@ -1,42 +1,37 @@
 """People to hold out, for early stopping."""
 
-from typing import Any
-
 import numpy as np
 
-from .._arrays import Ints
-from .._pairs import Pairs
-from .._validation import Data
+from .._base.arrays import Ints
+from .._data.labelled import LabelledData, PairData
 from ..model_selection import IdentityKFold
 
 _FOLDS = 5  # One of them is held out.
 
 
-def _count(data: Data) -> tuple[int, str]:
+def _count(data: LabelledData) -> tuple[int, str]:
     """How much there is to validate on, and of what."""
-    if data.identities is None:
-        return int(np.bincount(np.asarray(data.same)).min()), "pairs of each class"
-    return int(np.count_nonzero(np.bincount(data.identities) > 1)), "identities with two samples"
+    if isinstance(data, PairData):
+        return int(np.bincount(data.y).min()), "pairs of each class"
+    return int(np.count_nonzero(np.bincount(data.y) > 1)), "identities with two samples"
 
 
-def is_ample(data: Data) -> bool:
+def is_ample(data: LabelledData) -> bool:
     """Whether a fifth of the data can tell a good step from a bad one.
 
     With about as many features as rows, stopping early was measured to lose a little.
     """
     is_narrow = 2 * data.samples.shape[1] <= len(data)
-    return is_narrow and _count(data)[0] >= (200 if data.identities is None else 50)
+    return is_narrow and _count(data)[0] >= (200 if isinstance(data, PairData) else 50)
 
 
-def hold_out(data: Data, random_state: int) -> tuple[Ints, Ints]:
+def hold_out(data: LabelledData, random_state: int) -> tuple[Ints, Ints]:
     """Rows to train on, and rows of other people to validate on."""
     count, units = _count(data)
     if count < 4:
         raise ValueError(f"early_stopping needs at least 4 {units}, but there are {count}")
-    X: Any = data.samples if data.index is None else Pairs(data.samples, data.index)
-    y = data.identities if data.index is None else data.same
     folds = IdentityKFold(min(_FOLDS, count // 2), shuffle=True, random_state=random_state)
-    for train, test in folds.split(X, y):
+    for train, test in folds.split(data.X, data.y):
         sides = [data.take(rows).dataset() for rows in (train, test)]
         if all(side.n_same and side.n_different for side in sides):
             return train, test

@@ -8,17 +8,17 @@ from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from .. import _core
-from .._arrays import Doubles
-from .._model import PairModel
-from .._parameters import integer, seed
-from .._runtime import Execution
-from .._validation import Data, warn
+from .._base.arrays import Doubles
+from .._base.parameters import integer, seed
+from .._base.runtime import Execution
+from .._base.warn import warn
+from .._data.labelled import LabelledData
+from .._model.model import Model
 
 
-class Iterative(PairModel):
+class Iterative(Model):
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
     _fitted: ClassVar[tuple[str, ...]] = (
-        *PairModel._fitted,
         "n_iter_",
         "converged_",
         "objective_",
@@ -33,7 +33,7 @@ class Iterative(PairModel):
     objective_: float
     history_: Doubles
 
-    def _dataset(self, data: Data, execution: Execution) -> _core.Dataset:
+    def _dataset(self, data: LabelledData, execution: Execution) -> _core.Dataset:
         if self.max_pairs is None:
             return data.dataset()
         max_pairs = integer(self.max_pairs, "max_pairs", least=2)
@@ -56,7 +56,7 @@ class Iterative(PairModel):
     def _finish(
         self,
         model: _core.Model,
-        data: Data,
+        data: LabelledData,
         report: _core.Report,
         status: _core.Status,
         **fitted: Any,

@@ -1,8 +1,8 @@
 """KISSME (Koestinger et al., CVPR 2012)."""
 
 from .. import _core
-from .._parameters import number
-from .._runtime import MEMORY_MB, Execution
+from .._base.parameters import number
+from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 

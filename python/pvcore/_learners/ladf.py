@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles, Ints
-from .._parameters import base_kernel, choice, flag, integer, number, number_or_auto
-from .._runtime import MEMORY_MB
-from .._validation import Data, check_data, warn
+from .._base.arrays import Doubles, Ints
+from .._base.parameters import base_kernel, choice, flag, integer, number, number_or_auto
+from .._base.runtime import MEMORY_MB
+from .._base.warn import warn
+from .._data.intake import check_data
+from .._data.labelled import LabelledData, PairData
 from .iterative import Iterative
 
 _MANY_SAME_PAIRS = 30_000  # Many become support pairs, and each step of SMO visits all of those.
@@ -73,7 +75,6 @@ class LADF(Iterative):
     """
 
     _fitted: ClassVar[tuple[str, ...]] = (
-        *Iterative._fitted,
         "support_",
         "dual_coef_",
         "duality_gap_",
@@ -188,15 +189,16 @@ class LADF(Iterative):
             f"not {weights!r}"
         )
 
-    def _is_sampled(self, data: Data) -> bool:
+    def _is_sampled(self, data: LabelledData) -> bool:
         if self.max_pairs is None:
             return False
         whole = data.dataset()
         return whole.n_same + whole.n_different > self.max_pairs
 
-    def _fingerprint(self, data: Data) -> str | None:
+    def _fingerprint(self, data: LabelledData) -> str | None:
         """Equal for two fits in which a key means the same pair; None if they cannot repeat."""
-        parts = [data.identities, data.cameras, data.index, data.same]
+        listed = isinstance(data, PairData)
+        parts = [None, None, data.X.index, data.y] if listed else [data.y, data.cameras, None, None]
         if self._is_sampled(data):
             if not isinstance(self.random_state, int | np.integer):
                 return None
@@ -206,8 +208,8 @@ class LADF(Iterative):
             digest.update(b"-" if part is None else np.ascontiguousarray(part).data)
         return digest.hexdigest()
 
-    def _support(self, data: Data, dataset: _core.Dataset, keys: Ints) -> Ints:
-        if data.index is None or data.same is None:
+    def _support(self, data: LabelledData, dataset: _core.Dataset, keys: Ints) -> Ints:
+        if not isinstance(data, PairData):
             return dataset.rows_of(keys)
         if dataset.n_same + dataset.n_different == len(data):
             return keys

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles
-from .._model import PairModel
-from .._transformer import Transformer, find_step
+from .._base.arrays import Doubles
+from .._model.model import Model
+from .._model.transformer import Transformer, find_step
 
 
-class Metric(Transformer, PairModel):
+class Metric(Transformer, Model):
     """As in metric-learn, M is `components_.T @ components_`, and `transform` does not centre."""
 
     def _feature_map(self) -> _core.FeatureMap:

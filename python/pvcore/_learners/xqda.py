@@ -1,8 +1,8 @@
 """XQDA (Liao et al., CVPR 2015)."""
 
 from .. import _core
-from .._parameters import number_or_auto
-from .._runtime import MEMORY_MB, Execution
+from .._base.parameters import number_or_auto
+from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._arrays import Ints
+from .._base.arrays import Ints
+from .._base.parameters import choice
+from .._data.labelled import LabelledData
 from .._learners import ERMML, LADF, LEARNERS, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
-from .._model import PairModel
-from .._parameters import choice
-from .._validation import Data
-from .._whitener import Whitener
+from .._learners.whitener import Whitener
+from .._model.model import Model
 from .sources import SIGMA, Source, has_uneven_columns, narrowed_width, reduced, selected
 
 _MAX_PAIRS = 300_000
@@ -20,7 +20,7 @@ _MAX_HINGE_POSITIVES = 8000  # Beyond, there are so many support pairs that the 
 @dataclass(frozen=True)
 class Candidate:
     label: str
-    learner: PairModel
+    learner: Model
     then_cosine: bool = False  # Score by the cosine in the space that the learner found.
     anchored: bool = True  # Whether scores are scaled by those of the training pairs.
 
@@ -38,7 +38,7 @@ class Recipe:
         return " > ".join(filter(None, [self.source.name, self.stage, candidate.label]))
 
 
-def baseline(data: Data, people: Ints) -> Recipe:
+def baseline(data: LabelledData, people: Ints) -> Recipe:
     # Centring on a few people pushes their own scores far below a stranger's: a poor anchor.
     anchored = len(set(people.tolist())) >= _MIN_ANCHOR_PEOPLE
     cosine = Candidate("cosine", Cosine(), anchored=anchored)
@@ -46,14 +46,14 @@ def baseline(data: Data, people: Ints) -> Recipe:
 
 
 def plan(
-    data: Data,
+    data: LabelledData,
     blocks: dict[str, slice],
     learner: Any,
     whitener: Any,
     privileged: bool,
 ) -> list[Recipe]:
     """Every recipe that the user's pins allow."""
-    if not isinstance(learner, PairModel):
+    if not isinstance(learner, Model):
         learner = choice(learner, "learner", {"auto": None} | LEARNERS)
     if not (whitener is None or isinstance(whitener, Whitener) or whitener == "auto"):
         raise ValueError(f"whitener must be 'auto', None or a Whitener, not {whitener!r}")
@@ -81,7 +81,7 @@ def _within(source: Source, ridge: float, width: int | None, *others: Candidate)
 
 
 class _Menu:
-    def __init__(self, data: Data, privileged: bool) -> None:
+    def __init__(self, data: LabelledData, privileged: bool) -> None:
         self._privileged = privileged
         self._few_positives = data.dataset().n_same <= _MAX_HINGE_POSITIVES
 
@@ -130,7 +130,7 @@ def _pinned(recipes: list[Recipe], learner: Any) -> Iterator[Recipe]:
     if learner is None:
         yield from recipes
         return
-    kind = type(learner) if isinstance(learner, PairModel) else learner
+    kind = type(learner) if isinstance(learner, Model) else learner
     on_menu = any(type(c.learner) is kind for recipe in recipes for c in recipe.candidates)
     for recipe in recipes:
         kept = [c for c in recipe.candidates if type(c.learner) is kind]

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Floats, Ints
-from .._validation import Data
+from .._base.arrays import Floats, Ints
+from .._data.labelled import LabelledData, PairData
 from .folds import Fold, has_both_kinds
 from .search import Search
 from .trials import anchors
@@ -23,7 +23,7 @@ _DAMPING = 0.75  # The drift slows as the data grow: a whole step made threshold
 def expected_scores(
     search: Search,
     weights: dict[int, float],
-    data: Data,
+    data: LabelledData,
     people: Ints,
     folds: list[Fold],
     rng: np.random.Generator,
@@ -41,10 +41,10 @@ def expected_scores(
 
 
 def _smaller_folds(
-    data: Data, people: Ints, folds: list[Fold], rng: np.random.Generator
+    data: LabelledData, people: Ints, folds: list[Fold], rng: np.random.Generator
 ) -> list[Fold] | None:
     """Each fold, trained on the share of its people that it has of everybody's rows."""
-    owners = people if data.index is None else people[data.index[:, 0]]
+    owners = people if not isinstance(data, PairData) else people[data.index[:, 0]]
     smaller = []
     for fold in folds:
         present = np.unique(owners[fold.train])

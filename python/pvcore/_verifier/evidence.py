@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arrays import Doubles, Floats, Ints
+from .._base.arrays import Doubles, Floats, Ints
 from .folds import Fold
 
 _RESAMPLES = 200

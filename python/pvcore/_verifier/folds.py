@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Bools, Ints
-from .._pairs import Pairs
-from .._validation import Data
+from .._base.arrays import Bools, Ints
+from .._data.labelled import LabelledData, PairData, SampleData
+from .._data.pairs import Pairs
 from ..model_selection import IdentityKFold
-from ..model_selection._pair_graph import person_ends, sample_ends
 
 # Of a fold's held-out part. They give 400,000 pairs.
 _MAX_SAMPLES = 900
@@ -22,23 +21,13 @@ class Fold:
     same: Bools
 
 
-def people_of(data: Data) -> Ints:
-    """A number for the person in each sample, as far as the labels tell."""
-    if data.identities is not None:
-        return data.identities
-    assert data.index is not None and data.same is not None
-    people = np.zeros(len(data.samples), np.int64)
-    people[data.index] = person_ends(sample_ends(Pairs(data.samples, data.index)), data.same)
-    return people
-
-
-def make_folds(data: Data, n_splits: int, rng: np.random.Generator) -> list[Fold]:
+def make_folds(data: LabelledData, n_splits: int, rng: np.random.Generator) -> list[Fold]:
     """Folds with both kinds of pair on both sides; none if the people are too few."""
-    if data.index is None:
-        X, y = data.samples, people_of(data)
+    if not isinstance(data, PairData):
+        X, y = data.X, data.people
         n_units = np.count_nonzero(np.bincount(y) > 1)
     else:
-        X, y = Pairs(data.samples, data.index), np.asarray(data.same)  # type: ignore[assignment]
+        X, y = Pairs(data.samples, data.index), np.asarray(data.y)
         n_units = np.bincount(y).min()
     count = min(n_splits, int(n_units) // 2)
     if count < 2:
@@ -54,39 +43,39 @@ def make_folds(data: Data, n_splits: int, rng: np.random.Generator) -> list[Fold
     return folds
 
 
-def has_both_kinds(data: Data, rows: Ints) -> bool:
+def has_both_kinds(data: LabelledData, rows: Ints) -> bool:
     if len(rows) == 0:
         return False
     dataset = data.take(rows).dataset()
     return bool(dataset.n_same and dataset.n_different)
 
 
-def reference_pairs(data: Data) -> Data:
+def reference_pairs(data: LabelledData) -> LabelledData:
     """Training pairs on which to measure the scale of scores.
 
     Listed negatives may be a handful, so their samples are paired afresh.
     """
     by_person = data
-    if data.index is not None:
+    if isinstance(data, PairData):
         used = np.unique(data.index)
-        by_person = Data(data.samples[used], people_of(data)[used])
+        by_person = SampleData(data.samples[used], data.people[used])
     rows = _limited(by_person, np.arange(len(by_person)), np.random.default_rng(0))
     return by_person.take(rows) if has_both_kinds(by_person, rows) else data
 
 
-def _limited(data: Data, rows: Ints, rng: np.random.Generator) -> Ints:
+def _limited(data: LabelledData, rows: Ints, rng: np.random.Generator) -> Ints:
     """Few enough of the rows to score all their pairs: several samples each of many people."""
-    if data.identities is None:
+    if isinstance(data, PairData):
         if len(rows) <= _MAX_PAIRS:
             return rows
         # Positives may be rare, so they get up to half of the places.
         rows = rng.permutation(rows)
-        same = np.asarray(data.same)[rows]
+        same = np.asarray(data.y)[rows]
         return np.sort(rows[np.argsort(_occurrence(same.astype(np.int64)))[:_MAX_PAIRS]])
     if len(rows) <= _MAX_SAMPLES:
         return rows
     rows = rng.permutation(rows)
-    people = np.unique(data.identities[rows], return_inverse=True)[1]
+    people = np.unique(data.y[rows], return_inverse=True)[1]
     counts = np.bincount(people)
     turn = _occurrence(people) // 6
     order = np.lexsort([rng.permutation(len(counts))[people], turn, counts[people] == 1])
@@ -102,9 +91,9 @@ def _occurrence(groups: Ints) -> Ints:
     return counts
 
 
-def _pairs_among(data: Data, rows: Ints) -> tuple[Ints, Bools]:
-    if data.identities is None:
-        return np.asarray(data.index)[rows], np.asarray(data.same)[rows]
+def _pairs_among(data: LabelledData, rows: Ints) -> tuple[Ints, Bools]:
+    if isinstance(data, PairData):
+        return np.asarray(data.index)[rows], np.asarray(data.y)[rows]
     views = np.arange(len(rows)) if data.cameras is None else data.cameras[rows]
     index = rows[np.argwhere(views[:, None] < views)]
-    return index, data.identities[index[:, 0]] == data.identities[index[:, 1]]
+    return index, data.y[index[:, 0]] == data.y[index[:, 1]]

@@ -9,9 +9,9 @@ from joblib import Parallel, delayed, effective_n_jobs
 from tqdm.auto import tqdm
 
 from .. import _core
-from .._arrays import Floats
-from .._batch import Batch
-from .._runtime import running
+from .._base.arrays import Floats
+from .._base.batch import Batch
+from .._base.runtime import running
 from .candidates import Candidate, Recipe
 from .evidence import Evidence
 from .folds import Fold

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from scipy.stats import t as student
 
-from .._arrays import Doubles, Floats
+from .._base.arrays import Doubles, Floats
 from .evidence import Evidence
 
 _ROUNDS = 8

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import _core
-from .._arrays import Floats, Ints
-from .._runtime import running
-from .._validation import Data
-from .._whitener import Whitener, adjacent_columns
+from .._base.arrays import Floats, Ints
+from .._base.parameters import adjacent_columns
+from .._base.runtime import running
+from .._data.labelled import LabelledData, PairData
+from .._learners.whitener import Whitener
 
 _MAX_COMPONENTS = 600
 _SHARED_COMPONENTS = 1500  # Found once, on all the samples, to spare each fold most of the work.
@@ -22,12 +23,12 @@ class Source:
     """`data` holds the user's samples after `steps`."""
 
     name: str
-    data: Data
+    data: LabelledData
     steps: list[_core.Columns | _core.Centre | _core.Projection]
     is_reduced: bool = False
 
 
-def selected(data: Data, name: str, columns: slice) -> Source:
+def selected(data: LabelledData, name: str, columns: slice) -> Source:
     """Some columns, as they are."""
     step = adjacent_columns(columns, data.samples.shape[1])
     samples = np.ascontiguousarray(data.samples[:, columns])
@@ -71,7 +72,7 @@ def narrowed(source: Source) -> Source:
     return replace(source, data=data, steps=steps)
 
 
-def narrowed_for_fold(data: Data, train: Ints, width: int) -> Data:
+def narrowed_for_fold(data: LabelledData, train: Ints, width: int) -> LabelledData:
     """The data on the leading components of a fold's training rows.
 
     Components that had seen the held-out people would keep more of their variance than they will of
@@ -81,8 +82,10 @@ def narrowed_for_fold(data: Data, train: Ints, width: int) -> Data:
     return _leading(data, train, width, 1)[0]
 
 
-def _leading(data: Data, rows: Ints, width: int, n_threads: int | None) -> tuple[Data, Whitener]:
-    used = rows if data.index is None else np.unique(data.index[rows])
+def _leading(
+    data: LabelledData, rows: Ints, width: int, n_threads: int | None
+) -> tuple[LabelledData, Whitener]:
+    used = rows if not isinstance(data, PairData) else np.unique(data.index[rows])
     pca = _pca(data.samples[used], width, n_threads)
     table = _projected(data.samples, pca.mean_, pca.components_, n_threads)
     return replace(data, samples=table.astype(np.float32)), pca

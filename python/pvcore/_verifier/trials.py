@@ -8,15 +8,19 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from .. import _core
-from .._arrays import Floats
-from .._attributes import AttributeDetectors
+from .._base.arrays import Floats
+from .._base.runtime import running
+from .._base.warn import muted
+from .._data.checks import as_pairs
+from .._data.labelled import LabelledData, PairData
+from .._data.pairs import Pairs
 from .._learners import LADF, Cosine, ERMMLPlus
+from .._learners.attributes import AttributeDetectors
 from .._learners.ermml_plus import is_constant_within_people
-from .._model import PairModel
-from .._pairs import Pairs
-from .._runtime import running
-from .._validation import Data, as_pairs, muted
-from .._whitener import Whitener
+from .._learners.whitener import Whitener
+from .._model.estimator import core_of
+from .._model.model import Model
+from .._model.transformer import feature_map_of
 from .candidates import Candidate
 from .folds import Fold, reference_pairs
 
@@ -31,7 +35,7 @@ def anchors(impostor: Floats) -> tuple[float, float]:
 
 
 def held_out_scores(
-    data: Data,
+    data: LabelledData,
     whitener: Whitener | None,
     candidates: list[Candidate],
     fold: Fold,
@@ -41,8 +45,6 @@ def held_out_scores(
 
     It runs on one thread, so that the result is the same wherever joblib sends it.
     """
-    if privileged is not None and data.identities is not None:
-        privileged = privileged[fold.train]
     trial = Trial(data.take(fold.train), whitener, privileged, n_threads=1)
     held_out = as_pairs(trial.prepared(Pairs(data.samples, fold.index)))
     results: list[NDArray[np.float32] | ValueError] = []
@@ -63,13 +65,13 @@ class Trial:
 
     def __init__(
         self,
-        data: Data,
+        data: LabelledData,
         whitener: Whitener | None,
         privileged: Floats | None,
         n_threads: int | None = None,
     ) -> None:
         self._n_threads, self._privileged, self._whitener = n_threads, privileged, None
-        self._last: tuple[PairModel, PairModel] | None = None  # A learner, and its fitted copy.
+        self._last: tuple[Model, Model] | None = None  # A learner, and its fitted copy.
         if whitener is not None:
             self._whitener = self._fitted(clone(whitener), data)
             data = replace(data, samples=self._whitener.transform(data.samples))
@@ -86,12 +88,12 @@ class Trial:
         On this scale the scores of different folds can be pooled, and those of the refit are close.
         """
         learner: Any = self._learner(candidate.learner)
-        model: _core.Model = learner._model
+        model: _core.Model = core_of(learner)
         if not candidate.anchored:
             return model
         if candidate.then_cosine and learner.rank_ > 0:
             mapped = replace(self._data, samples=learner.transform(self._data.samples))
-            model = self._behind(self._fitted(Cosine(), mapped)._model, learner)
+            model = self._behind(core_of(self._fitted(Cosine(), mapped)), learner)
         with running(self._n_threads) as execution:
             roc = _core.evaluate(model, self._reference.dataset(), execution, _SCALE_SCORES)
         median, spread = anchors(roc.impostor)
@@ -103,9 +105,9 @@ class Trial:
 
     def _behind(self, model: _core.Model, step: Any) -> _core.Model:
         with running(self._n_threads) as execution:
-            return model.after(step._feature_map(), step.n_features_in_, execution)
+            return model.after(feature_map_of(step), step.n_features_in_, execution)
 
-    def _learner(self, learner: PairModel) -> PairModel:
+    def _learner(self, learner: Model) -> Model:
         previous, fitted = self._last or (None, None)
         if fitted is not None and previous is learner:
             return fitted
@@ -117,25 +119,24 @@ class Trial:
         self._last = learner, self._fitted(fitted, self._data)
         return self._last[1]
 
-    def _fitted(self, estimator: Any, data: Data) -> Any:
+    def _fitted(self, estimator: Any, data: LabelledData) -> Any:
         if "n_threads" in estimator.get_params():
             estimator.set_params(n_threads=self._n_threads)
         with muted():
             extra = {}
             if isinstance(estimator, ERMMLPlus):
                 extra["privileged"] = _in_form_of(data, self._per_sample_privileged(data))
-            y = data.same if data.identities is None else data.identities
-            return estimator.fit(_in_form_of(data, data.samples), y, cameras=data.cameras, **extra)
+            return estimator.fit(data.X, data.y, cameras=data.cameras, **extra)
 
-    def _per_sample_privileged(self, data: Data) -> Floats:
+    def _per_sample_privileged(self, data: LabelledData) -> Floats:
         """Attributes given per person become the outputs of detectors."""
-        table = self._privileged
+        table = data.privileged
         assert table is not None
-        if data.identities is None or not is_constant_within_people(data, table):
+        if isinstance(data, PairData) or not is_constant_within_people(data):
             return table
-        detectors = AttributeDetectors(n_splits=min(5, len(np.unique(data.identities))))
-        return detectors.fit_transform(data.samples, table, data.identities)
+        detectors = AttributeDetectors(n_splits=min(5, len(np.unique(data.y))))
+        return detectors.fit_transform(data.samples, table, data.y)
 
 
-def _in_form_of(data: Data, table: Floats) -> Floats | Pairs:
-    return table if data.index is None else Pairs(table, data.index)
+def _in_form_of(data: LabelledData, table: Floats) -> Floats | Pairs:
+    return table if not isinstance(data, PairData) else Pairs(table, data.index)

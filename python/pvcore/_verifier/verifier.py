@@ -8,16 +8,18 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
-from .._learners.ermml_plus import align_privileged
-from .._model import PairModel
-from .._parameters import flag, integer, number, seed
-from .._runtime import running
-from .._validation import check_data, warn
-from .._whitener import Whitener
+from .._base.parameters import flag, integer, number, seed
+from .._base.runtime import running
+from .._base.warn import warn
+from .._data.intake import check_data, with_privileged
+from .._data.labelled import PairData
+from .._learners.whitener import Whitener
+from .._model.calibration import set_calibration
+from .._model.model import Model
 from .candidates import baseline, plan
 from .drift import expected_scores
 from .evidence import Evidence
-from .folds import make_folds, people_of
+from .folds import make_folds
 from .search import BASELINE, Search
 from .summary import summarise
 
@@ -25,7 +27,7 @@ _MAX_MEMBERS = 4  # Each adds to the cost of scoring.
 _REPORTED_FAR = 0.01
 
 
-class Verifier(PairModel):
+class Verifier(Model):
     """Chooses whitening, learners and their settings on held-out people, then fits and calibrates.
 
     Cosine after centring is kept unless something clearly beats it. The threshold and the
@@ -64,7 +66,7 @@ class Verifier(PairModel):
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
-    _fitted: ClassVar[tuple[str, ...]] = (*PairModel._fitted, "results_")
+    _fitted: ClassVar[tuple[str, ...]] = ("results_",)
     results_: dict[str, Any]
 
     def __init__(
@@ -73,7 +75,7 @@ class Verifier(PairModel):
         n_jobs: int | None = None,
         random_state: Any = 0,
         *,
-        learner: str | PairModel = "auto",
+        learner: str | Model = "auto",
         whitener: str | Whitener | None = "auto",
         blocks: Sequence[slice] | Mapping[str, slice] | None = None,
         fuse: bool = True,
@@ -111,9 +113,10 @@ class Verifier(PairModel):
         rng = np.random.default_rng(seed(self.random_state))
         data, table = check_data(X, y, cameras), None
         if privileged is not None:
-            data, table = align_privileged(data, privileged)
+            data = with_privileged(data, privileged)
+            table = data.privileged
 
-        people, folds = people_of(data), make_folds(data, n_splits, rng)
+        people, folds = data.people, make_folds(data, n_splits, rng)
         recipes = plan(data, blocks, self.learner, self.whitener, table is not None)
         search = Search(
             [baseline(data, people), *recipes], table, self.n_jobs, flag(self.verbose, "verbose")
@@ -121,7 +124,7 @@ class Verifier(PairModel):
         if folds:
             search.validate(folds)
             reported_far, draws = far or _REPORTED_FAR, int(rng.integers(2**31))
-            evidence = Evidence(folds, people, data.index is None, reported_far, draws)
+            evidence = Evidence(folds, people, not isinstance(data, PairData), reported_far, draws)
             weights, results = search.decide(evidence, max_members, pinned)
             results["far"] = reported_far
             model = search.refit(weights, data.samples.shape[1])
@@ -136,9 +139,9 @@ class Verifier(PairModel):
             with running() as execution:
                 scores = _core.evaluate(model, data.dataset(), execution)
 
+        set_calibration(model, scores, far, p_target)
         members = {search.names[key]: weight for key, weight in weights.items()}
         self._adopt(model, data, results_=results | {"members": members, "n_folds": len(folds)})
-        self._calibrate(scores, far, p_target)
         return self
 
     def _blocks(self) -> dict[str, slice]:

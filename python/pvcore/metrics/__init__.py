@@ -2,7 +2,7 @@
 
 from ._retrieval import RetrievalResult, identification_rate, retrieval, retrieval_from_model
 from ._scorer import scorer
-from ._verification import VerificationResult, verification
+from ._verification import VerificationResult, verification, verification_from_model
 
 __all__ = [
     "RetrievalResult",
@@ -12,4 +12,5 @@ __all__ = [
     "retrieval_from_model",
     "scorer",
     "verification",
+    "verification_from_model",
 ]

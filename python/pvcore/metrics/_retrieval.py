@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles, Floats, Ints, as_labels, encode_labels
-from .._compose import as_model
-from .._parameters import integer, number
-from .._runtime import running
-from .._validation import warn, warn_if_unsupported
+from .._base.arrays import Doubles, Floats, Ints, as_labels, encode_labels
+from .._base.parameters import integer, number
+from .._base.runtime import running
+from .._base.warn import warn, warn_if_unsupported
+from .._model.compose import as_model
+from .._model.estimator import core_of, samples_for
 from ._scores import as_scores
 
 _Labels = tuple[Ints, Ints, Ints | None, Ints | None]
@@ -119,11 +120,11 @@ def retrieval_from_model(
     `model` is anything that `pvcore.as_model` takes.
     """
     fitted = as_model(model)
-    queries, gallery = fitted._samples(Q, "Q"), fitted._samples(G, "G")
+    queries, gallery = samples_for(fitted, Q, "Q"), samples_for(fitted, G, "G")
     shape = len(queries), len(gallery)
     labels = _labels(shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids)
     with running(n_threads) as execution:
-        outcomes = _core.rank_queries_by_model(fitted._model, queries, gallery, labels, execution)
+        outcomes = _core.rank_queries_by_model(core_of(fitted), queries, gallery, labels, execution)
     return _summary(outcomes, labels, max_rank, trapezoid)
 
 

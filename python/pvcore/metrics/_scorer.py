@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._compose import as_model
-from .._pairs import Pairs
-from .._parameters import choice, number
-from .._validation import Data, warn_if_unsupported
-from ..model_selection._pair_graph import person_ends, sample_ends
+from .._base.parameters import choice, number
+from .._base.warn import warn_if_unsupported
+from .._data.labelled import LabelledData, PairData
+from .._data.pair_graph import sample_ends
+from .._model.compose import as_model
+from .._model.model import data_for, evaluate
 from ._retrieval import retrieval_from_model
 
 _METRICS = ("auc", "eer", "rank1", "tar")
@@ -32,8 +33,8 @@ class Scorer:
             return self(estimator[-1], features, y, cameras=cameras)
         model = as_model(estimator)
         if self.metric == "rank1":
-            return _rank1(model, model._check_data(X, y, cameras))
-        roc = model._evaluate(X, y, cameras)
+            return _rank1(model, data_for(model, X, y, cameras))
+        roc = evaluate(model, data_for(model, X, y, cameras))
         if self.far is None:
             return roc.auc() if self.metric == "auc" else -roc.eer()
         warn_if_unsupported(self.far, len(roc.impostor))
@@ -69,14 +70,11 @@ def scorer(metric: str = "auc", far: float | None = None) -> Scorer:
     return Scorer(metric, far)
 
 
-def _rank1(model: Any, data: Data) -> float:
-    samples, identities = data.samples, data.identities
-    if identities is None:
-        assert data.index is not None and data.same is not None
-        ends = sample_ends(Pairs(samples, data.index))
-        places = np.unique(ends, return_index=True)[1]
-        samples = samples[data.index.ravel()[places]]
-        identities = person_ends(ends, data.same).ravel()[places]
+def _rank1(model: Any, data: LabelledData) -> float:
+    samples, identities = data.samples, data.people
+    if isinstance(data, PairData):  # A sample may stand in the table more than once.
+        rows = data.index.ravel()[np.unique(sample_ends(data.X), return_index=True)[1]]
+        samples, identities = samples[rows], identities[rows]
     # With a camera of its own, a sample is kept from finding itself.
     cameras = np.arange(len(samples)) if data.cameras is None else data.cameras
     result = retrieval_from_model(model, samples, samples, identities, identities, cameras, cameras)

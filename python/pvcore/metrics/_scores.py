@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats, as_floats, as_numbers
+from .._base.arrays import Floats, as_floats, as_numbers
 
 
 def as_scores(scores: ArrayLike, ndim: int, shape_in_words: str) -> Floats:

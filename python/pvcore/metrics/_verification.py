@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles
-from .._parameters import number
-from .._validation import as_pair_labels, warn, warn_if_unsupported
+from .._base.arrays import Doubles
+from .._base.parameters import number
+from .._base.warn import warn, warn_if_unsupported
+from .._data.checks import as_pair_labels
+from .._model.compose import as_model
+from .._model.model import data_for, evaluate
 from ._scores import as_scores
 
 
@@ -132,3 +135,26 @@ def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:
             "A higher score must mean more alike, so negate them"
         )
     return result
+
+
+def verification_from_model(
+    model: Any, X: ArrayLike, y: ArrayLike, cameras: ArrayLike | None = None
+) -> VerificationResult:
+    """`verification` of a model on labelled data, streamed so that no score matrix exists.
+
+    Parameters
+    ----------
+    model : a fitted model, or anything else that `pvcore.as_model` takes
+    X, y
+        Samples and their identities, of which every pair counts; or pairs and their labels.
+    cameras : array, optional
+        The camera of each sample. Only pairs across cameras then count.
+
+    Returns
+    -------
+    VerificationResult
+        A class with more than 2^24 pairs is represented by a fixed random sample of that size.
+    """
+    fitted = as_model(model)
+    roc = evaluate(fitted, data_for(fitted, X, y, cameras))
+    return VerificationResult(roc.genuine, roc.impostor)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 
-from .._arrays import Ints, as_labels, encode_labels
+from .._base.arrays import Ints, as_labels, encode_labels
 
 Split = tuple[Ints, Ints]
 

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from .._arrays import Bools, Ints, as_labels, encode_labels
-from .._parameters import integer
-from .._validation import as_pair_labels, warn
+from .._base.arrays import Bools, Ints, as_labels, encode_labels
+from .._base.parameters import integer
+from .._base.warn import warn
+from .._data.checks import as_pair_labels
+from .._data.pair_graph import pack, person_ends, sample_ends
 from ._base import IdentitySplitter, Split, holds_pairs, identities_of
-from ._pair_graph import pack, person_ends, sample_ends
 
 
 class IdentityKFold(IdentitySplitter):

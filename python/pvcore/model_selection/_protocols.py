@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from .._arrays import as_labels
-from .._parameters import integer
+from .._base.arrays import as_labels
+from .._base.parameters import integer
 from ._base import IdentitySplitter, Split, identities_of
 
 

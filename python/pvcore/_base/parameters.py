@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.utils import check_random_state
 
-from . import _core
+from .. import _core
 
 T = TypeVar("T")
 
@@ -56,4 +57,14 @@ def base_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> _core.Kerne
         number(gamma, "gamma"),
         integer(degree, "degree", most=2**31 - 1),
         number(coef0, "coef0"),
+    )
+
+
+def adjacent_columns(columns: Any, width: int) -> _core.Columns:
+    with suppress(TypeError, ValueError):
+        kept = range(width)[columns]
+        if isinstance(kept, range) and kept and kept.step == 1 and (columns.stop or 0) <= width:
+            return _core.Columns(kept.start, len(kept))
+    raise ValueError(
+        f"columns must be a slice of adjacent features out of {width}, not {columns!r}"
     )

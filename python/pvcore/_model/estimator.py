@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from . import _core, _notes
-from ._arrays import Floats
-from ._runtime import MEMORY_MB, running
-from ._validation import as_samples
+from .. import _core
+from .._base.arrays import Floats
+from .._base.runtime import MEMORY_MB, running
+from .._data.checks import as_samples
+from . import notes
 
 NOTE = "python"  # The note of a model that holds its class, parameters and fitted attributes.
 
@@ -21,14 +22,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     """A subclass fits a `_core.Model` and passes it to `_install`."""
 
     #: The fitted attributes that are not read from the core model. Files and pickles keep them.
+    #: A subclass lists only those that it adds.
     _fitted: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
+        declared = (vars(base).get("_fitted", ()) for base in reversed(cls.__mro__))
+        cls._fitted = tuple(dict.fromkeys(name for names in declared for name in names))
         if cls.__module__.startswith("pvcore.") and "__init__" in vars(cls):
             # Pickles name the public path, so that they outlive a change of the private one.
             cls.__module__ = "pvcore"
-            _notes.CLASSES[cls.__name__] = cls
+            notes.CLASSES[cls.__name__] = cls
 
     def _install(self, model: _core.Model, fitted: Mapping[str, Any]) -> None:
         """Replace all fitted state. Called last, so that a failed fit changes nothing."""
@@ -70,10 +74,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return running(state.get("n_threads"), state.get("memory_mb", MEMORY_MB), work=work)
 
     def _export(self) -> _core.Model:
-        """A copy of the core model, with a note from which `_loading.from_core` restores self."""
+        """A copy of the core model, with a note from which `from_core` restores self."""
         model = self._model.copy()
         fitted = {name: value for name, value in vars(self).items() if name in self._fitted}
-        note = _notes.dumps(_notes.describe(self) | {"fitted": fitted})
+        note = notes.dumps(notes.describe(self) | {"fitted": fitted})
         model.notes = model.notes | {NOTE: note}
         return model
 
@@ -85,8 +89,23 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Parameters that are newer than the pickle get their defaults.
-        self.__dict__.update(vars(_notes.construct(_notes.describe(self))), **state)
+        self.__dict__.update(vars(notes.construct(notes.describe(self))), **state)
         if "_core_model" in state:
             model = _core.from_bytes(state["_core_model"])
             assert isinstance(model, _core.Model)
-            self._install(model, _notes.loads(model.notes[NOTE])["fitted"])
+            self._install(model, notes.loads(model.notes[NOTE])["fitted"])
+
+
+def core_of(estimator: Estimator) -> _core.Model:
+    """The fitted estimator's own core model. Copy it before changing it."""
+    return estimator._model
+
+
+def exported(estimator: Estimator) -> _core.Model:
+    """A copy of the core model that `from_core` turns back into the estimator."""
+    return estimator._export()
+
+
+def samples_for(estimator: Estimator, X: Any, name: str = "X") -> Floats:
+    """Samples, checked against the width and the column names of the fit."""
+    return estimator._samples(X, name)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from ._arrays import Ints, as_numbers, check_columns, column_names
+from .._base.arrays import Ints, as_numbers, check_columns, column_names
 
 
 class Pairs:

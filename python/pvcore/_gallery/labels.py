@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Ints, as_labels
+from .._base.arrays import Ints, as_labels
 
 #: The gallery's note that holds one of the kinds below. Without it, labels are strings.
 NOTE = "label_type"

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core
-from ._arrays import Bools, Doubles, Floats, Ints
-from ._compose import as_model
-from ._gallery_labels import IDS, INTEGERS, NOTE, STRINGS, as_ids, from_text, to_text
-from ._loading import from_core
-from ._model import PairModel
-from ._parameters import choice, integer, number
-from ._runtime import running
-from ._validation import warn_if_unsupported
+from .. import _core
+from .._base.arrays import Bools, Doubles, Floats, Ints
+from .._base.parameters import choice, integer, number
+from .._base.runtime import running
+from .._base.warn import warn_if_unsupported
+from .._model.compose import as_model
+from .._model.estimator import core_of, exported, samples_for
+from .._model.model import Model, from_core
+from .labels import IDS, INTEGERS, NOTE, STRINGS, as_ids, from_text, to_text
 
 
 class Gallery:
@@ -48,24 +48,18 @@ class Gallery:
         n_threads: int | None = None,
     ) -> None:
         rule = choice(pooling, "pooling", _core.Pooling.__members__)
-        self._attach(_core.Gallery(as_model(model)._export(), rule, {NOTE: IDS}), n_threads)
+        self._attach(_core.Gallery(exported(as_model(model)), rule, {NOTE: IDS}), n_threads)
         if X is not None:
             self.add(X, labels)
         elif labels is not None:
             raise ValueError("labels were given without X")
-
-    @classmethod
-    def _from_core(cls, core: _core.Gallery) -> "Gallery":
-        gallery = cls.__new__(cls)
-        gallery._attach(core, None)
-        return gallery
 
     def _attach(self, core: _core.Gallery, n_threads: int | None) -> None:
         self._store, self._scorer = core, from_core(core.model())
         self.n_threads = vars(self._scorer).get("n_threads") if n_threads is None else n_threads
 
     @property
-    def model(self) -> PairModel:
+    def model(self) -> Model:
         """A copy of the gallery's model."""
         return from_core(self._store.model())
 
@@ -92,7 +86,7 @@ class Gallery:
 
     def add(self, X: ArrayLike, labels: ArrayLike | None = None) -> Ints:
         """Enrol samples, and return their ids. Ids are stable, and are never reused."""
-        samples, before = self._scorer._samples(X), self._kind
+        samples, before = samples_for(self._scorer, X), self._kind
         texts: list[str] = []
         kind = before
         if labels is not None:
@@ -128,7 +122,7 @@ class Gallery:
 
         The result is exact. It has at most `len(self)` columns, and equal scores rank by id.
         """
-        queries = self._scorer._samples(Q, "Q")
+        queries = samples_for(self._scorer, Q, "Q")
         with self._running(queries, len(self)) as execution:
             return self._store.search(queries, integer(k, "k"), execution)
 
@@ -137,7 +131,7 @@ class Gallery:
 
         An empty gallery gives -inf and None.
         """
-        queries = self._scorer._samples(Q, "Q")
+        queries = samples_for(self._scorer, Q, "Q")
         with self._running(queries, len(self)) as execution:
             texts, scores = self._store.best_people(queries, execution)
         if not texts:
@@ -170,7 +164,7 @@ class Gallery:
 
     def claim_scores(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Doubles:
         """Each query's pooled score against the enrolled person whom it claims to be."""
-        queries = self._scorer._samples(Q, "Q")
+        queries = samples_for(self._scorer, Q, "Q")
         claims, _ = to_text(claimed_labels, "claimed_labels", self._kind, len(queries))
         with self._running(queries, 0) as execution:
             return self._store.claim_scores(queries, claims, execution)
@@ -186,7 +180,7 @@ class Gallery:
         a stranger. `verify` then passes a share `far` of false claims or, without `far`, makes the
         least error.
         """
-        probes = self._scorer._samples(Q, "Q")
+        probes = samples_for(self._scorer, Q, "Q")
         texts, _ = to_text(labels, "labels", self._kind, len(probes))
         far = None if far is None else number(far, "far")
         with running(self.n_threads) as execution:
@@ -212,6 +206,13 @@ class Gallery:
         return kind if kind in (IDS, INTEGERS) else STRINGS
 
     def _running(self, samples: Floats, n_compared: int) -> running:
-        width = self._scorer._model.embedding_width
+        width = core_of(self._scorer).embedding_width
         work = len(samples) * width * (samples.shape[1] + n_compared)
         return running(self.n_threads, work=work if len(samples) > 1 else 0)
+
+
+def gallery_from_core(core: _core.Gallery) -> Gallery:
+    """The gallery that takes `core` over."""
+    gallery = Gallery.__new__(Gallery)
+    gallery._attach(core, None)  # noqa: SLF001  A second constructor.
+    return gallery

@@ -27,7 +27,7 @@ class Batch:
         token = _current.set(self)
         try:
             self._count(+1)
-            self._check()
+            self.check()
             return function(*arguments)
         finally:
             self._count(-1)
@@ -38,7 +38,8 @@ class Batch:
             self._n_running += change
             self._changed.notify_all()
 
-    def _check(self) -> None:
+    def check(self) -> None:
+        """Raise if the block has been left."""
         if self._has_ended:
             raise CancelledError
 
@@ -62,8 +63,8 @@ def interruption_check() -> Callable[[], None] | None:
     """
     batch = _current.get()
     if batch is not None:
-        batch._check()
-        return batch._check
+        batch.check()
+        return batch.check
     return _signals_only if threading.current_thread() is threading.main_thread() else None
 
 

@@ -12,9 +12,9 @@ import scipy
 from scipy.linalg import cython_blas, cython_lapack
 from threadpoolctl import ThreadpoolController
 
-from . import _core
-from ._batch import interruption_check
-from ._parameters import integer, number
+from .. import _core
+from .batch import interruption_check
+from .parameters import integer, number
 
 Execution: TypeAlias = tuple[int, float, Callable[[], None] | None]
 

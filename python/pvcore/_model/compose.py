@@ -1,6 +1,6 @@
 """One model out of several parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,23 +8,24 @@ from numpy.typing import ArrayLike
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from . import _core
-from ._arrays import as_numbers
-from ._model import Model, PairModel
-from ._parameters import number
-from ._transformer import Transformer
+from .. import _core
+from .._base.arrays import as_numbers
+from .._base.parameters import adjacent_columns, number
+from .._base.runtime import running
+from .model import Model
+from .transformer import Transformer
 
 
-def as_model(fitted: Any) -> PairModel:
+def as_model(fitted: Any) -> Model:
     """A fitted `Pipeline` of pvcore's steps, or a search over one, as a single `Model`.
 
     It takes raw features, and can be saved, calibrated or given to a `Gallery`. What is already a
     single model is returned as it is.
     """
-    if isinstance(fitted, PairModel) and fitted.__sklearn_is_fitted__():
+    if isinstance(fitted, Model) and fitted.__sklearn_is_fitted__():
         return fitted
     *steps, last = _flatten(fitted) or [None]
-    if not isinstance(last, PairModel):
+    if not isinstance(last, Model):
         raise ValueError(
             f"Expected a fitted pvcore model, or a Pipeline or refitted search that ends in one, "
             f"but found {type(last).__name__}"
@@ -56,21 +57,53 @@ def _flatten(fitted: Any) -> list[Any]:
     )
 
 
-def fuse(models: Iterable[Any], weights: ArrayLike | None = None, bias: float = 0.0) -> Model:
+def fuse(
+    models: Iterable[Any],
+    weights: ArrayLike | None = None,
+    bias: float = 0.0,
+    *,
+    columns: Sequence[slice] | None = None,
+) -> Model:
     """One model whose score is `bias` plus the weighted sum of the models' scores.
 
-    The weights are 1 by default. The threshold is the same sum of the models' thresholds, and the
-    result is not calibrated.
+    Parameters
+    ----------
+    models : fitted models, or anything else that `as_model` takes
+    weights : array, optional
+        One for each model; by default 1.
+    bias : float
+    columns : list of slices, optional
+        For models of different descriptors, laid side by side: the adjacent columns that each
+        reads. The result takes as many features as the slices reach.
+
+    Returns
+    -------
+    Model
+        Its threshold is the same sum of the models' thresholds. It is not calibrated.
     """
     parts = [as_model(model) for model in models]
     weights = np.ones(len(parts)) if weights is None else as_numbers(weights, "weights")
     if weights.ndim != 1:
         raise ValueError(f"weights must have a number for each model, not shape {weights.shape}")
     cores = [part._model for part in parts]
+    if columns is not None:
+        cores = _side_by_side(cores, columns)
     return _wrap(_core.fuse(cores, weights, number(bias, "bias")), parts)
 
 
-def _wrap(core: _core.Model, parts: list[PairModel]) -> Model:
+def _side_by_side(models: list[_core.Model], columns: Sequence[slice]) -> list[_core.Model]:
+    closed = all(isinstance(part, slice) and part.stop is not None for part in columns)
+    if len(columns) != len(models) or not closed:
+        raise ValueError(f"columns must have a slice with an end for each model, not {columns!r}")
+    width = max((part.stop for part in columns), default=0)
+    with running(work=0) as execution:
+        return [
+            model.after(_core.FeatureMap([adjacent_columns(part, width)]), width, execution)
+            for model, part in zip(models, columns, strict=True)
+        ]
+
+
+def _wrap(core: _core.Model, parts: list[Model]) -> Model:
     model = Model(n_threads=getattr(parts[0], "n_threads", None))
     model._install(core, {"_with_cameras": any(part._with_cameras for part in parts)})
     return model

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._arrays import Floats, column_names
-from ._parameters import base_kernel
-from ._runtime import running
-from ._validation import as_pairs
+from .. import _core
+from .._base.arrays import Floats, column_names
+from .._base.parameters import base_kernel
+from .._base.runtime import running
+from .._data.checks import as_pairs
 
 
 def pair_gram(

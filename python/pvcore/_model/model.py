@@ -13,13 +13,19 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.metaestimators import available_if
 
-from . import _core
-from ._arrays import Doubles, Floats
-from ._estimator import Estimator
-from ._parameters import number
-from ._validation import Data, as_pairs, as_weights, check_data, warn, warn_if_unsupported
+from .. import _core
+from .._base.arrays import Doubles, Floats
+from .._base.parameters import number
+from .._base.warn import warn
+from .._data.checks import as_pairs, as_weights
+from .._data.intake import check_data
+from .._data.labelled import LabelledData, PairData, SampleData
+from . import notes
+from .calibration import Calibration, described, set_calibration, threshold_at_far
+from .estimator import NOTE, Estimator
+from .forms import mahalanobis_model, quadratic_model
 
-Self = TypeVar("Self", bound="PairModel")
+Self = TypeVar("Self", bound="Model")
 
 _MAX_WEIGHTED_SAMPLES = 5000  # Weighted pairs are listed and sorted.
 
@@ -34,14 +40,67 @@ def _parse_labels(different: str, same: str) -> NDArray[Any]:
     return np.array([different, same])
 
 
-class PairModel(Estimator):
-    """Scores pairs of samples; higher means more alike. A subclass's `fit` ends in `_adopt`."""
+class Model(Estimator):
+    """The base class of every fitted model. It scores pairs of samples: higher means more alike.
+
+    `as_model`, `fuse` and files from C++ give a plain `Model`, as do `from_mahalanobis` and
+    `from_quadratic` for matrices of your own. A learner of your own is a subclass whose `fit` ends
+    in `adopt`.
+
+    Parameters
+    ----------
+    n_threads : int, optional
+        For scoring; by default every core.
+
+    Examples
+    --------
+    >>> model = Model.from_mahalanobis([[4, 0], [0, 1]])
+    >>> model.pair_score([[[0, 0], [1, 1]]])
+    array([-5.])
+    """
 
     __metadata_request__score: ClassVar[dict[str, bool]] = {"cameras": True}
     _fitted: ClassVar[tuple[str, ...]] = ("_with_cameras",)
     _with_cameras = False
 
-    def _adopt(self, model: _core.Model, data: Data, **fitted: Any) -> None:
+    def __init__(self, *, n_threads: int | None = None) -> None:
+        self.n_threads = n_threads
+
+    @staticmethod
+    def from_mahalanobis(M: ArrayLike) -> "Model":
+        """The model that scores `-(x - y)' M (x - y)`. It accepts nobody until it is calibrated.
+
+        Parameters
+        ----------
+        M : array of shape (d, d)
+            Symmetric and positive semidefinite.
+        """
+        return from_core(mahalanobis_model(M))
+
+    @staticmethod
+    def from_quadratic(
+        A: ArrayLike, B: ArrayLike, c: ArrayLike | None = None, intercept: float = 0.0
+    ) -> "Model":
+        """The model that scores `x'Ax/2 + y'Ay/2 + x'By + c'(x + y) + intercept`, as LADF does.
+
+        Its threshold is 0 until it is calibrated.
+
+        Parameters
+        ----------
+        A, B : symmetric arrays of shape (d, d)
+        c : array of shape (d,), optional
+        intercept : float
+        """
+        return from_core(quadratic_model(A, B, c, intercept))
+
+    def adopt(self: Self, fitted: "Model") -> Self:
+        """Take over the scores, threshold and calibration of another model, and return self."""
+        if not isinstance(fitted, Model):
+            raise ValueError(f"adopt takes a fitted Model, not {type(fitted).__name__}")
+        self._install(fitted._model.copy(), {"_with_cameras": fitted._with_cameras})
+        return self
+
+    def _adopt(self, model: _core.Model, data: LabelledData, **fitted: Any) -> None:
         """Become `model`, as fitted on `data`, with these values of the names in `_fitted`."""
         model = model.copy()
         model.columns = data.columns or []
@@ -107,20 +166,6 @@ class PairModel(Estimator):
         """Decisions, in the pair labels of the fit; bool after a fit on identities."""
         return self.classes_.take((self.pair_score(pairs) > self.threshold_).astype(np.intp))
 
-    def _check_data(self, X: Any, y: Any, cameras: Any = None) -> Data:
-        data = check_data(X, y, cameras, self._model.n_features, self._columns_for(X))
-        if self._with_cameras and cameras is None and data.identities is not None:
-            warn(
-                "The model was fitted with cameras, but is scored without, so the easier pairs "
-                "within a camera count too. Pass cameras (in a search, with metadata routing on)"
-            )
-        return data
-
-    def _evaluate(self, X: Any, y: Any, cameras: Any = None) -> _core.Roc:
-        data = self._check_data(X, y, cameras)
-        with self._running() as execution:
-            return _core.evaluate(self._model, data.dataset(), execution)
-
     def score(
         self,
         X: ArrayLike,
@@ -135,11 +180,11 @@ class PairModel(Estimator):
         of its samples' weights.
         """
         if sample_weight is None:
-            return self._evaluate(X, y, cameras).auc()
-        data = self._check_data(X, y, cameras)
+            return evaluate(self, data_for(self, X, y, cameras)).auc()
+        data = data_for(self, X, y, cameras)
         weights = as_weights(sample_weight, len(data))
-        if data.identities is None:
-            return float(roc_auc_score(data.same, self.pair_score(X), sample_weight=weights))
+        if isinstance(data, PairData):
+            return float(roc_auc_score(data.y, self.pair_score(X), sample_weight=weights))
         if len(data) > _MAX_WEIGHTED_SAMPLES:
             raise ValueError(
                 f"sample_weight with identities takes at most {_MAX_WEIGHTED_SAMPLES} samples, not "
@@ -147,7 +192,7 @@ class PairModel(Estimator):
             )
         views = np.arange(len(data)) if data.cameras is None else data.cameras
         i, j = np.nonzero(views[:, None] < views)
-        same, scores = data.identities[i] == data.identities[j], self.score_matrix(X, X)[i, j]
+        same, scores = data.y[i] == data.y[j], self.score_matrix(X, X)[i, j]
         return float(roc_auc_score(same, scores, sample_weight=weights[i] * weights[j]))
 
     def calibrate(
@@ -166,13 +211,21 @@ class PairModel(Estimator):
         """
         far = None if far is None else number(far, "far")
         p_target = number(p_target, "p_target")
-        self._calibrate(self._evaluate(X, y, cameras), far, p_target)
+        scores = evaluate(self, data_for(self, X, y, cameras))
+        set_calibration(self._model, scores, far, p_target)
         return self
 
-    def _calibrate(self, scores: _core.Roc, far: float | None, p_target: float) -> None:
-        decision = _core.calibrate(scores, far, p_target)
-        warn_if_unsupported(far, decision.calibration.n_impostors)
-        self._model.threshold, self._model.calibration = decision.threshold, decision.calibration
+    @property
+    def calibration_(self) -> Calibration | None:
+        """What the threshold was set for, and on how much evidence; None until calibrated."""
+        return described(self._model.calibration)
+
+    def threshold_at_far(self, far: float) -> float:
+        """The threshold that accepts a share `far` of the different pairs, once calibrated.
+
+        It is what `calibrate` would have set for that rate. The model is not changed.
+        """
+        return threshold_at_far(self._calibration, far)
 
     @property
     def _calibration(self) -> _core.Calibration:
@@ -213,14 +266,38 @@ class PairModel(Estimator):
         self._export().save(os.fspath(path))
 
 
-class Model(PairModel):
-    """A fitted model without a learner, as `as_model`, `fuse` and files from C++ give.
+def data_for(model: Model, X: Any, y: Any, cameras: Any = None) -> LabelledData:
+    """Labelled data, checked against what the model was fitted on."""
+    data = check_data(X, y, cameras, model.n_features_in_, model._columns_for(X))
+    if model._with_cameras and cameras is None and isinstance(data, SampleData):
+        warn(
+            "The model was fitted with cameras, but is scored without, so the easier pairs "
+            "within a camera count too. Pass cameras (in a search, with metadata routing on)"
+        )
+    return data
 
-    Parameters
-    ----------
-    n_threads : int, optional
-        For scoring; by default OpenMP's number.
-    """
 
-    def __init__(self, *, n_threads: int | None = None) -> None:
-        self.n_threads = n_threads
+def evaluate(model: Model, data: LabelledData) -> _core.Roc:
+    """The model's scores on all the pairs of the data, streamed."""
+    with model._running() as execution:
+        return _core.evaluate(model._model, data.dataset(), execution)
+
+
+def from_core(core: _core.Model) -> Model:
+    """The estimator that `exported` described in the model's notes; it takes `core` over."""
+    text = core.notes.get(NOTE, "{}")
+    try:
+        note = notes.loads(text)
+        known = issubclass(notes.CLASSES.get(note.get("class"), object), Model)
+        estimator: Model = notes.construct(note) if known else Model()
+        estimator._install(core, note.get("fitted", {}))
+    except (
+        AttributeError,
+        KeyError,
+        OverflowError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise ValueError(f"The model's {NOTE!r} note is damaged: {error!r}") from None
+    return estimator

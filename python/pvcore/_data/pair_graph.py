@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from .._arrays import Bools, Doubles, Ints
-from .._pairs import Pairs
+from .._base.arrays import Bools, Doubles, Ints
+from .pairs import Pairs
 
 
 def sample_ends(pairs: Any) -> Ints:

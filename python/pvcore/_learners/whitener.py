@@ -1,18 +1,17 @@
 """Preprocessing: centring, PCA, whitening and unit length."""
 
-from contextlib import suppress
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core
-from ._arrays import Doubles, as_floats
-from ._parameters import choice, flag, integer, number
-from ._runtime import MEMORY_MB
-from ._transformer import Transformer, find_step
-from ._validation import check_data, check_unlabelled
+from .. import _core
+from .._base.arrays import Doubles, as_floats
+from .._base.parameters import adjacent_columns, choice, flag, integer, number
+from .._base.runtime import MEMORY_MB
+from .._data.intake import check_data, check_unlabelled
+from .._model.transformer import Transformer, find_step
 
 
 class Whitener(Transformer):
@@ -111,13 +110,3 @@ class Whitener(Transformer):
     @property
     def n_components_(self) -> int:
         return self._n_features_out
-
-
-def adjacent_columns(columns: Any, width: int) -> _core.Columns:
-    with suppress(TypeError, ValueError):
-        kept = range(width)[columns]
-        if isinstance(kept, range) and kept and kept.step == 1 and (columns.stop or 0) <= width:
-            return _core.Columns(kept.start, len(kept))
-    raise ValueError(
-        f"columns must be a slice of adjacent features out of {width}, not {columns!r}"
-    )

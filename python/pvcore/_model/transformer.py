@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from . import _core
-from ._arrays import Doubles, Floats, as_numbers, check_columns, column_names
-from ._estimator import Estimator
-from ._pairs import Pairs
-from ._validation import as_pairs, as_samples
+from .. import _core
+from .._base.arrays import Doubles, Floats, as_numbers, check_columns, column_names
+from .._data.checks import as_pairs, as_samples
+from .._data.pairs import Pairs
+from .estimator import Estimator
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
@@ -45,6 +45,11 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         with self._running(mapped.size * samples.shape[1]) as execution:
             feature_map.transform(samples, mapped, execution)
         return mapped
+
+
+def feature_map_of(transformer: Transformer) -> _core.FeatureMap:
+    """What `transform` applies."""
+    return transformer._feature_map()
 
 
 def find_step(estimator: Estimator, kind: type) -> Any:

@@ -1,0 +1,1 @@
+"""Arrays, parameters, warnings and the process around the core. It knows nothing of pairs."""

@@ -1,0 +1,1 @@
+"""Samples, pairs and their labels, checked once and held as the core takes them."""

@@ -1,0 +1,140 @@
+"""The one check of what `fit`, `score` and `calibrate` are given."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.arrays import (
+    Floats,
+    Ints,
+    as_labels,
+    as_numbers,
+    check_columns,
+    column_names,
+    encode_labels,
+)
+from .._base.warn import warn
+from .checks import as_pair_labels, as_pairs, as_samples
+from .labelled import LabelledData, PairData, SampleData
+from .pairs import Pairs
+
+
+def check_data(
+    X: Any,
+    y: Any,
+    cameras: Any = None,
+    width: int | None = None,
+    columns: Sequence[str] | None = None,
+) -> LabelledData:
+    """Check either form of labelled data, as every `fit` does.
+
+    Parameters
+    ----------
+    X, y
+        Samples and their identities, or pairs and their labels. There must be both same and
+        different pairs.
+    cameras : array, optional
+        The camera of each sample.
+    width, columns : int and list of str, optional
+        The number of features to expect, and their names.
+
+    Returns
+    -------
+    SampleData or PairData
+        Identities and cameras are numbered by first appearance, and pair labels are bool.
+    """
+    names = column_names(X)
+    check_columns(names, columns, "X")
+    X = _as_rows(X)
+    if y is None:
+        raise ValueError("This requires y to be passed, but the target y is None")
+    if X.ndim >= 3:
+        if cameras is not None:
+            raise ValueError("cameras goes with identity labels: omit it for listed pairs")
+        samples, index = as_pairs(X, "X", width)
+        same, classes = as_pair_labels(y, "y", len(index))
+        return PairData(samples, same, index, columns=names, classes=classes)
+
+    samples = as_samples(X, "X", width)
+    identities, people = encode_labels(as_labels(y, "y", len(samples)))
+    if cameras is not None:
+        cameras = encode_labels(as_labels(cameras, "cameras", len(samples)))[0]
+    _check_not_side_by_side(samples, people)
+    _check_identities(identities, people, cameras)
+    return SampleData(samples, identities, cameras=cameras, columns=names)
+
+
+def check_unlabelled(X: Any) -> LabelledData:
+    """Either form of data, as if everybody in it were different."""
+    names = column_names(X)
+    X = _as_rows(X)
+    if X.ndim >= 3:
+        samples, index = as_pairs(X, "X")
+        return PairData(samples, np.zeros(len(index), dtype=bool), index, columns=names)
+    return SampleData(as_samples(X), np.arange(len(X), dtype=np.int64), columns=names)
+
+
+def with_privileged(data: LabelledData, privileged: Any) -> LabelledData:
+    """The data, with privileged features that were given in the form of its X."""
+    if not isinstance(data, PairData):
+        table = as_samples(privileged, "privileged")
+        if len(table) != len(data):
+            raise ValueError(f"privileged has {len(table)} rows, but X has {len(data)}")
+        return replace(data, privileged=table)
+    table, index = as_pairs(privileged, "privileged")
+    if len(index) != len(data):
+        raise ValueError(f"privileged has {len(index)} pairs, but X has {len(data)}")
+    if np.array_equal(index, data.index):
+        return replace(data, privileged=table)
+    # Each combination of a row of one table with a row of the other becomes a sample.
+    joint, places = np.unique((data.index * len(table) + index).ravel(), return_inverse=True)
+    rows, other_rows = np.divmod(joint, len(table))
+    return replace(
+        data, samples=data.samples[rows], index=places.reshape(-1, 2), privileged=table[other_rows]
+    )
+
+
+def _as_rows(X: Any) -> Pairs | NDArray[Any]:
+    rows = X if isinstance(X, Pairs) else as_numbers(X, "X")
+    if rows.shape[:1] == (0,):
+        raise ValueError(f"X is empty: it has shape {rows.shape}")
+    return rows
+
+
+def _check_not_side_by_side(samples: Floats, people: list[Any]) -> None:
+    n, width = samples.shape
+    shape = f"({n}, 2, {width // 2 if width % 2 == 0 else 'd'})"
+    advice = f"X must be Pairs or have shape (n, 2, d), here {shape}, not {samples.shape}"
+    if all(isinstance(label, bool | np.bool_) for label in people):
+        raise ValueError(f"y is bool, which labels pairs, so {advice}")
+    if set(people) in ({0, 1}, {-1, 1}):
+        warn(f"y was read as two identities, {sorted(people)}. If it labels pairs, {advice}")
+
+
+def _check_identities(identities: Ints, people: list[Any], cameras: Ints | None) -> None:
+    if len(people) == 1:
+        raise ValueError(
+            f"y has only one identity (one class), {people[0]!r}: different pairs need at least two"
+        )
+    counts = np.bincount(identities)
+    if counts.max() < 2:
+        raise ValueError("No identity in y has two samples, so there is no same pair")
+    positives = counts * (counts - 1) / 2
+    if cameras is not None:
+        if not cameras.any():
+            raise ValueError("All samples are from one camera, so no pair is left: omit cameras")
+        n_cameras = cameras.max() + 1
+        views, sizes = np.unique(identities * n_cameras + cameras, return_counts=True)
+        positives -= np.bincount(views // n_cameras, sizes * (sizes - 1) / 2)
+        if not positives.any():
+            raise ValueError("No identity is seen by two cameras, so there is no same pair")
+    top = int(positives.argmax())
+    share = positives[top] / positives.sum()
+    if share > 0.5 and counts[top] > 2 * max(np.median(counts), 2):
+        warn(
+            f"The label {people[top]!r} supplies {share:.0%} of the same pairs. If it marks junk "
+            "or unknown people, drop those rows"
+        )

@@ -1,0 +1,133 @@
+"""Labelled data in its two forms, behind one interface."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._base.arrays import Floats, Ints
+from .pair_graph import person_ends, sample_ends
+from .pairs import Pairs
+
+Self = TypeVar("Self", bound="LabelledData")
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledData(ABC):
+    """Samples with identities, or listed pairs with labels. A row is a sample or a pair.
+
+    Attributes
+    ----------
+    samples : array of shape (m, d)
+    y : array
+        The label of each row.
+    cameras : array of shape (m,), optional
+        If given, only pairs across cameras count.
+    privileged : array of shape (m, k), optional
+        Features of each sample that exist only in training.
+    columns : list of str, optional
+        The names of the features.
+    classes : two labels
+        How the user spelt "different" and "same".
+    """
+
+    __module__ = "pvcore.data"
+
+    samples: Floats
+    y: NDArray[Any]
+    _: KW_ONLY
+    cameras: NDArray[Any] | None = None
+    privileged: Floats | None = None
+    columns: list[str] | None = None
+    classes: Sequence[Any] = (False, True)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def X(self) -> Any:
+        """What an estimator's `fit` takes beside `y`."""
+        return self.arranged(self.samples)
+
+    @property
+    def fit_arguments(self) -> dict[str, Any]:
+        """The keywords of `fit`: `cameras` and `privileged`, where there are any."""
+        privileged = None if self.privileged is None else self.arranged(self.privileged)
+        given = {"cameras": self.cameras, "privileged": privileged}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def with_samples(self: Self, samples: Floats) -> Self:
+        """The same labels over other features of the same samples."""
+        return replace(self, samples=samples, columns=None)
+
+    @abstractmethod
+    def arranged(self, table: Floats) -> Any:
+        """A table with a row for each sample, in the form of `X`."""
+
+    @abstractmethod
+    def take(self: Self, rows: Ints) -> Self:
+        """Some rows. No other sample remains in the result."""
+
+    @property
+    @abstractmethod
+    def people(self) -> Ints:
+        """A number for the person in each sample, as far as the labels tell."""
+
+    @abstractmethod
+    def dataset(self) -> _core.Dataset:
+        """The C++ core's view of the data."""
+
+    def _of_samples(self, rows: Ints) -> dict[str, Any]:
+        fields = {"samples": self.samples, "cameras": self.cameras, "privileged": self.privileged}
+        return {name: values[rows] for name, values in fields.items() if values is not None}
+
+
+@dataclass(frozen=True, eq=False)
+class SampleData(LabelledData):
+    """Samples, with a number for the identity of each in `y`. Every pair of them counts."""
+
+    __module__ = "pvcore.data"
+
+    def arranged(self, table: Floats) -> Floats:
+        return table
+
+    def take(self, rows: Ints) -> "SampleData":
+        return replace(self, y=self.y[rows], **self._of_samples(rows))
+
+    @property
+    def people(self) -> Ints:
+        return self.y
+
+    def dataset(self) -> _core.Dataset:
+        return _core.Dataset.from_identities(self.samples, self.y, self.cameras)
+
+
+@dataclass(frozen=True, eq=False)
+class PairData(LabelledData):
+    """Listed pairs: two rows of `samples` in each row of `index`, and in `y` whether they match."""
+
+    __module__ = "pvcore.data"
+
+    index: Ints
+
+    def arranged(self, table: Floats) -> Pairs:
+        return Pairs(table, self.index)
+
+    def take(self, rows: Ints) -> "PairData":
+        used, index = np.unique(self.index[rows], return_inverse=True)
+        return replace(self, y=self.y[rows], index=index.reshape(-1, 2), **self._of_samples(used))
+
+    @cached_property
+    def people(self) -> Ints:
+        """Equal samples, and those joined by a chain of same pairs, are one person."""
+        people = np.zeros(len(self.samples), np.int64)
+        people[self.index] = person_ends(sample_ends(self.X), self.y)
+        return people
+
+    def dataset(self) -> _core.Dataset:
+        return _core.Dataset.from_pairs((self.samples, self.index), self.y.view(np.uint8))

@@ -1,0 +1,18 @@
+"""From a file back to an estimator or a gallery."""
+
+import os
+from typing import Any
+
+from .. import _core
+from .._model.model import from_core
+from .gallery import gallery_from_core
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model or a gallery that Python or C++ saved. No code in the file is run.
+
+    An estimator comes back in its class, with its parameters and fitted attributes. A model from
+    C++, or of a class that this version lacks, is a `Model`.
+    """
+    stored = _core.load(os.fspath(path))
+    return from_core(stored) if isinstance(stored, _core.Model) else gallery_from_core(stored)
