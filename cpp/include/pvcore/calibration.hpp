@@ -8,6 +8,16 @@
 
 namespace pvcore {
 
+/// Thresholds that allow for the number of people behind the scores: see error_rates.hpp.
+struct RateCurve {
+  /// The probability that a rate holds. Without one, it holds on average.
+  std::optional<double> confidence;
+  Index n_people = 0;
+  Index n_pairs_of_people = 0;
+  std::vector<double> rates;       ///< Descending from 1.
+  std::vector<double> thresholds;  ///< One for each rate.
+};
+
 struct Calibration {
   double slope = 1;
   double intercept = 0;
@@ -19,12 +29,14 @@ struct Calibration {
   Index n_impostors = 0;
   std::vector<Index> tail_counts;
   std::vector<double> tail_thresholds;
+  /// Absent if the scores came without their people.
+  std::optional<RateCurve> curve = {};
 
   /// ln p(score | same) - ln p(score | different)
   double llr(double score) const { return slope * score + intercept; }
   /// The probability of "same", at p_target.
   double probability(double score) const;
-  /// Below a rate of 1 / n_impostors this is the threshold just above every impostor.
+  /// From the curve. Without one it is the impostors' quantile, or just above them all.
   double threshold_for(double far) const;
 };
 
@@ -34,7 +46,8 @@ struct Decision {
 };
 
 /// Sets the threshold for `far` or, without one, for the least error at `p_target`. The scores
-/// should come from people whom the model was not fitted on.
+/// should come from people whom the model was not fitted on. This takes the pairs as independent:
+/// where people recur among them, use error_rates.hpp.
 Decision calibrate(const Roc& scores, std::optional<double> far = {}, double p_target = 0.5);
 
 }  // namespace pvcore
