@@ -10,14 +10,22 @@
 
 #include "pvcore/calibration.hpp"
 #include "pvcore/term.hpp"
+#include "pvcore/training_statistics.hpp"
 
 namespace pvcore {
+
+/// The class, parameters and fitted attributes of the Python estimator that saved a model.
+struct PythonState {
+  std::uint32_t version = 0;  ///< Of the layout of `json`.
+  std::string json;
+};
 
 /// Text that travels with a model. Scoring ignores it.
 struct Metadata {
   std::vector<std::string> columns;                       ///< Feature names, or none.
   std::array<std::string, 2> labels = {"false", "true"};  ///< For different and same.
   std::map<std::string, std::string> notes;
+  std::optional<PythonState> python = {};
 };
 
 /// score(x, y) = bias + sum of weight * form(map(x), map(y)); higher means more alike.
@@ -39,6 +47,8 @@ class Model {
   double threshold = 0;
   std::optional<Calibration> calibration;
   Metadata metadata;
+  /// Of the samples that it was fitted on. A model that was put together by hand has none.
+  std::optional<TrainingStatistics> training;
 
  private:
   Index n_features_;
