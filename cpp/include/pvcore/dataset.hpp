@@ -22,19 +22,23 @@ class Dataset {
   static Dataset from_pairs(const Pairs& pairs, Span<const std::uint8_t> same);
 
   /// At most `max_pairs` of the pairs: the positives (up to half of that number), then the nearest
-  /// negatives and random negatives in equal parts.
+  /// negatives and random negatives in equal parts. Where such a list would exceed the memory
+  /// budget, or be slower to train on than the whole, every pair within random groups of people.
   Dataset sampled(Index max_pairs, std::uint64_t seed = 0, const Execution& execution = {}) const;
 
   Samples samples() const { return samples_; }
+  /// The rows of samples() that take part, ascending.
+  std::vector<Index> rows() const;
   Index n_same() const;
   Index n_different() const;
   /// The rows of samples() that a DualSolution's key stands for. A listed pair's key is its place.
   IndexPair pair(Index key) const;
+
+  /// For the library's own use: PairSet is not part of its interface.
+  Dataset(Samples samples, std::shared_ptr<const PairSet> pairs);
   const PairSet& pairs() const { return *pairs_; }
 
  private:
-  Dataset(Samples samples, std::shared_ptr<const PairSet> pairs);
-
   Samples samples_;
   std::shared_ptr<const PairSet> pairs_;
 };

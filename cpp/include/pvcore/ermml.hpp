@@ -8,6 +8,7 @@
 #include "pvcore/dataset.hpp"
 #include "pvcore/loss.hpp"
 #include "pvcore/model.hpp"
+#include "pvcore/training.hpp"
 
 namespace pvcore {
 
@@ -29,14 +30,21 @@ struct ErmmlOptions {
   bool accelerated = true;
   /// False follows the paper's Algorithm 1: L starts at 1e-4 and only grows.
   bool adaptive_steps = true;
-  /// Ends when the objective falls by less than this a step, over three steps.
+  /// Ends when the objective falls by less than this a step, over three steps. Training on blocks
+  /// has no tolerance.
   double tol = 1e-3;
   Index max_iter = 1000;
   std::optional<Privileged> privileged;
-  /// Held-out people. The fit ends `patience` steps after their best Roc::log_auc, and returns the
-  /// model of that step.
+  /// Held-out people, in place of those that early stopping would take from the data. The fit ends
+  /// `patience` steps after their best Roc::log_auc, and returns the model of that step.
   std::optional<Dataset> validation;
   Index patience = 8;
+  /// A metric for M to start from, in place of the identity.
+  PriorModel prior_model = {};
+  /// Early stopping is the default while alpha, accelerated, adaptive_steps, tol and max_iter have
+  /// their default values, and the data have twice as many rows as features, with 50 identities of
+  /// two samples or 200 listed pairs of each class. Blocks are a default with adaptive steps only.
+  TrainingOptions training = {};
 };
 
 struct ErmmlResult {

@@ -8,6 +8,7 @@
 #include "pvcore/dataset.hpp"
 #include "pvcore/loss.hpp"
 #include "pvcore/model.hpp"
+#include "pvcore/training.hpp"
 
 namespace pvcore {
 
@@ -33,17 +34,29 @@ struct LadfOptions {
   /// A = A0 - MM' and B = B0 + NN', with this many columns.
   std::optional<Index> rank;
   /// SMO: the largest KKT violation. Semidefinite: the relative duality gap. Otherwise the relative
-  /// decrease over ten steps.
+  /// decrease over ten steps. Training on blocks has no tolerance.
   double tol = 1e-3;
-  /// By default 10^7 steps of SMO, or 2,000 of another solver.
+  /// By default 10^7 steps of SMO, 2,000 of another exact solver, or 1,000 blocks (three passes
+  /// over the samples, if that is more).
   std::optional<Index> max_iter;
   DualSolution warm_start;
+  /// Replaces `prior` with any model that is one quadratic form of some features. LADF fits that
+  /// model's scale, and learns a correction in those features.
+  PriorModel prior_model = {};
+  /// Multiplies the class weights, so that same pairs have this share of the loss. A small share
+  /// aims at a low FAR. By default 0.01 with a prior model and no class weights, and otherwise
+  /// none.
+  std::optional<double> p_target = {};
+  /// Early stopping trains on blocks. It is the default with a prior model, unless there is a
+  /// `max_iter`, a rank, the constraint, `blocks = false`, or nobody to hold out.
+  TrainingOptions training = {};
 };
 
 struct LadfResult {
   Model model;
   Report report;
-  DualSolution dual;  ///< Empty after a fit in the primal.
+  DualSolution dual;                    ///< Empty after a fit in the primal.
+  std::vector<IndexPair> support = {};  ///< The rows of the samples for each of dual.keys.
 };
 
 LadfResult fit_ladf(const Dataset& data, const LadfOptions& options = {},

@@ -52,36 +52,41 @@ void add_pairs(const Groups& groups, double weight, const Mat& samples, Neighbou
   }
 }
 
-// Samples are sorted by camera, so sample i pairs with exactly those from first_partner_[i] on.
-// The key of (i, j) is i * m + j.
+// Samples are sorted by group and camera, so sample i pairs with exactly those from
+// first_partner_[i] to the end of its group. The key of (i, j) is i * m + j.
 class AllPairs final : public PairSet {
  public:
-  /// `identities` and `cameras` belong to `rows`; without cameras, each sample has its own.
-  AllPairs(const std::vector<Index>& rows, Span<const Index> identities, Span<const Index> cameras)
+  /// The labels belong to `rows`; without cameras, each sample has its own.
+  AllPairs(const std::vector<Index>& rows, Span<const Index> identities, Span<const Index> cameras,
+           Span<const Index> groups)
       : m_(length(rows)), has_cameras_(!cameras.empty()), first_partner_(m_) {
     std::vector<Index> order(m_);
     std::iota(order.begin(), order.end(), 0);
-    if (has_cameras_) {
+    for (const Span<const Index>& labels : {cameras, groups}) {
+      if (labels.empty()) continue;
       std::stable_sort(order.begin(), order.end(),
-                       [&](Index a, Index b) { return cameras[a] < cameras[b]; });
+                       [&](Index a, Index b) { return labels[a] < labels[b]; });
     }
     for (auto* labels : {&rows_, &identities_, &cameras_}) labels->reserve(m_);
     for (const Index i : order) {
       rows_.push_back(rows[i]);
       identities_.push_back(identities[i]);
       cameras_.push_back(has_cameras_ ? cameras[i] : i);
+      if (!groups.empty()) groups_.push_back(groups[i]);
     }
     for (Index i = m_ - 1; i >= 0; --i) {
-      const bool last_of_camera = i + 1 == m_ || cameras_[i] != cameras_[i + 1];
+      const bool last_of_camera = i + 1 == group_end(i) || cameras_[i] != cameras_[i + 1];
       first_partner_[i] = last_of_camera ? i + 1 : first_partner_[i + 1];
     }
     n_same_ = by_identity().n_pairs() - (has_cameras_ ? by_both().n_pairs() : 0);
-    n_different_ = m_ * (m_ - 1) / 2 - (has_cameras_ ? by_camera().n_pairs() : 0) - n_same_;
+    const Index n_pairs = groups_.empty() ? m_ * (m_ - 1) / 2 : by_group().n_pairs();
+    n_different_ = n_pairs - (has_cameras_ ? by_camera().n_pairs() : 0) - n_same_;
   }
 
   bool is_listed() const override { return false; }
   bool contains(Index key) const override {
-    return key >= 0 && key < m_ * m_ && key % m_ >= first_partner_[key / m_];
+    return key >= 0 && key < m_ * m_ && key % m_ >= first_partner_[key / m_] &&
+           key % m_ < group_end(key / m_);
   }
   IndexPair pair(Index key) const override { return {key / m_, key % m_}; }
   double label(Index key) const override {
@@ -92,6 +97,7 @@ class AllPairs final : public PairSet {
   Span<const Index> cameras() const override {
     return has_cameras_ ? Span<const Index>(cameras_) : Span<const Index>();
   }
+  Span<const Index> groups() const override { return groups_; }
 
   void require_same() const override {
     if (n_same_ > 0) return;
@@ -123,7 +129,7 @@ class AllPairs final : public PairSet {
   Neighbours by_class(const Mat& samples, double same_weight, double different_weight,
                       const Execution&) const override {
     Neighbours out{Vec::Zero(m_), Mat::Zero(m_, samples.cols())};
-    add_pairs({std::vector<Index>(m_), {m_}}, different_weight, samples, out);
+    add_pairs(by_group(), different_weight, samples, out);
     add_pairs(by_camera(), -different_weight, samples, out);
     add_pairs(by_identity(), same_weight - different_weight, samples, out);
     add_pairs(by_both(), different_weight - same_weight, samples, out);
@@ -137,7 +143,8 @@ class AllPairs final : public PairSet {
     if (m_ <= 2 * kPartSize) return parts;
     const Groups people = by_identity();
     const Index n_parts = ceil_div(m_, kPartSize);
-    std::vector<std::vector<Index>> rows(n_parts), identities(n_parts), cameras(n_parts);
+    std::vector<std::vector<Index>> rows(n_parts), identities(n_parts), cameras(n_parts),
+        groups(n_parts);
     for (Index i = 0; i < m_; ++i) {
       const auto pieces = static_cast<double>(ceil_div(people.sizes[people.of[i]], kPartSize / 16));
       const auto piece = static_cast<Index>(uniform_hash(i, seed) * pieces);
@@ -146,9 +153,10 @@ class AllPairs final : public PairSet {
       rows[part].push_back(rows_[i]);
       identities[part].push_back(identities_[i]);
       cameras[part].push_back(cameras_[i]);
+      if (!groups_.empty()) groups[part].push_back(groups_[i]);
     }
     for (Index p = 0; p < n_parts; ++p) {
-      parts.push_back(std::make_unique<AllPairs>(rows[p], identities[p], cameras[p]));
+      parts.push_back(all_pairs(rows[p], identities[p], cameras[p], groups[p]));
     }
     return parts;
   }
@@ -162,8 +170,19 @@ class AllPairs final : public PairSet {
     Neighbours* neighbours;
   };
 
-  Groups by_identity() const { return Groups::by(identities_); }
-  Groups by_camera() const { return Groups::by(cameras_); }
+  Index group_end(Index i) const {
+    if (groups_.empty()) return m_;
+    return std::upper_bound(groups_.begin(), groups_.end(), groups_[i]) - groups_.begin();
+  }
+
+  Groups by_group() const {
+    return groups_.empty() ? Groups{std::vector<Index>(m_), {m_}} : Groups::by(groups_);
+  }
+  Groups within_groups(Span<const Index> labels) const {
+    return groups_.empty() ? Groups::by(labels) : by_group().split_by(Groups::by(labels));
+  }
+  Groups by_identity() const { return within_groups(identities_); }
+  Groups by_camera() const { return within_groups(cameras_); }
   Groups by_both() const { return by_identity().split_by(by_camera()); }
 
   template <class T>
@@ -195,17 +214,19 @@ class AllPairs final : public PairSet {
     Dense<T> storage(rows.count, kTileColumns);
     Dense<T> sums = Dense<T>::Zero(job.neighbours ? rows.count : 0, job.right.cols());
     double values[kTileColumns], labels[kTileColumns], total = 0;
-    for (Index first = first_partner_[rows.first]; first < m_; first += kTileColumns) {
+    const Index end = group_end(rows.end() - 1);
+    for (Index first = first_partner_[rows.first]; first < end; first += kTileColumns) {
       poll(execution);
-      const Index width = std::min(kTileColumns, m_ - first);
+      const Index width = std::min(kTileColumns, end - first);
       const auto partners = job.right.middleRows(first, width);
       auto tile = storage.leftCols(width);
       gemm<T>(Layout::kABt, job.left.middleRows(rows.first, rows.count), partners, tile);
       for (Index i = rows.first; i < rows.end(); ++i) {
         T* row = tile.row(i - rows.first).data();
         const Index skip = std::clamp<Index>(first_partner_[i] - first, 0, width);
-        const Index j = first + skip, n = width - skip;
+        const Index j = first + skip, n = std::clamp<Index>(group_end(i) - j, 0, width - skip);
         std::fill_n(row, skip, T{0});
+        std::fill(row + skip + n, row + width, T{0});
         if (n == 0) continue;
         add_offsets(row + skip, &job.self[j], job.self[i], kInfinity, values, n);
         match_labels(&identities_[j], identities_[i], labels, n);
@@ -222,7 +243,7 @@ class AllPairs final : public PairSet {
 
   Index m_;
   bool has_cameras_;
-  std::vector<Index> identities_, cameras_, first_partner_;
+  std::vector<Index> identities_, cameras_, groups_, first_partner_;
 };
 
 }  // namespace
@@ -230,7 +251,12 @@ class AllPairs final : public PairSet {
 std::unique_ptr<PairSet> all_pairs(Span<const Index> identities, Span<const Index> cameras) {
   std::vector<Index> rows(identities.size());
   std::iota(rows.begin(), rows.end(), 0);
-  return std::make_unique<AllPairs>(rows, identities, cameras);
+  return all_pairs(rows, identities, cameras, {});
+}
+
+std::unique_ptr<PairSet> all_pairs(const std::vector<Index>& rows, Span<const Index> identities,
+                                   Span<const Index> cameras, Span<const Index> groups) {
+  return std::make_unique<AllPairs>(rows, identities, cameras, groups);
 }
 
 }  // namespace pvcore

@@ -93,6 +93,12 @@ Dataset Dataset::from_pairs(const Pairs& pairs, Span<const std::uint8_t> same) {
   return {pairs.samples, listed_pairs(pairs.index, same)};
 }
 
+std::vector<Index> Dataset::rows() const {
+  std::vector<Index> rows = pairs_->rows();
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
 Index Dataset::n_same() const { return pairs_->n_same(); }
 Index Dataset::n_different() const { return pairs_->n_different(); }
 

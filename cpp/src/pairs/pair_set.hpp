@@ -62,6 +62,8 @@ class PairSet {
   /// The labels of rows(), which are sorted by camera. Empty where the set has no such labels.
   virtual Span<const Index> identities() const { return {}; }
   virtual Span<const Index> cameras() const { return {}; }
+  /// If there are groups, only samples of one group pair up, and rows() are sorted by group first.
+  virtual Span<const Index> groups() const { return {}; }
   /// Throw, naming the cause, if there is no such pair.
   virtual void require_same() const = 0;
   virtual void require_different() const = 0;
@@ -90,6 +92,9 @@ class PairSet {
 };
 
 std::unique_ptr<PairSet> all_pairs(Span<const Index> identities, Span<const Index> cameras);
+/// Among some rows of a table, to which the labels belong.
+std::unique_ptr<PairSet> all_pairs(const std::vector<Index>& rows, Span<const Index> identities,
+                                   Span<const Index> cameras, Span<const Index> groups);
 std::unique_ptr<PairSet> listed_pairs(Span<const IndexPair> index, Span<const std::uint8_t> same);
 
 /// The distinct samples of some pairs, ascending, and the pairs by position among them.
