@@ -9,7 +9,7 @@ from pvcore import PLDA, Pairs, Whitener
 from pvcore._cli import main
 from pvcore._experiments import picture_recipe
 from pvcore._experiments.picture_folders import holds_pictures, load_pictures
-from pvcore._files import read_samples
+from pvcore.files import read_samples
 
 cv2 = pytest.importorskip("cv2")
 images = pytest.importorskip("pvcore.images")

@@ -1,10 +1,16 @@
 import numpy as np
 import pytest
 
-from pvcore._files import Samples, read_pair_list, read_pairs
+from pvcore.files import Samples, read_scores
+from pvcore.files import read_pairs as read_pair_list
 
 NAMES = ["Ann/Ann_0001.jpg", "Ann/Ann_0002.jpg", "Bo/Bo_0001.jpg", "Bo/Bo_0012.jpg"]
 SAMPLES = Samples(np.zeros((4, 1)), names=np.array(NAMES))
+
+
+def read_pairs(*args, **options):
+    pairs = read_pair_list(*args, **options)
+    return pairs.index, pairs.labels
 
 
 @pytest.fixture
@@ -94,3 +100,59 @@ def test_a_short_name_must_be_unique(save):
 @pytest.mark.parametrize("text", ["0,1\nBo_0001,Ann_0001\n", "0,1,2\n2,0,0\n"])
 def test_column_numbers_of_pandas_are_no_pair(save, text):
     assert read_pairs(save(text), SAMPLES)[0].tolist() == [[2, 0]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann\t1\t2\nAnn\t1\tBo\t12\n",
+        "who pic who2 pic2\nAnn 1 2\nAnn 1 Bo 12\n",
+        "who,pic1,pic2,\nAnn,1,2,\nAnn,1,Bo,12\n",
+        "Ann_0001.jpg 7\nAnn_0002.jpg 7\nAnn_0001.jpg 0\nBo_0012.jpg 0\n",
+        "shot_x,shot_y,Verdict\nAnn_0001,Ann_0002,Yes\nAnn_0001,Bo_0012,No\n",
+        "shot_x,shot_y,match\nAnn_0001,Ann_0002,1\nAnn_0001,Bo_0012,0\n",
+        "# Two trials of the spring study\nAnn_0001 Ann_0002 tgt\nAnn_0001 Bo_0012 imp\n",
+    ],
+)
+def test_layouts_of_benchmarks_and_of_their_users(save, text):
+    index, labels = read_pairs(save(text), SAMPLES)
+    assert index.tolist() == [[0, 1], [0, 3]] and labels.tolist() == [True, False]
+
+
+def test_a_header_that_could_be_a_pair_is_noted(save):
+    assert "'Cy', 'Di'" in read_pair_list(save("Cy Di\nAnn_0001 Bo_0001\n"), SAMPLES).notes[0]
+
+
+def test_trials_between_two_sets(save):
+    enrolled = Samples(np.zeros((3, 1)), identities=np.array(["7", "5", "7"]))
+    trials = read_pair_list(save("7 Bo_0001 target\n5 Ann_0002 nontarget\n"), enrolled, SAMPLES)
+    assert trials.people[trials.index[:, 0]].tolist() == ["7", "5"]
+    assert trials.index[:, 1].tolist() == [2, 1]
+    assert read_pair_list(save("1,4\n3,2\n"), enrolled, SAMPLES).index.tolist() == [[0, 3], [2, 1]]
+    with pytest.raises(ValueError, match="row 2: column 1 holds '6', who is not enrolled"):
+        read_pair_list(save("7 Bo_0001 target\n6 Ann_0002 nontarget\n"), enrolled, SAMPLES)
+
+
+@pytest.mark.parametrize(
+    ("text", "needs_key"),
+    [
+        ("a c -0.5\nb a 2.5\nx y 0.1\n", True),
+        ("-0.5 a c\n2.5 a b\n", True),
+        ("a b 2.5 target\na c -0.5 nontarget\n", False),
+        ("2.5 target\n-0.5 nontarget\n", False),
+        ("1 2.5\n0 -0.5\n", False),
+        ("first,second,score,accepted,probability,label\na,b,2.5,1,.9,1\na,c,-.5,1,.6,0\n", False),
+    ],
+)
+def test_score_files(save, tmp_path, text, needs_key):
+    (tmp_path / "key").write_text("a b target\na c nontarget\n")
+    scores, same = read_scores(save(text), tmp_path / "key" if needs_key else None)
+    assert scores.tolist() == [2.5, -0.5] and same.tolist() == [True, False]
+
+
+def test_every_trial_needs_a_score_and_a_label(save, tmp_path):
+    (tmp_path / "key").write_text("1 a b\n0 a c\n")
+    with pytest.raises(ValueError, match="row 2: 'a c' has no score"):
+        read_scores(save("a b 0.5\n"), tmp_path / "key")
+    with pytest.raises(ValueError, match="has no labels"):
+        read_scores(save("a b 0.5\n"))

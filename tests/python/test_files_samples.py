@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from pvcore._files import read_samples
+from pvcore.files import read_samples
 
 CLEAN = "image,person,f0,f1\na.jpg,007,0.25,-1.5\nb.jpg,7,0.75,2\nc.jpg,Zoë,0.001,4.5\n"
 FEATURES = [[0.25, -1.5], [0.75, 2.0], [0.001, 4.5]]
@@ -205,9 +205,9 @@ def test_parquet_with_a_column_of_vectors(tmp_path):
     assert "row 2: column 'x'" in refusal(path)
 
 
-def test_parquet_without_pyarrow(tmp_path, monkeypatch):
+def test_parquet_without_pyarrow(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "pvcore[parquet]" in refusal(tmp_path / "samples.parquet")
+    assert "pvcore[parquet]" in refusal(save("PAR1", "samples.parquet"))
 
 
 @pytest.mark.parametrize("row", ["all,Total,1.001,5", "Average,,0.33,1.67", "Total,,1.00,5.00"])
@@ -224,3 +224,25 @@ def test_totals_in_any_language_are_known_by_their_sums(save):
 
 def test_a_person_may_be_called_sum(save):
     assert len(read_samples(save(f"{CLEAN}d.jpg,Sum,0.5,-2\n"), identity="person")) == 4
+
+
+def test_measurements_beside_an_embedding_are_set_aside(save):
+    header = ",".join(["det_score", "x1", "x2", *map(str, range(8))])
+    path = save(header + "\n" + "0.9,10.5,20.5," + ",".join(["0.25"] * 8) + "\n")
+    samples = read_samples(path, columns=None, keep=["x1"])
+    assert samples.columns == ("x1", *map(str, range(8)))
+    assert "'det_score' is not used" in samples.notes[0] and "'x2'" in samples.notes[1]
+
+
+@pytest.mark.parametrize("dialect", [",.", ";,", "\t.", " ."])
+@pytest.mark.parametrize("last", ["007", '"0,7"', ' "007"'])
+def test_long_tables_read_as_short_ones_do(save, dialect, last):
+    delimiter, mark = dialect
+    rows = [["id1", "f0", "f1"], *([f"{row:03d}", f"{row}.5", "-1e-3"] for row in range(99))]
+    text = "\n\n".join(map(delimiter.join, [*rows, [last, "2", "3.25"]])).replace(".", mark)
+    samples = read_samples(save(text), identity="id1")
+    assert samples.features.tolist() == [[row + 0.5, -1e-3] for row in range(99)] + [[2, 3.25]]
+    assert samples.identities[[7, -1]].tolist() == ["007", last.strip(' "')]
+    assert "row 201: column 'f1' holds 'inf'" in refusal(save(text[:-4] + "inf"), identity="id1")
+    other = text[:-4] + ('"3,25"' if mark == "." else "3.25")
+    assert "row 201: column 'f1' holds '3" in refusal(save(other), identity="id1")

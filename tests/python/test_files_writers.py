@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from pvcore._files import Samples, read_samples, write_csv, write_features, write_json
+from pvcore.files import Samples, read_samples, write_csv, write_features, write_json
 
 GUARDED = ["007", "=1+1", "@x", "-a", "+1", "1.0", "1e5", "3/4", "MARCH1", "TRUE", "'007", "9" * 16]
 PLAIN = ["7", "Zoë", "'t Hooft", 'say "a;=b", c', "0001_001.jpg", "Mark"]

@@ -14,11 +14,8 @@ import numpy as np
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, AttributeDetectors, Cosine, ERMMLPlus, Whitener
 from .._data.checks import as_samples
-from .._files import read_samples
-from .._files.arrays import read_arrays
-from .._files.errors import file_error
-from .._files.names import as_text
 from ..data import LabelledData, SampleData
+from ..files import FileError, read_arrays, read_samples
 from ..metrics import retrieval_from_model, scorer
 from ..model_selection import IdentityShuffleSplit, PredefinedIdentitySplit
 from . import options
@@ -63,13 +60,18 @@ def run(args: Namespace) -> None:
 
 def _read(path: Path) -> dict[str, Any]:
     if path.suffix.lower() not in (".npz", ".mat"):
-        raise file_error(path, "the demo reads .npz and .mat; for other files see pvcore fit")
-    samples, stored = read_samples(path, identity="identity"), read_arrays(path, "features")
+        raise FileError(path, "the demo reads .npz and .mat; for other files see pvcore fit")
+    samples, stored = (
+        read_samples(path, identity="identity"),
+        read_arrays(path, ["test_identities", "attributes"]),
+    )
     arrays = dict(features=samples.features, identity=samples.identities, camera=samples.cameras)
-    if stored.has("test_identities"):
-        first_split = np.atleast_2d(stored.get("test_identities"))[0]
-        arrays["tested"] = np.array([as_text(person) for person in first_split.tolist()])
-    if stored.has("attributes"):
+    if "test_identities" in stored:
+        first_split = np.atleast_2d(stored["test_identities"])[0]
+        if first_split.dtype.kind == "f":  # MATLAB stores every number as a float.
+            first_split = first_split.astype(np.int64)
+        arrays["tested"] = first_split.astype(str)
+    if "attributes" in stored:
         arrays["attributes"] = stored.get("attributes")
     return arrays
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from .. import Cosine, as_model
 from .._base.arrays import Doubles
-from .._files import Samples, write_json
 from .._model.model import Model
+from ..files import Samples, write_json
 from ..metrics import (
     RetrievalResult,
     VerificationResult,

@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._files import Samples, check_feature_path, write_features
-from .._files.errors import file_error
+from ..files import FileError, Samples, check_feature_path, write_features
 from . import options
 from .output import check_output, progress, report_facts, shows_bars
 
@@ -76,7 +75,7 @@ def run(args: Namespace) -> None:
         verbose=shows_bars(args),
     )
     if found.names != names:
-        raise file_error(args.folder, "changed while it was read; run the command again")
+        raise FileError(args.folder, "changed while it was read; run the command again")
     columns = tuple(
         f"{name}_{at}"
         for name, block in found.blocks.items()
@@ -114,6 +113,6 @@ def _labels(
     for name in names:
         found = rule.search(name)
         if not (found and found[1]):
-            raise file_error(folder / name, f"{option} finds nothing in {name!r}")
+            raise FileError(folder / name, f"{option} finds nothing in {name!r}")
         labels.append(found[1])
     return np.array(labels)

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import Pairs, Verifier, Whitener
-from .._files import Samples, read_samples
-from .._files.errors import file_error
 from .._learners import LEARNERS
+from ..files import FileError, Samples, read_samples
 from . import options
 from .info import describe
 from .inputs import blaming, labelled_data, load_samples
@@ -142,11 +141,11 @@ def _blocks(path: Path, samples: Samples) -> dict[str, slice]:
     start = 0
     for stem, names in groupby(samples.columns or (), lambda name: re.sub(r"_?\d+$", "", name)):
         if stem in blocks:
-            raise file_error(path, f"--fuse-blocks needs the columns of {stem!r} side by side")
+            raise FileError(path, f"--fuse-blocks needs the columns of {stem!r} side by side")
         blocks[stem] = slice(start, start + len(list(names)))
         start = blocks[stem].stop
     if len(blocks) < 2:
-        raise file_error(path, "--fuse-blocks needs runs of columns, such as a0, a1, b0, b1")
+        raise FileError(path, "--fuse-blocks needs runs of columns, such as a0, a1, b0, b1")
     return blocks
 
 
@@ -157,9 +156,9 @@ def _privileged(args: Namespace, samples: Samples, X: Any) -> Any:
     for note in extra.notes:
         say(f"note: {args.privileged}: {note}")
     if len(extra) != len(samples):
-        raise file_error(args.privileged, f"has {len(extra)} rows for {len(samples)} samples")
+        raise FileError(args.privileged, f"has {len(extra)} rows for {len(samples)} samples")
     if extra.names is not None and samples.names is not None:
         ours, theirs = samples.names.tolist(), extra.names.tolist()
         if ours != theirs and set(ours) == set(theirs):
-            raise file_error(args.privileged, f"has the samples of {args.samples} in another order")
+            raise FileError(args.privileged, f"has the samples of {args.samples} in another order")
     return Pairs(extra.features, X.index) if isinstance(X, Pairs) else extra.features

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .. import Gallery, Verifier, load, show_config
-from .._files import Samples
+from ..files import Samples
 from . import options
 from .inputs import blaming, load_samples
 from .output import report_facts

@@ -11,9 +11,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .. import Gallery, Pairs, as_model, load
-from .._files import Samples, read_pairs, read_samples
-from .._files.errors import file_error
 from .._model.model import Model
+from ..files import FileError, Samples, read_pairs, read_samples
 from .output import say
 
 
@@ -36,14 +35,14 @@ def blaming(path: Path) -> Iterator[None]:
     except ValueError as error:
         if str(path) in str(error):
             raise
-        raise file_error(path, str(error)) from error
+        raise FileError(path, str(error)) from error
 
 
 def load_model(path: Path) -> Model:
     with blaming(path):
         stored = load(path)
     if isinstance(stored, Gallery):
-        raise file_error(path, "holds a gallery, not a model")
+        raise FileError(path, "holds a gallery, not a model")
     return as_model(stored)
 
 
@@ -69,7 +68,7 @@ def load_samples(
         say(f"note: {path}: {note}")
     width = samples.features.shape[1]
     if model and width != model._model.n_features:
-        raise file_error(path, f"has {width} features; the model needs {model._model.n_features}")
+        raise FileError(path, f"has {width} features; the model needs {model._model.n_features}")
     if model and samples.columns and not columns:
         say(f"note: {path}: the model has no column names, so columns are matched by position")
     return samples
@@ -77,7 +76,7 @@ def load_samples(
 
 def identities_of(samples: Samples, path: Path) -> NDArray[np.str_]:
     if samples.identities is None:
-        raise file_error(path, "has no identities; give --identity COLUMN or --identity-file FILE")
+        raise FileError(path, "has no identities; give --identity COLUMN or --identity-file FILE")
     return samples.identities
 
 
@@ -96,9 +95,10 @@ def labelled_data(args: Namespace, samples: Samples) -> tuple[Any, NDArray[Any],
         return frame, identities, cameras_of(args, samples, args.samples)
     if args.camera is not None:
         raise ValueError("--camera goes with identities, not with --pairs")
-    index, labels = read_pairs(args.pairs, samples, by=args.by)
+    pairs = read_pairs(args.pairs, samples, by=args.by)
+    index, labels = pairs.index, pairs.labels
     if labels is None:
-        raise file_error(args.pairs, "has no labels to say which pairs show the same person")
+        raise FileError(args.pairs, "has no labels to say which pairs show the same person")
     return Pairs(frame, index), labels, None
 
 

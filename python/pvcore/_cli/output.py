@@ -7,8 +7,7 @@ from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from .._files import write_csv, write_json
-from .._files.errors import file_error
+from ..files import FileError, write_csv, write_json
 
 Rows = Iterable[Sequence[object]]
 
@@ -30,18 +29,18 @@ def shows_bars(args: Namespace) -> bool:
 def check_output(path: Path, *inputs: Path | None) -> None:
     """Refuse now, and not after the work, a file that cannot or must not be written."""
     if path.is_dir():
-        raise file_error(path, "is a folder; name a file to write")
+        raise FileError(path, "is a folder; name a file to write")
     if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
-        raise file_error(path, "is also an input; name another file to write")
+        raise FileError(path, "is also an input; name another file to write")
     if path.exists() and not os.access(path, os.W_OK):
-        raise file_error(path, "cannot be written: it is read-only")
+        raise FileError(path, "cannot be written: it is read-only")
     if path.is_file() or not path.exists():
         _check_writable(path.resolve().parent, path)
 
 
 def make_folder(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
-        raise file_error(folder, "is a file; name a folder to write into")
+        raise FileError(folder, "is a file; name a folder to write into")
     folder.mkdir(parents=True, exist_ok=True)
     _check_writable(folder, folder)
 
@@ -53,7 +52,7 @@ def check_report(args: Namespace, *inputs: Path | None) -> None:
     check_output(args.output, *inputs)
     args.format = args.format or args.output.suffix.lower().removeprefix(".")
     if args.format not in ("csv", "json"):
-        raise file_error(args.output, "name a .csv or .json file, or add --csv or --json")
+        raise FileError(args.output, "name a .csv or .json file, or add --csv or --json")
 
 
 def report(args: Namespace, header: Sequence[str], rows: Rows) -> None:
@@ -117,4 +116,4 @@ def _check_writable(folder: Path, wanted: Path) -> None:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         cause = error.strerror if folder.exists() else "its folder does not exist"
-        raise file_error(wanted, f"cannot be written: {cause}") from None
+        raise FileError(wanted, f"cannot be written: {cause}") from None

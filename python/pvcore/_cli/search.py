@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from .. import Gallery
-from .._files import Samples
-from .._files.errors import file_error
+from ..files import FileError, Samples
 from . import options
 from .inputs import blaming, identities_of, load_model, load_samples, names_of
 from .output import check_report, report, shows_bars
@@ -51,7 +50,7 @@ def run(args: Namespace) -> None:
     check_report(args, args.model, args.gallery, args.queries, args.identity_file)
     model = load_model(args.model)
     if args.fpir is not None and model._model.calibration is None:
-        raise file_error(args.model, "is not calibrated, so has no threshold for --fpir")
+        raise FileError(args.model, "is not calibrated, so has no threshold for --fpir")
     known = load_samples(args, args.gallery, model)
     queries = load_samples(args, args.queries, model, labelled=False)
     labels = identities_of(known, args.gallery) if args.identify else known.identities

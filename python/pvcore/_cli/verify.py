@@ -11,9 +11,8 @@ import numpy as np
 
 from .. import Pairs
 from .._base.warn import warn_if_unsupported
-from .._files import Samples, read_pairs
-from .._files.errors import file_error
 from .._model.model import Model
+from ..files import FileError, Samples, read_pairs
 from . import options
 from .inputs import blaming, load_model, load_samples, names_of
 from .output import check_report, report
@@ -50,7 +49,8 @@ def run(args: Namespace) -> None:
     threshold = _threshold(args, model)
     first = second = load_samples(args, args.samples, model)
     if args.pairs:
-        index, labels = read_pairs(args.pairs, first, by=args.by)
+        listed = read_pairs(args.pairs, first, by=args.by)
+        index, labels = listed.index, listed.labels
         pairs = Pairs(first.features, index)
     else:
         second = load_samples(args, args.against, model)
@@ -77,7 +77,7 @@ def _threshold(args: Namespace, model: Model) -> float:
         return float(model.threshold_ if args.threshold is None else args.threshold)
     calibration = model._model.calibration
     if calibration is None:
-        raise file_error(args.model, "is not calibrated, so has no threshold for --far")
+        raise FileError(args.model, "is not calibrated, so has no threshold for --far")
     warn_if_unsupported(args.far, calibration.n_impostors)
     with blaming(args.model):
         return calibration.threshold_for(args.far)
@@ -86,6 +86,6 @@ def _threshold(args: Namespace, model: Model) -> float:
 def _row_by_row(args: Namespace, first: Samples, second: Samples) -> Pairs:
     if len(first) != len(second) and min(len(first), len(second)) > 1:
         cause = f"has {len(second)} samples, but {args.samples} has {len(first)}"
-        raise file_error(args.against, f"{cause}; to compare all with all, use pvcore search")
+        raise FileError(args.against, f"{cause}; to compare all with all, use pvcore search")
     rows = np.broadcast_arrays(np.arange(len(first)), np.arange(len(second)))
     return Pairs(first.features, np.column_stack(rows), second.features)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._files import Samples, read_pair_list
+from ..files import Samples, read_pairs
 
 PEDESTRIAN_DESCRIPTORS = ("lomo", "gog")
 FACE_DESCRIPTORS = ("point-sift", "dense-sift", "face-lbp", "head-lbp")
@@ -66,7 +66,7 @@ def _face_pairs(root: Path, names: list[str]) -> dict[str, Any]:
     path = next((path for path in places if path.is_file()), None)
     if path is None:
         raise ValueError(f"{root}: LFW's pairs.txt must be in this folder or beside it")
-    pairs = read_pair_list(path, Samples(np.empty((len(names), 0)), names=np.array(names)))
+    pairs = read_pairs(path, Samples(np.empty((len(names), 0)), names=np.array(names)))
     if pairs.folds is None:
         raise ValueError(f"{path}: has no folds; the protocol needs LFW's own pairs.txt")
     used, index = np.unique(pairs.index, return_inverse=True)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from .._base.parameters import choice, integer
 from .._base.warn import warn
-from .._files import write_json
+from ..files import write_json
 from .benchmarks import Benchmark, load
 from .catalogue import EXPERIMENTS, Experiment
 from .report import Row, record, table

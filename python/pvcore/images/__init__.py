@@ -2,12 +2,14 @@
 
 try:
     import cv2  # noqa: F401
+    import PIL  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        f'pvcore.images needs OpenCV ({error}); install it with: pip install ".[images]"'
+        f'pvcore.images needs OpenCV and Pillow ({error}); install it with: pip install ".[images]"'
     ) from error
 
 from ._descriptors import DESCRIPTORS, describe
 from ._extract import PictureFeatures, extract
+from ._pictures import find_pictures, read_picture
 
-__all__ = ["DESCRIPTORS", "PictureFeatures", "describe", "extract"]
+__all__ = ["DESCRIPTORS", "PictureFeatures", "describe", "extract", "find_pictures", "read_picture"]

@@ -1,23 +1,37 @@
 """Finding and reading picture files, and bringing pixels to 8-bit BGR."""
 
+import io
 import os
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ._arrays import Array
 
-# The last few may be beyond the installed OpenCV: better an error than a picture silently left out.
+# The last few may be beyond the installed Pillow: better an error than a picture silently left out.
 SUFFIXES = frozenset(
     {".bmp", ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".jp2"}
     | {".pbm", ".pgm", ".ppm", ".pnm", ".gif", ".avif", ".heic", ".heif"}
 )
+# Whatever a file's name, only these decoders see it. Some of Pillow's others start programs.
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF")
 
 
-def find_pictures(folder: Path) -> list[str]:
-    """Sorted POSIX paths, relative to the folder, of the pictures that are not hidden."""
+def find_pictures(folder: str | os.PathLike[str]) -> list[str]:
+    """List the pictures that `extract` would describe.
+
+    Parameters
+    ----------
+    folder : path
+
+    Returns
+    -------
+    list of str
+        Sorted POSIX paths, relative to the folder, of the pictures that are not hidden.
+    """
     names = []
     for parent, folders, files in os.walk(folder, onerror=_refuse_folder, followlinks=True):
         here = Path(parent)
@@ -35,22 +49,47 @@ def find_pictures(folder: Path) -> list[str]:
     return sorted(names)
 
 
-def read_picture(path: Path) -> Array:
-    """Decode a file to 8-bit BGR, turned as its EXIF orientation says."""
+def read_picture(path: str | os.PathLike[str]) -> Array:
+    """Decode a picture file as Pillow does, turned as its EXIF orientation says.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    uint8 array of shape (height, width, 3)
+        In OpenCV's BGR order.
+    """
     try:
-        # cv2.imread cannot open non-ASCII paths on Windows.
-        content = np.frombuffer(path.read_bytes(), np.uint8)
+        content = Path(path).read_bytes()
     except OSError as error:
         raise ValueError(error.strerror) from error
-    if content.size == 0:
+    if not content:
         raise ValueError("the file is empty")
     try:
-        pixels = cv2.imdecode(content, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
-    except cv2.error:
-        pixels = None
-    if pixels is None:
-        raise ValueError("damaged, or not in a format that OpenCV reads")
+        pixels = _decode(content)
+    except Exception as error:  # For damaged files the decoders raise a dozen types.
+        raise ValueError("damaged, or not in a format that Pillow reads") from error
     return as_bgr(pixels)
+
+
+def _decode(content: bytes) -> Array:
+    try:
+        picture = ImageOps.exif_transpose(Image.open(io.BytesIO(content), formats=_FORMATS))
+    except UnidentifiedImageError:
+        if not content.startswith((b"II", b"MM")):
+            raise
+        # Pillow has no mode for a TIFF with several floating-point channels.
+        pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+        if pixels is None:
+            raise
+        return pixels
+    if picture.mode == "F":
+        return np.asarray(picture)
+    if picture.mode.startswith("I"):  # Deep grey, which Pillow would clip to 255 and not scale.
+        return np.asarray(picture).astype(np.uint16)
+    return np.asarray(picture.convert("RGBA"))[..., 2::-1]
 
 
 def as_bgr(image: ArrayLike) -> Array:

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import file_error
-from .names import match_key
-from .table import Cells, Table
+from ._errors import FileError, listed
+from ._names import match_key
+from ._table import Cells, Table, TextColumn
 
 # These match whole headers, as match_key spells them.
-_INDEX = re.compile(r"|#|unnamed: \d+|(index )?level \d+|index|idx|row|line|no\.?|nr\.?|number")
+INDEX = re.compile(r"|#|unnamed: \d+|(index )?level \d+|index|idx|row|line|no\.?|nr\.?|number")
 SAMPLE_NAME = re.compile(
-    r"(image|img|picture|photo|file|sample|utterance|utt) ?(name|path|file|id)?|path|name"
+    r"(image|img|picture|photo|file|sample|utterance|utt) ?(name|path|file|id)?|path|name|key"
 )
 BOOKKEEPING = re.compile(
     r"(.* )?(id|pid|uid|uuid)|(identity|identities|person|subject|speaker|user|label|class|target"
@@ -29,6 +29,11 @@ _NUMBER_LIKE = re.compile(
     r"|-?(nan|inf)|true|false",
     re.IGNORECASE,
 )
+# Beside an embedding, these many values are something else: the corners of a box in numbered
+# columns, or a face's five landmarks and its pose in one cell.
+_LONGEST_STRAY_RUN = 4
+_LONGEST_STRAY_VECTOR = 16
+_STRAY_RATIO = 4  # How many times longer a run of numbered columns must be, to be the embedding.
 
 
 def choose_features(
@@ -39,20 +44,54 @@ def choose_features(
     A column with any number in it is a feature unless it is known to be something else, so a bad
     cell ends in an error and not in a dropped column.
     """
-    numeric = [column for column in values if np.isfinite(values[column]).any()]
+    lengths = {column: length for column in values if (length := table.vector_length(column))}
+    numeric = {column for column in values if np.isfinite(values[column]).any()}
     stems = Counter(_stem(table, column) for column in numeric)
-    features, notes = [], []
+    reasons: dict[int, str | None] = {}
     for column, numbers in values.items():
         stem = _stem(table, column)
-        in_series = stem is not None and stems[stem] > np.isfinite(numbers).any()
-        reason = None if column in keep or in_series else _why_not(table, column, numbers)
-        if reason is None:
-            features.append(column)
-        elif reason:
-            notes.append(f"{table.describe(column)} is not used as a feature: {reason}")
+        in_series = stem is not None and stems[stem] > (column in numeric)
+        is_clear = column in keep or column in lengths or in_series
+        reasons[column] = None if is_clear else _why_not(table, column, numbers)
+    strays = _strays(table, [column for column in values if reasons[column] is None], lengths)
+    reasons |= {at: "it is not part of the feature vector" for at in strays if at not in keep}
+    features = [column for column, reason in reasons.items() if reason is None]
+    notes = [
+        f"{table.describe(column)} is not used as a feature: {reason}"
+        for column, reason in reasons.items()
+        if reason
+    ]
     if not features:
-        raise file_error(table.path, "has no columns of numbers to use as features")
+        raise FileError(table.path, "has no columns of numbers to use as features")
+    if len(features) > 1 and lengths.keys() & set(features):
+        joined = listed([table.header[column] for column in features])
+        notes.append(f"the columns {joined} are joined; to use one alone, give it as the array")
+    loose = [column for column in features if column not in lengths]
+    return features, notes + _doubt_whole_numbers(table, values, loose, keep)
 
+
+def _strays(table: Table, columns: list[int], lengths: Mapping[int, int]) -> list[int]:
+    """The few measurements beside an embedding: a detector's score, a box, an age."""
+    vectors = [column for column in columns if column in lengths]
+    loose = [column for column in columns if column not in lengths]
+    longest = max([len(loose), *lengths.values()])
+    short = [at for at in vectors if lengths[at] < longest and lengths[at] <= _LONGEST_STRAY_VECTOR]
+    if len(loose) < longest:
+        return short + loose
+    stems = {column: _stem(table, column) for column in loose}
+    runs = Counter(stems.values())
+    run_lengths = {at: 1 if stem is None else runs[stem] for at, stem in stems.items()}
+    most = min(_LONGEST_STRAY_RUN, max(run_lengths.values(), default=0) // _STRAY_RATIO)
+    apart = [column for column in loose if run_lengths[column] <= most]
+    return short + (apart if 2 * len(apart) < len(loose) else [])
+
+
+def _doubt_whole_numbers(
+    table: Table, values: Mapping[int, NDArray[Any]], features: list[int], keep: Collection[int]
+) -> list[str]:
+    """Refuse whole numbers that stand out among the features, and note any others."""
+    stems = Counter(_stem(table, column) for column in features)
+    notes = []
     whole = [column for column in features if _is_whole(values[column])]
     fractional = set(features) - set(whole)
     fractional_stems = {_stem(table, column) for column in fractional}
@@ -67,10 +106,10 @@ def choose_features(
             stands_out = at_edge and (len(fractional) > len(whole) or _counts_rows(values[column]))
         doubt = f"{table.describe(column)} holds only whole numbers, as an index or a label would"
         if stands_out:
-            raise file_error(table.path, f"{doubt}; say whether to ignore or keep it")
+            raise FileError(table.path, f"{doubt}; say whether to ignore or keep it")
         if fractional and table.has_header:
             notes.append(f"{doubt}, and is used as a feature")
-    return features, notes
+    return notes
 
 
 def choose_name_column(table: Table, others: Mapping[int, NDArray[Any]]) -> int | None:
@@ -78,8 +117,10 @@ def choose_name_column(table: Table, others: Mapping[int, NDArray[Any]]) -> int 
     ranked = []
     for column, numbers in others.items():
         cells, key = table.columns[column], match_key(table.header[column])
+        is_text = isinstance(cells, TextColumn)
+        if table.vector_length(column) or (is_text and _is_structure(cells)):
+            continue
         by_header = bool(SAMPLE_NAME.fullmatch(key))
-        is_text = not isinstance(cells, np.ndarray)
         complete = all(cells) if is_text else np.isfinite(numbers).all()
         unique = len(set(cells)) == len(numbers)
         if complete and (by_header or (unique and not np.isfinite(numbers).any())):
@@ -94,7 +135,7 @@ def _why_not(table: Table, column: int, numbers: NDArray[Any]) -> str | None:
     if not isinstance(cells, np.ndarray) and not any(cells):
         return "it is empty" if table.has_header and key else ""
     if _is_whole(finite):
-        if _INDEX.fullmatch(key) and (key or column == 0):
+        if INDEX.fullmatch(key) and (key or column == 0):
             return "it is an index"
         if SAMPLE_NAME.fullmatch(key) or BOOKKEEPING.fullmatch(key):
             return "it labels the samples"
@@ -103,7 +144,7 @@ def _why_not(table: Table, column: int, numbers: NDArray[Any]) -> str | None:
     if not finite.size:
         return None if _looks_numeric(cells) else "it holds text"
     if not key:
-        raise file_error(table.path, f"{table.describe(column)} has numbers but no name")
+        raise FileError(table.path, f"{table.describe(column)} has numbers but no name")
     if table.has_header and _counts_rows(numbers):
         return "it counts the rows"
     return None
@@ -113,7 +154,11 @@ def _stem(table: Table, column: int) -> str | None:
     """What f0, f1, f2... share; None for a name that is not numbered."""
     key = match_key(table.header[column])
     stem, numbered = re.subn(r"\d+", "", key)
-    return stem if numbered and table.has_header and not _INDEX.fullmatch(key) else None
+    return stem if numbered and table.has_header and not INDEX.fullmatch(key) else None
+
+
+def _is_structure(cells: Cells) -> bool:
+    return all(re.fullmatch(r"[\[{].*[\]}]", cell, re.DOTALL) for cell in cells)
 
 
 def _looks_numeric(cells: Cells) -> bool:

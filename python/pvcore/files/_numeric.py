@@ -7,18 +7,21 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import quoted
-from .table import Cells, Table
+from ._errors import FileError, quoted
+from ._table import Cells, Table, TextColumn
+from ._vectors import parse_vector
 
 DecimalMark = Literal[".", ","]
 
-_THOUSANDS = re.compile(r"[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+THOUSANDS = re.compile(r"[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def to_numbers(cells: Cells) -> NDArray[Any]:
     """The values of a column, with NaN for each cell that is not a number."""
     if isinstance(cells, np.ndarray):
         return cells
+    if isinstance(cells, list):
+        return np.full(len(cells), np.nan)
     try:
         if "_" not in cells.packed:
             return np.fromiter(map(float, cells), np.float64)
@@ -42,7 +45,8 @@ def as_features(values: NDArray[Any]) -> NDArray[np.floating[Any]]:
     return np.ascontiguousarray(values, dtype=np.float32 if exact else np.float64)
 
 
-def check_finite(table: Table, column: int, values: NDArray[Any]) -> None:
+def read_numbers(table: Table, column: int, values: NDArray[Any]) -> NDArray[Any]:
+    """The `values` of a column, once they are known to be finite."""
     bad = np.flatnonzero(~np.isfinite(values))
     if bad.size:
         cell = str(list(table.columns[column])[bad[0]])
@@ -50,6 +54,29 @@ def check_finite(table: Table, column: int, values: NDArray[Any]) -> None:
         if 2 * bad.size > len(values):
             cause += "; if it is not a feature, ignore the column"
         raise table.error(column, bad[0], cause)
+    return values
+
+
+def read_vectors(table: Table, column: int) -> NDArray[Any]:
+    """The vectors in the cells of a column, one a row."""
+    vectors: list[NDArray[Any]] = []
+    for row, cell in enumerate(table.columns[column]):
+        try:
+            vector = parse_vector(cell)
+        except (ValueError, OverflowError):
+            cause = f"holds {quoted(str(cell))}, which is not a vector of numbers"
+            if "..." in str(cell):
+                cause = "holds a vector that was cut to '...' when printed; save it with tolist()"
+            raise table.error(column, row, cause) from None
+        if vector.ndim != 1 or not vector.size:
+            raise table.error(column, row, "holds no vector")
+        if vectors and len(vector) != len(vectors[0]):
+            cause = f"has {len(vector)} values, but {len(vectors[0])} in row {table.lines[0]}"
+            raise table.error(column, row, cause)
+        if not np.isfinite(vector).all():
+            raise table.error(column, row, "holds a value that is not a finite number")
+        vectors.append(vector)
+    return np.stack(vectors)
 
 
 def check_decimal_mark(table: Table, columns: Sequence[int], decimal: DecimalMark | None) -> None:
@@ -58,11 +85,13 @@ def check_decimal_mark(table: Table, columns: Sequence[int], decimal: DecimalMar
     def cells_with(mark: str) -> Iterator[tuple[int, int, str]]:
         for column in columns:
             cells = table.columns[column]
-            if not isinstance(cells, np.ndarray) and mark in cells.packed:
+            if isinstance(cells, TextColumn) and mark in cells.packed:
                 yield from ((column, row, cell) for row, cell in enumerate(cells) if mark in cell)
 
     first = {mark: found for mark in ".," if (found := next(cells_with(mark), None))}
-    usual: str | None = decimal
+    usual = decimal or table.decimal_mark
+    if table.decimal_mark not in (None, usual):
+        raise FileError(table.path, f"has the decimal mark {table.decimal_mark!r}, not {usual!r}")
     if usual is None and len(first) == 2:
         counts = {mark: sum(1 for _ in cells_with(mark)) for mark in first}
         usual = max(counts, key=counts.__getitem__)
@@ -71,7 +100,7 @@ def check_decimal_mark(table: Table, columns: Sequence[int], decimal: DecimalMar
             cause = f"holds {quoted(cell)}, but the file's decimal mark is {usual!r}"
             raise table.error(column, row, cause)
         may_group = usual is None and (mark == "," or table.delimiter == ";")
-        if may_group and all(_THOUSANDS.fullmatch(text) for _, _, text in cells_with(mark)):
+        if may_group and all(THOUSANDS.fullmatch(text) for _, _, text in cells_with(mark)):
             cause = f"holds {quoted(cell)}, where {mark!r} may mark decimals or thousands"
             fix = "state the decimal mark, or save without thousands separators"
             raise table.error(column, row, f"{cause}; {fix}")

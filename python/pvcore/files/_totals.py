@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .delimited import TextColumn
-from .names import match_key
-from .table import Table
+from ._names import match_key
+from ._table import Cells, Table, TextColumn
 
 _TITLE = re.compile(r"(grand )?(totals?|sum|mean|average):?")
 _FEWEST_UNTITLED = 6  # Among fewer rows, the last could be the sum of the rest by chance.
@@ -34,7 +33,10 @@ def ends_in_totals(table: Table, values: Mapping[int, NDArray[Any]]) -> bool:
 
 
 def without_last_row(table: Table) -> Table:
-    columns = [TextColumn(list(cells)[:-1]) for cells in _text_columns(table)]
+    columns: list[Cells] = [
+        TextColumn(list(cells)[:-1]) if isinstance(cells, TextColumn) else cells[:-1]
+        for cells in table.columns
+    ]
     return replace(table, columns=columns, lines=table.lines[:-1])
 
 

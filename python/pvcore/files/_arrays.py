@@ -1,0 +1,133 @@
+"""Named arrays, each loaded only when it is asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import FileError, listed, quoted, reading
+from ._names import as_text, match_key
+from ._table import find_names
+
+UNNAMED = "array"  # The name of the array in a file that holds just one, as .npy does.
+EVERY_ARRAY = "*"
+
+
+class Entry(NamedTuple):
+    shape: tuple[int, ...]
+    is_numeric: bool
+    load: Callable[[], NDArray[Any]]
+
+    @classmethod
+    def of(cls, array: NDArray[Any]) -> "Entry":
+        return cls(array.shape, array.dtype.kind in "iuf", lambda: array)
+
+    @classmethod
+    def refused(cls, path: Path, cause: str) -> "Entry":
+        """An array that we cannot read, which is no fault unless it is needed."""
+
+        def refuse() -> NoReturn:
+            raise FileError(path, cause)
+
+        return cls((), False, refuse)
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The shape without its axes of length 1. MATLAB has no vectors, and networks add axes."""
+        return tuple(length for length in self.shape if length != 1)
+
+
+@dataclass
+class Arrays:
+    path: Path
+    entries: dict[str, Entry]
+    is_keyed: bool = False  # By its format: each array is one sample, and is named after it.
+    is_matlab: bool = False
+
+    def has(self, name: str) -> bool:
+        return not self.is_keyed and match_key(name) in map(match_key, self.entries)
+
+    def find(self, name: str) -> str:
+        """The name as the file spells it."""
+        names = list(self.entries)
+        if name in self.entries:
+            return name
+        return names[find_names(self.path, names, [name], "array")[0]]
+
+    def or_unnamed(self, name: str) -> str:
+        return UNNAMED if list(self.entries) == [UNNAMED] else name
+
+    def get(self, name: str) -> NDArray[Any]:
+        with reading(self.path, f"the array {quoted(name)}"):
+            return self.entries[self.find(name)].load()
+
+    def text(self, name: str) -> list[str]:
+        array = self.get(name)
+        if array.size != max(array.shape, default=1):
+            raise FileError(self.path, f"{quoted(name)} has shape {array.shape}, not one column")
+        with reading(self.path, f"names in {quoted(name)}"):
+            texts = [as_text(_unwrap(value)) for value in array.ravel().tolist()]
+        if "" in texts:
+            raise FileError(self.path, f"{quoted(name)} is empty", texts.index("") + 1)
+        return texts
+
+    def matrix(self, name: str) -> NDArray[Any]:
+        """One sample a row. A single vector is one sample."""
+        array = self.get(name)
+        matrix = np.atleast_2d(array if array.ndim == 2 else array.squeeze())
+        if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "biuf":
+            found = f"{quoted(name)} is {array.dtype} of shape {array.shape}"
+            raise FileError(self.path, f"{found}, not real numbers of shape (samples, features)")
+        return matrix
+
+    def feature_array(self, is_labelled: bool) -> str | None:
+        """The name of the features, or None if each array is one sample."""
+        if self.is_keyed:
+            return None
+        if self.has("features") or list(self.entries) == [UNNAMED]:
+            return self.or_unnamed("features")
+        numeric = {n: e for n, e in self.entries.items() if e.is_numeric and n != "pairs"}
+        matrices = [name for name, entry in numeric.items() if len(entry.axes) > 1]
+        if not is_labelled and len(numeric) == len(self.entries) > 2 * len(matrices):
+            # Labels stand beside a matrix too, but are as long as it is, not as wide.
+            widths = {(numeric[name].axes[-1],) for name in matrices}
+            n_like_rows = sum(entry.axes in widths for entry in numeric.values())
+            if not matrices or (n_like_rows > 2 and not self.is_matlab):
+                return None
+        candidates = matrices or [name for name, entry in numeric.items() if len(entry.shape) == 2]
+        if len(candidates) != 1:
+            there = listed(candidates or list(self.entries)) or "none"
+            cause = (
+                f"say which array holds the features, or '{EVERY_ARRAY}' for all; it has {there}"
+            )
+            raise FileError(self.path, cause)
+        return candidates[0]
+
+    def stack(self, *, several_rows: bool) -> tuple[NDArray[Any], list[str]]:
+        """The vectors of all the arrays, and their names: the key, or key/row of `several_rows`."""
+        blocks: list[NDArray[Any]] = []
+        names: list[str] = []
+        for key, entry in self.entries.items():
+            if len(entry.axes) > 1 and not several_rows:
+                fix = f"if each row is a sample, give '{EVERY_ARRAY}' as the array"
+                cause = f"{quoted(key)} has shape {entry.shape}, so is not one vector; {fix}"
+                raise FileError(self.path, cause)
+            block = self.matrix(key)
+            blocks.append(block if len(entry.axes) > 1 else block.reshape(1, -1))
+            if (width := blocks[-1].shape[1]) != blocks[0].shape[1]:
+                first = f"{quoted(next(iter(self.entries)))} has {blocks[0].shape[1]}"
+                raise FileError(self.path, f"{quoted(key)} has {width} values, but {first}")
+            names += [f"{key}/{row}" for row in range(len(blocks[-1]))] if several_rows else [key]
+        if not blocks:
+            raise FileError(self.path, "holds no vectors")
+        return np.concatenate(blocks), list(map(as_text, names))
+
+
+def _unwrap(value: object) -> object:
+    """Each element of a MATLAB cell array is an array of its own."""
+    if isinstance(value, np.ndarray):
+        return value.item() if value.size else None
+    return value

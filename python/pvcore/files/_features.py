@@ -1,0 +1,176 @@
+"""The features and the labels within one file, be it a table or named arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import EVERY_ARRAY, UNNAMED, Arrays
+from ._delimited import Text
+from ._errors import FileError, quoted
+from ._formats import open_source
+from ._identities import Labels
+from ._names import match_key
+from ._numeric import DecimalMark, check_decimal_mark, read_numbers, read_vectors, to_numbers
+from ._roles import choose_features, choose_name_column
+from ._table import Table, find_names
+from ._text_table import read_feature_table
+from ._totals import ends_in_totals, without_last_row
+
+# The array in which each field of Samples is stored, and looked for when none is named.
+STORED_AS = {"identities": "identity", "cameras": "camera", "names": "image"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `read_samples` that bear on the feature file."""
+
+    fields: Mapping[str, str]  # The column or array of each field of Samples that was named.
+    has_identity_file: bool
+    array: str | None
+    columns: Sequence[str] | None
+    ignore: Sequence[str]
+    keep: Sequence[str]
+    decimal: DecimalMark | None
+
+    def fields_in(self, source: Table | Arrays) -> dict[str, str]:
+        """With an identity file, a name, camera or group may be on either side."""
+        if not self.has_identity_file:
+            return dict(self.fields)
+        return {
+            field: name
+            for field, name in self.fields.items()
+            if field != "identities" and not name.isdecimal() and source.has(name)
+        }
+
+
+@dataclass
+class Content:
+    path: Path
+    features: NDArray[Any]
+    header: list[str] | None
+    labels: Labels
+    found: set[str]  # The named fields that this file has.
+    notes: list[str]
+    may_transpose: bool
+    is_matlab: bool = False
+
+
+def read_content(path: Path, request: Request) -> Content:
+    with open_source(path) as source:
+        if isinstance(source, Arrays):
+            return _from_arrays(source, request)
+    if isinstance(source, Text):
+        labels = list(request.fields.values())
+        expected = [*(() if request.has_identity_file else labels), *(request.columns or ())]
+        source = read_feature_table(source, labels, expected)
+    return _from_table(source, request)
+
+
+def _from_table(table: Table, request: Request) -> Content:
+    found = request.fields_in(table)
+    fields = {"identities": "identity", **found} if table.has("identity") else found
+    places = dict(zip(fields, table.find(list(fields.values())), strict=True))
+    taken = {*places.values(), *table.find(request.ignore)}
+    values = {at: to_numbers(cells) for at, cells in enumerate(table.columns) if at not in taken}
+    notes: list[str] = []
+    if ends_in_totals(table, values):
+        notes.append(f"row {table.lines[-1]} is not used as a sample: it totals the rows above")
+        table = without_last_row(table)
+        values = {at: numbers[:-1] for at, numbers in values.items()}
+    lengths = {at: length for at in values if (length := table.vector_length(at))}
+    chosen = _named_features(table, request, lengths)
+    for column in taken.intersection(chosen):
+        raise FileError(table.path, f"{table.describe(column)} is a feature, so has no other use")
+    if not chosen:
+        chosen, judgements = choose_features(table, values, table.find(request.keep))
+        notes += judgements
+    features = np.column_stack(
+        [
+            read_vectors(table, at) if at in lengths else read_numbers(table, at, values[at])
+            for at in chosen
+        ]
+    )
+    check_decimal_mark(table, [at for at in chosen if at not in lengths], request.decimal)
+
+    others = {at: values[at] for at in sorted(values.keys() - set(chosen))}
+    if "names" not in places and (naming := choose_name_column(table, others)) is not None:
+        places["names"] = naming
+        notes = [note for note in notes if not note.startswith(f"{table.describe(naming)} ")]
+    header = None
+    if table.has_header and not (len(chosen) == 1 and lengths.keys() >= set(chosen)):
+        header = [name for at in chosen for name in _feature_names(table, at, lengths)]
+        find_names(table.path, header, header, "column")  # A model could not tell twins apart.
+    labels = {field: table.text(column) for field, column in places.items()}
+    is_bare = not (table.has_header or lengths or labels)
+    return Content(table.path, features, header, labels, set(found), notes, is_bare)
+
+
+def _feature_names(table: Table, column: int, lengths: Mapping[int, int]) -> list[str]:
+    name = table.header[column]
+    return [f"{name}_{at}" for at in range(lengths[column])] if column in lengths else [name]
+
+
+def _named_features(table: Table, request: Request, lengths: Mapping[int, int]) -> list[int]:
+    """The columns that the user or the model names as the features, if any."""
+    if request.array is not None and table.has(request.array):
+        return table.find([request.array])
+    if request.columns is None or not table.has_header:
+        return []
+    within = {match_key(name): at for at in lengths for name in _feature_names(table, at, lengths)}
+    vectors = {within[key]: None for key in map(match_key, request.columns) if key in within}
+    loose = [name for name in request.columns if match_key(name) not in within]
+    if lengths and not vectors and not table.has(loose[0]):
+        return []  # The values in a cell have no names, so they are matched by position.
+    return [*vectors, *table.find(loose)]
+
+
+def _from_arrays(arrays: Arrays, request: Request) -> Content:
+    path, found = arrays.path, request.fields_in(arrays)
+    if found and (arrays.is_keyed or list(arrays.entries) == [UNNAMED]):
+        raise FileError(path, "holds features only; labels come from a second file, or from names")
+    fields = {field: name for field, name in STORED_AS.items() if arrays.has(name)} | found
+    name = request.array or arrays.feature_array(is_labelled=bool(fields))
+    notes: list[str] = []
+    if name is None or name == EVERY_ARRAY:
+        features, names = arrays.stack(several_rows=name is not None)
+        labels = {"names": names}
+    else:
+        features = arrays.matrix(name)
+        labels = {field: arrays.text(array) for field, array in fields.items()}
+        if "names" not in labels and arrays.has("name"):
+            labels |= _optional_names(arrays, features, notes)
+    if not np.isfinite(features).all():
+        row, column = np.argwhere(~np.isfinite(features))[0]
+        cell = f"{name}[{row}, {column}]" if name else f"{labels['names'][row]}[{column}]"
+        cause = f"{cell} is {features[row, column]}, which is not a finite number"
+        raise FileError(path, cause, int(row) + 1)
+    header = arrays.text("columns") if arrays.has("columns") else None
+    if header is not None and len(header) != features.shape[1]:
+        raise FileError(path, f"names {len(header)} columns, but has {features.shape[1]} features")
+    if request.ignore and header is None:
+        raise FileError(path, "has no column names, so none can be ignored")
+    if request.ignore and header is not None and request.columns is None:
+        dropped = set(find_names(path, header, request.ignore, "column"))
+        features = np.delete(features, list(dropped), axis=1)
+        header = [column for at, column in enumerate(header) if at not in dropped]
+    may_transpose = header is None and name not in (None, EVERY_ARRAY)
+    return Content(
+        path, features, header, labels, set(found), notes, may_transpose, arrays.is_matlab
+    )
+
+
+def _optional_names(arrays: Arrays, features: NDArray[Any], notes: list[str]) -> Labels:
+    """An array called `name` may also hold the name of the data set, say."""
+    try:
+        names = arrays.text("name")
+    except FileError as error:
+        notes.append(f"the samples are not named: {error.cause}")
+        return {}
+    is_complete = len(names) == len(features) or (arrays.is_matlab and len(names) in features.shape)
+    if not is_complete:
+        notes.append(f"the samples are not named: {quoted('name')} has {len(names)} values")
+    return {"names": names} if is_complete else {}

@@ -1,0 +1,159 @@
+"""The table of formats. Each reader turns an open file into text, a table or named arrays."""
+
+import gzip
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from numpy.typing import NDArray
+
+from ._arrays import Arrays
+from ._delimited import Text, read_text
+from ._errors import FileError, PathName, reading
+from ._hdf5 import read_hdf5
+from ._json import read_json, read_json_lines
+from ._kaldi import find_vector_file, read_ark, read_scp
+from ._limits import check_unpacked_size
+from ._matlab import read_mat
+from ._numpy import read_npy_folder, read_numpy
+from ._parquet import read_parquet
+from ._safetensors import read_safetensors
+from ._table import Table
+
+Source = Text | Table | Arrays
+
+# By the end of a file's name. Any other file is delimited text.
+_READERS: dict[str, Callable[[Path, BinaryIO], Source]] = {
+    ".npy": read_numpy,
+    ".npz": read_numpy,
+    ".mat": read_mat,
+    ".h5": read_hdf5,
+    ".hdf5": read_hdf5,
+    ".safetensors": read_safetensors,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+    ".json": read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".ark": read_ark,
+    ".scp": read_scp,
+}
+
+_PVCORE_MAGIC = b"\x89PVCORE\n"
+_SAVE = "and save the vectors with numpy.savez"
+# What else users hand in, known by its name or else by its first bytes; and the way on.
+_OTHER_FORMATS = (
+    (".pvc", _PVCORE_MAGIC, "a pvcore model or gallery, not a file of samples"),
+    (".xlsx .xlsm .xls .ods .numbers", b"\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV UTF-8"),
+    (
+        ".pkl .pickle .joblib",
+        rb"\x80[\x02-\x05]",
+        f"a pickle, which can run code when read; if you trust it, load it {_SAVE}",
+    ),
+    (".pt .pth .ckpt", None, f"a PyTorch pickle; if you trust it, use torch.load {_SAVE}"),
+    (".feather .arrow", b"ARROW1|FEA1", "an Arrow file; save it as Parquet"),
+    (".db .sqlite .sqlite3", b"SQLite format", "an SQLite database; export its table as CSV"),
+    (".faiss", b"IxF[2I]", f"a faiss index; call reconstruct_n {_SAVE}"),
+    (".fvecs .bvecs .ivecs", None, f"a TEXMEX vector file; use numpy.fromfile {_SAVE}"),
+    (".rds .rdata .rda", None, "an R data file; save it with write.csv"),
+    (".xml .yaml .yml", rb"<\?xml|%YAML", "XML or YAML; save the vectors as JSON or CSV"),
+    (
+        ".zip .tar .tgz .bz2 .xz .zst .7z",
+        b"PK\x03\x04|BZh.1AY|\xfd7zXZ|\\(\xb5/\xfd",
+        "an archive; unpack it, or if it is NumPy's, end its name in .npz",
+    ),
+    (".jpg .jpeg .png .bmp", b"\xff\xd8\xff|\x89PNG", "a picture; pvcore extract describes those"),
+    (".wav .flac .mp3", b"RIFF....WAVE|fLaC", "a recording; pvcore needs embeddings of those"),
+    ("", b"\x1f\x8b", "compressed with gzip; end its name in .gz, as in vectors.csv.gz"),
+    ("", b"\x93NUMPY", "a NumPy array; end its name in .npy"),
+    ("", b"MATLAB \\d\\.\\d MAT", "a MATLAB file; end its name in .mat"),
+    ("", b"\x89HDF", "an HDF5 file; end its name in .h5"),
+    ("", b"PAR1\x15", "a Parquet file; end its name in .parquet"),
+    ("", b'....\0\0\0\0{"', "a safetensors file; end its name in .safetensors"),
+    ("", b"\\S+ \0B", "a Kaldi archive; end its name in .ark"),
+)
+_SIGNATURE_BYTES = 256
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[Source]:
+    """The content of a file or a folder. Arrays can be loaded until the block ends."""
+    if path.is_dir():
+        with reading(path, "a folder"):
+            vector_file = find_vector_file(path)
+        if vector_file is None:
+            yield read_npy_folder(path)
+            return
+        path = vector_file
+    is_gzip = path.suffix.lower() == ".gz"
+    suffix = (path.with_suffix("") if is_gzip else path).suffix.lower()
+    with ExitStack() as stack:
+        with reading(path, f"a {suffix or 'text'} file"):
+            stream = stack.enter_context(path.open("rb"))
+            if is_gzip:
+                stream = io.BufferedReader(_unpack(path, stream))
+            if suffix not in _READERS:
+                _refuse_other_formats(path, suffix, stream.peek()[:_SIGNATURE_BYTES])
+            source = _READERS.get(suffix, read_text)(path, stream)
+        yield source
+
+
+def is_pvcore_file(path: PathName) -> bool:
+    """Tell a saved model or gallery from a file of samples.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    bool
+        Whether the file starts as those that `pvcore.load` reads do, or its name ends in .pvc.
+    """
+    path = Path(path)
+    if path.suffix.lower() == ".pvc":
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(len(_PVCORE_MAGIC)) == _PVCORE_MAGIC
+
+
+def read_arrays(path: PathName, names: Iterable[str]) -> dict[str, NDArray[Any]]:
+    """Read some arrays of an .npz, .mat, HDF5 or safetensors file, and no others.
+
+    Parameters
+    ----------
+    path : path
+    names : iterable of str
+        In any letter case.
+
+    Returns
+    -------
+    dict
+        Those of the arrays that the file has. A table has none.
+    """
+    with open_source(Path(path)) as source:
+        if not isinstance(source, Arrays):
+            return {}
+        return {name: source.get(name) for name in names if source.has(name)}
+
+
+def _unpack(path: Path, stream: BinaryIO) -> io.BytesIO:
+    unpacked = io.BytesIO()
+    with reading(path, "gzip"), gzip.open(stream) as packed:
+        while block := packed.read(1 << 20):
+            unpacked.write(block)
+            check_unpacked_size(path, unpacked.tell(), "it")
+    unpacked.seek(0)
+    return unpacked
+
+
+def _refuse_other_formats(path: Path, suffix: str, start: bytes) -> None:
+    named = [what for suffixes, _, what in _OTHER_FORMATS if suffix in suffixes.split()]
+    signed = [what for _, magic, what in _OTHER_FORMATS if magic and re.match(magic, start, re.S)]
+    for what in named or signed:
+        raise FileError(path, f"is {what}")

@@ -1,0 +1,113 @@
+"""Kaldi's archives (ark) of vectors, and its scripts (scp), which list places in archives.
+
+An archive is a run of records: a key, a space, and an object. In text that is `[ 1 2 3 ]`, with a
+line for each row of a matrix. In binary it is the bytes NUL and B, a type (FV or DV for a vector of
+floats or doubles, FM or DM for a matrix), a space, each dimension as the byte 4 and an int32, and
+the values, all little-endian.
+"""
+
+import math
+import mmap
+import re
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import Arrays, Entry
+from ._delimited import read_lines
+from ._errors import FileError, listed, quoted, reading
+
+_MAX_KEY_BYTES = 4096
+_KEY = re.compile(rb"\s*(\S{1,%d})[ \t]" % _MAX_KEY_BYTES)
+_END = re.compile(rb"\s*\Z")
+_BINARY = re.compile(rb"\0B([FD])(?:V \x04(....)|M \x04(....)\x04(....))", re.DOTALL)
+_TEXT = re.compile(rb"\s*\[([^\]]*)\]")
+_USUAL_NAMES = ("xvector", "ivector", "embedding", "embeddings")
+
+
+def find_vector_file(folder: Path) -> Path | None:
+    """The script or archive of the utterances' vectors, if this is a Kaldi folder."""
+    for suffix in ".scp", ".ark":
+        found = sorted(path for path in folder.glob(f"*{suffix}") if path.name != "wav.scp")
+        found = [path for path in found if path.stem in _USUAL_NAMES] or found
+        if len(found) > 1:
+            raise FileError(folder, f"has {listed([path.name for path in found])}; name one")
+        if found:
+            return found[0]
+    return None
+
+
+def read_ark(path: Path, stream: BinaryIO) -> Arrays:
+    content = stream.read().removeprefix(b"\xef\xbb\xbf")
+    arrays, place = Arrays(path, {}, is_keyed=True), 0
+    while not _END.match(content, place):
+        if not (found := _KEY.match(content, place)):
+            raise FileError(path, f"is not a Kaldi archive: there is no key at byte {place}")
+        key = found[1].decode()
+        array, place = _read_object(path, key, content, found.end())
+        _add(arrays, key, array)
+    return arrays
+
+
+def read_scp(path: Path, stream: BinaryIO) -> Arrays:
+    arrays = Arrays(path, {}, is_keyed=True)
+    places: dict[str, list[tuple[str, int]]] = {}
+    for row, line in enumerate(read_lines(path, stream), 1):
+        if not line.strip():
+            continue
+        if line.rstrip().endswith("|"):
+            raise FileError(path, "holds a command, which is never run; use copy-vector first", row)
+        if not (found := re.fullmatch(r"(\S+)\s+(\S.*):(\d{1,18})", line.strip())):
+            raise FileError(path, "is not 'key archive:offset', so lists no stored vector", row)
+        _add(arrays, found[1], np.empty(0))  # Keeps the script's order.
+        places.setdefault(found[2], []).append((found[1], int(found[3])))
+    for written, records in places.items():
+        archive = _find_archive(path, written)
+        with ExitStack() as stack, reading(archive, "a Kaldi archive"):
+            file = stack.enter_context(archive.open("rb"))
+            content = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+            for key, offset in records:
+                # Recipes rename keys in scripts, so only a moved archive must prove itself.
+                marker = key.encode() + b" "
+                if archive != Path(written) and content[offset - len(marker) : offset] != marker:
+                    raise FileError(path, f"{written} is missing, and {archive} is another archive")
+                arrays.entries[key] = Entry.of(_read_object(archive, key, content, offset)[0])
+    return arrays
+
+
+def _find_archive(script: Path, written: str) -> Path:
+    """Kaldi's paths start at the working folder. A folder that was copied has the archive in it."""
+    beside = script.with_name(re.split(r"[/\\]", written)[-1])
+    for candidate in Path(written), beside:
+        if candidate.is_file():
+            return candidate
+    raise FileError(script, f"refers to {quoted(written)}, which is neither there nor beside it")
+
+
+def _add(arrays: Arrays, key: str, array: NDArray[Any]) -> None:
+    if key in arrays.entries:
+        raise FileError(arrays.path, f"has the key {quoted(key)} more than once")
+    arrays.entries[key] = Entry.of(array)
+
+
+def _read_object(
+    path: Path, key: str, content: bytes | mmap.mmap, start: int
+) -> tuple[NDArray[Any], int]:
+    """The vector or matrix at `start`, and where it ends."""
+    if found := _BINARY.match(content, start):
+        dtype = np.dtype("<f4" if found[1] == b"F" else "<f8")
+        shape = [int.from_bytes(size, "little") for size in found.groups()[1:] if size]
+        end = found.end() + math.prod(shape) * dtype.itemsize
+        if end > len(content):
+            raise FileError(path, f"is cut short within {quoted(key)}")
+        return np.frombuffer(content[found.end() : end], dtype).reshape(shape), end
+    if found := _TEXT.match(content, start):
+        with reading(path, f"numbers under {quoted(key)}"):
+            rows = [line.split() for line in found[1].decode().strip().splitlines()]
+            return np.array(rows, np.float64), found.end()
+    if content[start : start + 4] == b"\0BCM":
+        raise FileError(path, f"{quoted(key)} is compressed; unpack it with Kaldi's copy-matrix")
+    raise FileError(path, f"{quoted(key)} is not followed by a whole Kaldi vector, at byte {start}")

@@ -1,0 +1,40 @@
+"""MATLAB's .mat files up to version 7, through SciPy. Version 7.3 is HDF5."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from numpy.typing import NDArray
+
+from ._arrays import Arrays, Entry
+from ._hdf5 import MATLAB_NUMBERS, matlab_object, read_hdf5
+from ._names import as_text
+
+
+def read_mat(path: Path, stream: BinaryIO) -> Arrays:
+    from scipy.io import matlab  # Slow to import, and only needed here.
+    from scipy.sparse import issparse
+
+    if matlab.matfile_version(stream)[0] == 2:
+        return read_hdf5(path, stream)
+
+    def load(part: BinaryIO, name: str) -> NDArray[Any]:
+        value = matlab.loadmat(part, variable_names=[name])[name]
+        array: NDArray[Any] = value.toarray() if issparse(value) else value
+        return array
+
+    try:
+        matlab.whosmat(stream)
+        parts = [("", stream)]
+    except TypeError:  # SciPy cannot list a file that holds an object, only its other variables.
+        parts = matlab.varmats_from_mat(stream)
+    entries = {}
+    for variable, part in parts:
+        if variable == "None":  # SciPy's name for any object. Its first field has the real one.
+            name = as_text(matlab.loadmat(part)[variable][0][0])
+            entries[name] = matlab_object(path, name)
+            continue
+        for name, shape, kind in matlab.whosmat(part):
+            if not name.startswith("__"):
+                entries[name] = Entry(shape, kind in MATLAB_NUMBERS, partial(load, part, name))
+    return Arrays(path, entries, is_matlab=True)

@@ -1,0 +1,207 @@
+"""Tables, JSON, scores and feature files, each put in place only once it is complete."""
+
+import csv
+import io
+import json
+import math
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+import numpy as np
+
+from ._errors import FileError, PathName, import_extra
+from ._features import STORED_AS
+from ._names import guard
+from ._samples import Samples
+
+Destination = PathName | TextIO
+
+
+def write_csv(
+    destination: Destination, header: Sequence[str], rows: Iterable[Iterable[object]]
+) -> None:
+    """Write a table in which strings stay text, even in a spreadsheet.
+
+    Parameters
+    ----------
+    destination : path or open text stream
+    header : sequence of str
+    rows : iterable of rows
+        None is an empty cell.
+    """
+    # Without a byte-order mark, Excel reads Zoë as ZoÃ«.
+    with _text_stream(destination, "utf-8-sig") as stream:
+        # Quoting all text keeps `a;=b` in one cell where the list separator is a semicolon.
+        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        writer.writerow(map(guard, header))
+        for row in rows:
+            writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in row])
+
+
+def write_scores(destination: Destination, trials: Iterable[tuple[object, object, float]]) -> None:
+    """Write a line ``first second score`` for each trial, as speaker tools read them.
+
+    Parameters
+    ----------
+    destination : path or open text stream
+    trials : iterable of (first, second, score)
+        Names are written as they are, except that one with a space in it is quoted.
+    """
+    with _text_stream(destination, "utf-8") as stream:
+        csv.writer(stream, delimiter=" ", lineterminator="\n").writerows(trials)
+
+
+def write_bytes(path: PathName, content: bytes) -> None:
+    """Write a file whole or not at all, as every writer of pvcore does.
+
+    Parameters
+    ----------
+    path : path
+    content : bytes
+    """
+    with _replacing(Path(path)) as stream:
+        stream.write(content)
+
+
+def write_json(destination: Destination, value: object) -> None:
+    """Write JSON. NaN and infinities, which it lacks, become null.
+
+    Parameters
+    ----------
+    destination : path or open text stream
+    value : object
+        It may hold NumPy's arrays and numbers, and paths.
+    """
+    text = json.dumps(_plain(value), indent=2, allow_nan=False)
+    with _text_stream(destination, "utf-8") as stream:
+        stream.write(text + "\n")
+
+
+def check_feature_path(path: PathName) -> None:
+    """Raise now what `write_features` would raise after a long extraction.
+
+    Parameters
+    ----------
+    path : path
+    """
+    path = Path(path)
+    if path.suffix.lower() not in (".npz", ".csv", ".parquet"):
+        raise FileError(path, "a feature file's name must end in .npz, .csv or .parquet")
+    if not path.parent.is_dir():
+        raise FileError(path, "cannot be written: its folder does not exist")
+    if path.suffix.lower() == ".parquet":
+        import_extra(path, "pyarrow", "parquet")
+
+
+def write_features(path: PathName, samples: Samples) -> None:
+    """Write samples for `read_samples` to read back.
+
+    Parameters
+    ----------
+    path : path
+        Its name ends in .npz, .csv or .parquet.
+    samples : Samples
+    """
+    path = Path(path)
+    check_feature_path(path)
+    labels = {
+        name: np.asarray(texts, dtype=np.str_)
+        for field, name in (STORED_AS | {"groups": "group"}).items()
+        if (texts := getattr(samples, field)) is not None
+    }
+    for name, texts in labels.items():
+        if len(texts) != len(samples):
+            raise FileError(path, f"got {len(texts)} {name} values for {len(samples)} samples")
+    names = samples.columns or [f"f{place}" for place in range(samples.features.shape[1])]
+    if path.suffix.lower() == ".csv":
+        rows = zip(*labels.values(), samples.features, strict=True)
+        write_csv(path, [*labels, *names], ([*row[:-1], *row[-1]] for row in rows))
+        return
+    with _replacing(path) as stream:
+        if path.suffix.lower() == ".parquet":
+            arrow = import_extra(path, "pyarrow", "parquet")
+            parquet = import_extra(path, "pyarrow.parquet", "parquet")
+            cells = [*(texts.tolist() for texts in labels.values()), *samples.features.T]
+            parquet.write_table(arrow.table(cells, names=[*labels, *names]), stream)
+        else:
+            if samples.columns is not None:
+                labels["columns"] = np.array(samples.columns)
+            np.savez(stream, features=samples.features, **labels)  # type: ignore[arg-type]
+
+
+@contextmanager
+def locked(path: PathName) -> Iterator[None]:
+    """Wait for the sole right to load, change and save a file, among all who use this lock.
+
+    The lock is a hidden, empty file beside it, and is released even if the process is killed.
+
+    Parameters
+    ----------
+    path : path
+        The file need not exist yet.
+
+    Examples
+    --------
+    >>> with locked("door.pvc"):  # doctest: +SKIP
+    ...     gallery = pvcore.load("door.pvc")
+    ...     gallery.remove("bob")
+    ...     gallery.save("door.pvc")
+    """
+    from filelock import FileLock  # Slow to import, and only needed here.
+
+    target = Path(path).resolve()  # Every link to the file shares one lock.
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        yield
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+@contextmanager
+def _text_stream(destination: Destination, encoding: str) -> Iterator[TextIO]:
+    if isinstance(destination, str | os.PathLike):
+        with _replacing(Path(destination)) as stream:
+            text = io.TextIOWrapper(stream, encoding, newline="", write_through=True)
+            try:
+                yield text
+            finally:
+                text.detach()  # The file is not ours to close.
+    else:
+        yield destination
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    """A stream to write to, which takes the place of `path` only if the writing succeeds."""
+    try:
+        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = path.resolve()  # A link keeps pointing at the file.
+        draft = target.with_name(f".pvcore-{uuid.uuid4().hex}.tmp")
+        try:
+            with draft.open("wb") as stream:
+                yield stream
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise FileError(path, f"cannot be written: {cause}") from error
