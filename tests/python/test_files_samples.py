@@ -236,7 +236,9 @@ def test_measurements_beside_an_embedding_are_set_aside(save):
 
 @pytest.mark.parametrize("dialect", [",.", ";,", "\t.", " ."])
 @pytest.mark.parametrize("last", ["007", '"0,7"', ' "007"'])
-def test_long_tables_read_as_short_ones_do(save, dialect, last):
+@pytest.mark.parametrize("arrow_from", [0, np.inf])
+def test_long_tables_read_as_short_ones_do(save, monkeypatch, arrow_from, dialect, last):
+    monkeypatch.setattr("pvcore.files._regular_rows._ARROW_FROM_CHARACTERS", arrow_from)
     delimiter, mark = dialect
     rows = [["id1", "f0", "f1"], *([f"{row:03d}", f"{row}.5", "-1e-3"] for row in range(99))]
     text = "\n\n".join(map(delimiter.join, [*rows, [last, "2", "3.25"]])).replace(".", mark)

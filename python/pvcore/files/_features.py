@@ -88,12 +88,11 @@ def _from_table(table: Table, request: Request) -> Content:
     if not chosen:
         chosen, judgements = choose_features(table, values, table.find(request.keep))
         notes += judgements
-    features = np.column_stack(
-        [
-            read_vectors(table, at) if at in lengths else read_numbers(table, at, values[at])
-            for at in chosen
-        ]
-    )
+    blocks = [
+        read_vectors(table, at).T if at in lengths else read_numbers(table, at, values[at])
+        for at in chosen
+    ]
+    features = np.vstack(blocks).T  # Writing down the columns of a wide matrix is far slower.
     check_decimal_mark(table, [at for at in chosen if at not in lengths], request.decimal)
 
     others = {at: values[at] for at in sorted(values.keys() - set(chosen))}
