@@ -40,6 +40,7 @@ void take_routines(const py::object& capsules, const std::string& prefix, BlasRo
   take_routine(capsules, prefix + "gemm", blas.gemm);
   take_routine(capsules, prefix + "sytrd", blas.sytrd);
   take_routine(capsules, prefix + "stedc", blas.stedc);
+  take_routine(capsules, prefix + "syrk", blas.syrk);
 }
 
 void bind_config(py::module_& module) {

@@ -11,6 +11,7 @@ struct BlasRoutines {
   void (*gemm)(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*) = nullptr;
   void (*sytrd)(char*, int*, T*, int*, T*, T*, T*, T*, int*, int*) = nullptr;
   void (*stedc)(char*, int*, T*, T*, T*, int*, T*, int*, int*, int*, int*) = nullptr;
+  void (*syrk)(char*, char*, int*, int*, T*, T*, int*, T*, T*, int*) = nullptr;
 };
 
 /// Eigen stands in for every routine that is null.

@@ -46,6 +46,19 @@ PVCORE_INLINE void add_scaled_loop(T scale, const T* x, T* y, Index n) {
 }
 
 template <class T>
+PVCORE_INLINE void subtract_loop(const T* x, const double* origin, double* out, Index n) {
+#pragma omp simd
+  for (Index i = 0; i < n; ++i) out[i] = x[i] - origin[i];
+}
+
+template <class T>
+PVCORE_INLINE void add_difference_loop(double scale, const T* x, const double* origin, double* y,
+                                       Index n) {
+#pragma omp simd
+  for (Index i = 0; i < n; ++i) y[i] += scale * (x[i] - origin[i]);
+}
+
+template <class T>
 PVCORE_INLINE void add_offsets_loop(const T* x, const double* offsets, double shift, double ceiling,
                                     double* out, Index n) {
 #pragma omp simd
@@ -79,6 +92,22 @@ PVCORE_CLONES void add_scaled(double scale, const double* x, double* y, Index n)
 }
 PVCORE_CLONES void add_scaled(float scale, const float* x, float* y, Index n) {
   add_scaled_loop(scale, x, y, n);
+}
+
+PVCORE_CLONES void subtract(const double* x, const double* origin, double* out, Index n) {
+  subtract_loop(x, origin, out, n);
+}
+PVCORE_CLONES void subtract(const float* x, const double* origin, double* out, Index n) {
+  subtract_loop(x, origin, out, n);
+}
+
+PVCORE_CLONES void add_scaled_difference(double scale, const double* x, const double* origin,
+                                         double* y, Index n) {
+  add_difference_loop(scale, x, origin, y, n);
+}
+PVCORE_CLONES void add_scaled_difference(double scale, const float* x, const double* origin,
+                                         double* y, Index n) {
+  add_difference_loop(scale, x, origin, y, n);
 }
 
 PVCORE_CLONES void add_offsets(const double* x, const double* offsets, double shift, double ceiling,

@@ -14,6 +14,14 @@ double chi2_distance(const double* x, const double* y, Index n);
 void add_scaled(double scale, const double* x, double* y, Index n);
 void add_scaled(float scale, const float* x, float* y, Index n);
 
+/// out = x - origin
+void subtract(const double* x, const double* origin, double* out, Index n);
+void subtract(const float* x, const double* origin, double* out, Index n);
+
+/// y += scale * (x - origin)
+void add_scaled_difference(double scale, const double* x, const double* origin, double* y, Index n);
+void add_scaled_difference(double scale, const float* x, const double* origin, double* y, Index n);
+
 /// out = min(x + offsets + shift, ceiling); out may be x.
 void add_offsets(const double* x, const double* offsets, double shift, double ceiling, double* out,
                  Index n);

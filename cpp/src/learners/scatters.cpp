@@ -1,18 +1,22 @@
 #include "learners/scatters.hpp"
 
 #include "base/checks.hpp"
+#include "linalg/cholesky.hpp"
 #include "linalg/products.hpp"
 #include "pairs/moments.hpp"
+#include "pairs/scatter.hpp"
 
 namespace pvcore {
 
 Scatters::Scatters(const Dataset& data, const Execution& execution) {
   const PairSet& pairs = training_pairs(data);
   require_matrices(10, data.samples().cols(), kFewerFeatures, execution);
-  const Centred samples = centred(pairs, data.samples());
-  mean = samples.mean;
-  same = class_scatter(pairs, samples.rows, true, execution);
-  different = class_scatter(pairs, samples.rows, false, execution);
+  const CentredSamples samples(pairs, data.samples(), execution);
+  std::vector<Mat> moments =
+      second_moments(pairs, samples, {Moment::kSame, Moment::kDifferent}, execution);
+  mean = samples.mean();
+  same = std::move(moments[0]);
+  different = std::move(moments[1]);
 }
 
 double Scatters::spread() const {
@@ -21,21 +25,22 @@ double Scatters::spread() const {
 }
 
 Mat Scatters::whitening(const Mat& scatter, double ridge, const Execution& execution) const {
+  // Whitening a variance below this share of the spread would magnify rounding error.
+  constexpr double kVarianceFloor = 1e-10;
+  const double floor = kVarianceFloor * spread();
+  Mat ridged = scatter;
+  ridged.diagonal().array() += ridge;
+  if (auto white = inverse_cholesky(ridged, floor, execution)) return std::move(*white);
   const Spectrum spectrum = eigenpairs(scatter, execution);
-  const Vec variances = (spectrum.values.array() + ridge).max(1e-10 * spread());
+  const Vec variances = (spectrum.values.array() + ridge).max(floor);
   return variances.cwiseSqrt().cwiseInverse().asDiagonal() * spectrum.vectors;
 }
 
-Spectrum Scatters::relative_to_same(const Mat& other, double ridge,
+Spectrum Scatters::relative_to_same(const Mat& other, double ridge, double bound,
                                     const Execution& execution) const {
   const Mat white = whitening(same, ridge, execution);
-  const Spectrum spectrum = eigenpairs(in_basis(white, other, execution), execution);
+  const Spectrum spectrum = eigenpairs_above(bound, in_basis(white, other, execution), execution);
   return {spectrum.values, multiply(Layout::kAB, spectrum.vectors, white, execution)};
-}
-
-Mat in_basis(const Mat& basis, const Mat& symmetric, const Execution& execution) {
-  return multiply_symmetric(Layout::kABt, multiply(Layout::kAB, basis, symmetric, execution), basis,
-                            execution);
 }
 
 }  // namespace pvcore

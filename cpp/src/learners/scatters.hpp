@@ -13,14 +13,13 @@ struct Scatters {
   double spread() const;
   /// W such that W (scatter + ridge * I) W' = I. Eigenvalues far below the spread are raised first.
   Mat whitening(const Mat& scatter, double ridge, const Execution& execution) const;
-  /// The W that whitens S+ + ridge * I and makes W other W' diagonal, with that diagonal.
-  Spectrum relative_to_same(const Mat& other, double ridge, const Execution& execution) const;
+  /// The W that whitens S+ + ridge * I and makes W other W' diagonal, with that diagonal: only
+  /// the rows whose entry exceeds `bound`, or else the first.
+  Spectrum relative_to_same(const Mat& other, double ridge, double bound,
+                            const Execution& execution) const;
 
   RowVec mean;
   Mat same, different;  ///< S+ and S-
 };
-
-/// W S W'
-Mat in_basis(const Mat& basis, const Mat& symmetric, const Execution& execution);
 
 }  // namespace pvcore

@@ -1,52 +1,120 @@
 #include "pvcore/whitener.hpp"
 
 #include "base/checks.hpp"
+#include "linalg/cholesky.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
-#include "pairs/moments.hpp"
+#include "pairs/scatter.hpp"
 
 namespace pvcore {
 namespace {
 
-// From the covariance or from the samples' Gram matrix, whichever is smaller.
-Spectrum principal_components(const Mat& samples, const Vec& multiplicity, Index limit,
-                              const Execution& execution) {
-  const Mat weighted = (multiplicity / multiplicity.sum()).cwiseSqrt().asDiagonal() * samples;
-  const bool wide = samples.cols() > samples.rows();
-  Spectrum spectrum = eigenpairs(
-      multiply_symmetric(wide ? Layout::kABt : Layout::kAtB, weighted, weighted, execution),
-      execution, limit);
-  if (!(spectrum.values[0] > 1e-200)) return {Vec::Ones(1), Mat::Identity(1, samples.cols())};
+// A principal component with less than this share of the largest variance is rounding error.
+constexpr double kRankTolerance = 1e-13;
+// Whitening raises a variance to this share of the typical one, so as not to magnify such error.
+constexpr double kVarianceFloor = 1e-10;
 
-  const Index rank = (spectrum.values.array() > 1e-13 * spectrum.values[0]).count();
-  spectrum.values.conservativeResize(rank);
-  spectrum.vectors.conservativeResize(rank, Eigen::NoChange);
-  if (wide) {
-    spectrum.vectors = multiply(Layout::kAB, spectrum.vectors, weighted, execution);
-    spectrum.vectors.rowwise().normalize();
-  }
-  return spectrum;
+// What is left of `pca` without the components that have no variance. Constant data keep one.
+Spectrum with_variance(Spectrum pca) {
+  if (!(pca.values[0] > 1e-200)) return {Vec::Ones(1), Mat::Identity(1, pca.vectors.cols())};
+  const Index rank = (pca.values.array() > kRankTolerance * pca.values[0]).count();
+  pca.values.conservativeResize(rank);
+  pca.vectors.conservativeResize(rank, Eigen::NoChange);
+  return pca;
 }
 
-// V S+ V'. Where V keeps most directions, rotating S+ costs less than rotating every sample.
-Mat same_scatter_along(const Mat& directions, const PairSet& pairs, const Mat& samples,
-                       const Execution& execution) {
-  const auto rotated = [&](const Mat& rows) {
-    return multiply(Layout::kABt, rows, directions, execution);
-  };
-  if (2 * directions.rows() < samples.cols() || samples.rows() < 2 * samples.cols()) {
-    return class_scatter(pairs, rotated(samples), true, execution);
-  }
-  return multiply_symmetric(Layout::kAB, directions,
-                            rotated(class_scatter(pairs, samples, true, execution)), execution);
+// The principal components, and S+ in their coordinates if it is wanted.
+struct Analysis {
+  Spectrum pca;
+  Mat same;
+};
+
+Mat same_scatter(const PairSet& pairs, const Mat& coordinates, const Execution& execution) {
+  return second_moments(pairs, CentredSamples(coordinates), {Moment::kSame}, execution)[0];
 }
 
-// Scales each direction by 1 / sqrt(variance + ridge * mean variance), taking variances far below
-// `typical` for rounding error.
-Mat whitened(const Spectrum& spectrum, double ridge, double typical) {
-  const Vec variances =
-      (spectrum.values.array() + ridge * spectrum.values.mean()).max(1e-10 * typical);
+// With fewer samples than features, the Gram matrix is the smaller one. If the weighted samples
+// D X have the singular values s and the left vectors U, the components are U' D X / s, and the
+// samples' coordinates are inv(D) U s.
+Analysis analyse_wide(const PairSet& pairs, const CentredSamples& samples, Index limit, bool within,
+                      const Execution& execution) {
+  const Vec counts = pairs.multiplicity(), roots = (counts / counts.sum()).cwiseSqrt();
+  Mat weighted = samples.copy({0, samples.rows()}, execution);
+  weighted.array().colwise() *= roots.array();
+  const Mat gram = multiply_symmetric(Layout::kABt, weighted, weighted, execution);
+  if (!(gram.trace() > 1e-200)) {
+    return {{Vec::Ones(1), Mat::Identity(1, samples.cols())}, Mat::Zero(1, 1)};
+  }
+  const Spectrum left = with_variance(eigenpairs(gram, execution, limit));
+  Analysis analysis{{left.values, multiply(Layout::kAB, left.vectors, weighted, execution)}, {}};
+  analysis.pca.vectors.rowwise().normalize();
+  if (within) {
+    const Mat coordinates = roots.cwiseInverse().asDiagonal() * left.vectors.transpose() *
+                            left.values.cwiseSqrt().asDiagonal();
+    analysis.same = same_scatter(pairs, coordinates, execution);
+  }
+  return analysis;
+}
+
+// Where few components of few samples are kept, rotating the samples costs less than S+ in all the
+// features, and their coordinates take no more memory than the covariance.
+Analysis analyse_by_coordinates(const PairSet& pairs, const CentredSamples& samples, Index limit,
+                                const Execution& execution) {
+  constexpr Index kChunk = 1024;  // samples
+  const Mat covariance = second_moments(pairs, samples, {Moment::kCovariance}, execution)[0];
+  Spectrum pca = with_variance(eigenpairs(covariance, execution, limit));
+  Mat coordinates(samples.rows(), pca.values.size());
+  const Blocks chunks(samples.rows(), kChunk);
+  for (Index c = 0; c < chunks.count(); ++c) {
+    multiply_into<double>(Layout::kABt, samples.copy(chunks[c], execution), pca.vectors, false,
+                          coordinates.middleRows(chunks[c].first, chunks[c].count), execution);
+  }
+  return {std::move(pca), same_scatter(pairs, coordinates, execution)};
+}
+
+// Scales each direction by 1 / sqrt(variance + ridge * mean variance).
+Mat whitened(const Spectrum& spectrum, double ridge, double typical_variance) {
+  const Vec variances = (spectrum.values.array() + ridge * spectrum.values.mean())
+                            .max(kVarianceFloor * typical_variance);
   return variances.cwiseSqrt().cwiseInverse().asDiagonal() * spectrum.vectors;
+}
+
+Mat whitened_within(const Analysis& analysis, double ridge, const Execution& execution) {
+  const Spectrum within = eigenpairs(analysis.same / 2, execution);
+  return multiply(Layout::kAB, whitened(within, ridge, analysis.pca.values.mean()),
+                  analysis.pca.vectors, execution);
+}
+
+Mat whiten_within(const PairSet& pairs, const CentredSamples& samples, Index limit, double ridge,
+                  const Execution& execution) {
+  const Index m = samples.rows(), d = samples.cols();
+  if (m < d) {
+    return whitened_within(analyse_wide(pairs, samples, limit, true, execution), ridge, execution);
+  }
+  if (limit < d / 4 && m * limit < d * d) {
+    return whitened_within(analyse_by_coordinates(pairs, samples, limit, execution), ridge,
+                           execution);
+  }
+  const std::vector<Mat> moments =
+      second_moments(pairs, samples, {Moment::kCovariance, Moment::kSame}, execution);
+  const Mat &covariance = moments[0], &same = moments[1];
+  // If PCA would keep every direction, it is only a rotation, which whitening undoes.
+  const double total = covariance.trace();
+  if (limit >= d && total > 1e-200 &&
+      inverse_cholesky(covariance, kRankTolerance * total, execution)) {
+    return whitened(eigenpairs(same / 2, execution), ridge, total / static_cast<double>(d));
+  }
+  const Spectrum pca = with_variance(eigenpairs(covariance, execution, limit));
+  return whitened_within({pca, in_basis(pca.vectors, same, execution)}, ridge, execution);
+}
+
+Spectrum principal_components(const PairSet& pairs, const CentredSamples& samples, Index limit,
+                              const Execution& execution) {
+  if (samples.rows() < samples.cols()) {
+    return analyse_wide(pairs, samples, limit, false, execution).pca;
+  }
+  const Mat covariance = second_moments(pairs, samples, {Moment::kCovariance}, execution)[0];
+  return with_variance(eigenpairs(covariance, execution, limit));
 }
 
 // An eigenvector's sign depends on rounding. Making its largest entry positive does not.
@@ -69,23 +137,19 @@ FeatureMap fit_whitener(const Dataset& data, const WhitenerOptions& options,
   require_matrices(4, std::min(length(pairs.rows()), data.samples().cols()),
                    "fit on fewer samples or features", execution);
 
-  const Centred samples = centred(pairs, data.samples());
-  Spectrum pca = principal_components(samples.rows, pairs.multiplicity(), limit, execution);
+  const CentredSamples samples(pairs, data.samples(), execution);
   Mat components;
-  if (options.whiten == Whitening::kNone) {
-    components = std::move(pca.vectors);
-  } else if (options.whiten == Whitening::kTotal) {
-    components = whitened(pca, options.ridge, 0);
+  if (options.whiten == Whitening::kWithin) {
+    components = whiten_within(pairs, samples, limit, options.ridge, execution);
   } else {
-    const Spectrum within =
-        eigenpairs(same_scatter_along(pca.vectors, pairs, samples.rows, execution) / 2, execution);
-    components = multiply(Layout::kAB, whitened(within, options.ridge, pca.values.mean()),
-                          pca.vectors, execution);
+    const Spectrum pca = principal_components(pairs, samples, limit, execution);
+    components =
+        options.whiten == Whitening::kTotal ? whitened(pca, options.ridge, 0) : pca.vectors;
   }
   fix_signs(components);
 
   FeatureMap map;
-  map.push_back(Centre{to_vector(samples.mean)});
+  map.push_back(Centre{to_vector(samples.mean())});
   map.push_back(Projection{to_matrix(components)});
   if (options.unit_length) map.push_back(UnitLength{});
   return map;

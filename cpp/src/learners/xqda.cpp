@@ -10,15 +10,13 @@ Model fit_xqda(const Dataset& data, std::optional<double> ridge, const Execution
   require_non_negative(ridge.value_or(0), "ridge");
   const Scatters scatters(data, execution);
   const Spectrum ratios = scatters.relative_to_same(
-      scatters.different, ridge.value_or(kRidgeShare * scatters.spread()), execution);
+      scatters.different, ridge.value_or(kRidgeShare * scatters.spread()), 1, execution);
   // In this basis inv(S+) - inv(S-) is diagonal, with entries 1 - 1 / ratio.
-  const Index rank = (ratios.values.array() > 1).count();
-  if (rank == 0) {  // the best direction still says more than none
-    return metric_model(scatters.mean, ratios.vectors.topRows(1), data, execution);
+  if (!(ratios.values[0] > 1)) {  // the best direction still says more than none
+    return metric_model(scatters.mean, ratios.vectors, data, execution);
   }
-  const Vec roots = (1 - ratios.values.head(rank).array().inverse()).sqrt();
-  return metric_model(scatters.mean, roots.asDiagonal() * ratios.vectors.topRows(rank), data,
-                      execution);
+  const Vec roots = (1 - ratios.values.array().inverse()).sqrt();
+  return metric_model(scatters.mean, roots.asDiagonal() * ratios.vectors, data, execution);
 }
 
 }  // namespace pvcore

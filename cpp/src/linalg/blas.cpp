@@ -9,14 +9,15 @@
 
 #ifdef PVCORE_SYSTEM_BLAS
 // Fortran passes the length of each character argument after the others.
-#define PVCORE_DECLARE(T, gemm, sytrd, stedc)                                                  \
+#define PVCORE_DECLARE(T, gemm, sytrd, stedc, syrk)                                            \
   void gemm(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*, std::size_t, \
             std::size_t);                                                                      \
   void sytrd(char*, int*, T*, int*, T*, T*, T*, T*, int*, int*, std::size_t);                  \
-  void stedc(char*, int*, T*, T*, T*, int*, T*, int*, int*, int*, int*, std::size_t);
+  void stedc(char*, int*, T*, T*, T*, int*, T*, int*, int*, int*, int*, std::size_t);          \
+  void syrk(char*, char*, int*, int*, T*, T*, int*, T*, T*, int*, std::size_t, std::size_t);
 extern "C" {
-PVCORE_DECLARE(float, sgemm_, ssytrd_, sstedc_)
-PVCORE_DECLARE(double, dgemm_, dsytrd_, dstedc_)
+PVCORE_DECLARE(float, sgemm_, ssytrd_, sstedc_, ssyrk_)
+PVCORE_DECLARE(double, dgemm_, dsytrd_, dstedc_, dsyrk_)
 }
 #endif
 
@@ -28,9 +29,9 @@ BlasTable& table() {
   static BlasTable current{
       "system BLAS",
       {[](auto... args) { sgemm_(args..., 1, 1); }, [](auto... args) { ssytrd_(args..., 1); },
-       [](auto... args) { sstedc_(args..., 1); }},
+       [](auto... args) { sstedc_(args..., 1); }, [](auto... args) { ssyrk_(args..., 1, 1); }},
       {[](auto... args) { dgemm_(args..., 1, 1); }, [](auto... args) { dsytrd_(args..., 1); },
-       [](auto... args) { dstedc_(args..., 1); }}};
+       [](auto... args) { dstedc_(args..., 1); }, [](auto... args) { dsyrk_(args..., 1, 1); }}};
 #else
   static BlasTable current;
 #endif
@@ -97,6 +98,22 @@ void gemm(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<
 template void gemm(Layout, const DenseView<float>&, const DenseView<float>&, DenseRef<float>, float,
                    float);
 template void gemm(Layout, const MatView&, const MatView&, MatRef, double, double);
+
+template <class T>
+void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha, T beta) {
+  const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
+  if (!blas<T>().syrk || depth == 0 || out.size() == 0)
+    return gemm<T>(layout, a, a, out, alpha, beta);
+  // Read column-major, the upper triangle is the lower one.
+  char lower = 'L', flip = layout == Layout::kAtB ? 'N' : 'T';
+  int n = narrow(out.rows()), k = narrow(depth);
+  int lda = narrow(a.outerStride()), ldc = narrow(out.outerStride());
+  blas<T>().syrk(&lower, &flip, &n, &k, &alpha, const_cast<T*>(a.data()), &lda, &beta, out.data(),
+                 &ldc);
+}
+
+template void syrk(Layout, const DenseView<float>&, DenseRef<float>, float, float);
+template void syrk(Layout, const MatView&, MatRef, double, double);
 
 void project_rows(const MatView& a, const MatView& b, MatRef out) {
   if (a.rows() > 2) return gemm<double>(Layout::kABt, a, b, out);

@@ -16,6 +16,10 @@ template <class T>
 void gemm(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<T> out, T alpha = 1,
           T beta = 0);
 
+/// gemm with B = A, for the upper triangle of `out`. The lower one may be written too.
+template <class T>
+void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha = 1, T beta = 0);
+
 /// out = A B'. It allocates nothing for up to two rows of A.
 void project_rows(const MatView& a, const MatView& b, MatRef out);
 

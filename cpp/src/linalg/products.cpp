@@ -71,6 +71,27 @@ Vec forms_in(const MatView& samples, const MatView& symmetric, const Execution& 
   return out;
 }
 
+Tiling tiles_of_product(Index rows, Index cols, Index depth, bool symmetric) {
+  return Tiling::shared_out(rows, cols, depth, symmetric, symmetric && rows < 2048 ? 256 : 512);
+}
+
+template <class T>
+void multiply_tile(Layout layout, const DenseView<T>& a, const DenseView<T>& b, bool symmetric,
+                   const Tiling::Tile& tile, DenseRef<T> out, T alpha, T beta) {
+  const auto [rows, cols] = tile;
+  const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
+  const auto left = layout == Layout::kAtB ? a.block(0, rows.first, depth, rows.count)
+                                           : a.block(rows.first, 0, rows.count, depth);
+  const auto right = layout == Layout::kABt ? b.block(cols.first, 0, cols.count, depth)
+                                            : b.block(0, cols.first, depth, cols.count);
+  auto target = out.block(rows.first, cols.first, rows.count, cols.count);
+  if (symmetric && layout != Layout::kAB && left.data() == right.data()) {
+    syrk<T>(layout, left, target, alpha, beta);
+  } else {
+    gemm<T>(layout, left, right, target, alpha, beta);
+  }
+}
+
 Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
             const Execution& execution, Precision precision) {
   const Index rows = layout == Layout::kAtB ? a.cols() : a.rows();
@@ -134,17 +155,17 @@ template <class T>
 void multiply_into(Layout layout, const DenseView<T>& a, const DenseView<T>& b, bool symmetric,
                    DenseRef<T> out, const Execution& execution) {
   const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
-  const Index max_edge = symmetric && out.rows() < 2048 ? 256 : 512;
-  const Tiling tiles = Tiling::shared_out(out.rows(), out.cols(), depth, symmetric, max_edge);
+  const Tiling tiles = tiles_of_product(out.rows(), out.cols(), depth, symmetric);
   parallel_for(tiles.count(), execution, [&](Index t, int) {
-    const auto [rows, cols] = tiles[t];
-    gemm<T>(layout,
-            layout == Layout::kAtB ? a.block(0, rows.first, depth, rows.count)
-                                   : a.block(rows.first, 0, rows.count, depth),
-            layout == Layout::kABt ? b.block(cols.first, 0, cols.count, depth)
-                                   : b.block(0, cols.first, depth, cols.count),
-            out.block(rows.first, cols.first, rows.count, cols.count));
+    multiply_tile<T>(layout, a, b, symmetric, tiles[t], out, 1, 0);
     if (symmetric) mirror<T>(tiles[t], out);
+  });
+}
+
+void add_gram(const MatView& a, double scale, MatRef upper, const Execution& execution) {
+  const Tiling tiles = tiles_of_product(a.cols(), a.cols(), a.rows(), true);
+  parallel_for(tiles.count(), execution, [&](Index t, int) {
+    multiply_tile<double>(Layout::kAtB, a, a, true, tiles[t], upper, scale, 1);
   });
 }
 
@@ -162,6 +183,11 @@ Mat multiply(Layout layout, const MatView& a, const MatView& b, const Execution&
 Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
                        const Execution& execution, Precision precision) {
   return product(layout, a, b, true, execution, precision);
+}
+
+Mat in_basis(const MatView& basis, const MatView& symmetric, const Execution& execution) {
+  return multiply_symmetric(Layout::kABt, multiply(Layout::kAB, basis, symmetric, execution), basis,
+                            execution);
 }
 
 void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const Execution& execution,

@@ -39,6 +39,12 @@ Mat multiply(Layout layout, const MatView& a, const MatView& b, const Execution&
 Mat multiply_symmetric(Layout layout, const MatView& a, const MatView& b,
                        const Execution& execution, Precision precision = Precision::kDouble);
 
+/// Adds scale * A'A to the upper triangle. The lower one may change too.
+void add_gram(const MatView& a, double scale, MatRef upper, const Execution& execution);
+
+/// W S W'
+Mat in_basis(const MatView& basis, const MatView& symmetric, const Execution& execution);
+
 /// out = samples * matrix, with no temporary the size of the samples: fresh pages for one can cost
 /// more than the product.
 void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const Execution& execution,

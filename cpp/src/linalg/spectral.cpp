@@ -5,68 +5,123 @@
 #include "base/checks.hpp"
 #include "base/loops.hpp"
 #include "linalg/products.hpp"
+#include "linalg/tridiagonal.hpp"
 
 namespace pvcore {
 namespace {
 
 constexpr Index kMaxSide = 46000;  // LAPACK counts its n^2 workspace in 32 bits
-constexpr Index kPanel = 48;
+constexpr Index kSmallSide = 128;  // up to this, threads cost more than they save
+constexpr Index kPanel = 48;       // reflectors that are applied as one matrix product
 
-// LAPACK's syevd in its three stages. The last, which turns eigenvectors of the tridiagonal matrix
-// into those of the input, then runs in parallel and only on the vectors that are wanted.
+// The share of the largest eigenvalue that is lost to rounding in a precision.
+template <class T>
+constexpr double kRounding = std::is_same_v<T, float> ? 2e-6 : 1e-13;
+
+template <class T>
+using Column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+
+template <class T>
+struct Eigenpairs {
+  Vec values;        // descending
+  Dense<T> vectors;  // one in each row
+
+  /// Each vector times the root of its value's magnitude.
+  Dense<T> factor() const { return values.cwiseAbs().cwiseSqrt().cast<T>().asDiagonal() * vectors; }
+};
+
+// The three stages of LAPACK's syevd: Householder reflectors reduce the matrix to a tridiagonal
+// one, that is solved, and the reflectors map its eigenvectors back. Here the last two run in
+// parallel, and only for the eigenpairs that are wanted.
 template <class T>
 class Decomposition {
  public:
   Decomposition(const MatView& symmetric, const Execution& execution)
-      : n_(symmetric.rows()), execution_(execution) {
-    require(n_ <= kMaxSide, n_, " dimensions are beyond the limit of ", kMaxSide);
-    const double largest = symmetric.cwiseAbs().template maxCoeff<Eigen::PropagateNaN>();
-    require(std::isfinite(largest), "the computation overflowed: scale the features with Whitener");
-    const double scale = largest > 1e-300 ? largest : 1;
-    poll(execution);
-    if (blas<T>().sytrd && blas<T>().stedc) {
-      reflectors_ = (symmetric * (1 / scale)).template cast<T>();
-      solve_by_lapack();
+      : n_(symmetric.rows()), execution_(execution), tridiagonal_(reduce(symmetric)) {}
+
+  Index count_above(double bound) const { return tridiagonal_.count_above(bound / scale_); }
+  /// By rank, from 0 for the largest.
+  double value(Index rank) const { return scale_ * tridiagonal_.value(rank); }
+
+  Eigenpairs<T> eigenpairs(Range ranks) const {
+    Eigenpairs<T> pairs;
+    if (const auto found = tridiagonal_.eigenpairs(ranks, 10 * kRounding<T>, threads())) {
+      // Entries far below rounding error become zero, since subnormal numbers slow every product.
+      const double least = kRounding<T> * kRounding<T>;
+      const auto entries = found->vectors.array();
+      pairs = {found->values, (entries.abs() < least).select(0.0, entries).template cast<T>()};
     } else {
-      const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(symmetric / scale);
-      require<std::runtime_error>(solver.info() == Eigen::Success, "eigendecomposition failed");
-      values_ = solver.eigenvalues();
-      basis_ = solver.eigenvectors().transpose().template cast<T>();
+      const Eigenpairs<T> all = divide_and_conquer();
+      pairs = {all.values.segment(ranks.first, ranks.count),
+               all.vectors.middleRows(ranks.first, ranks.count)};
     }
-    values_ *= scale;
+    pairs.values *= scale_;
+    if (n_ > 1 && ranks.count > 0) apply_reflectors(pairs.vectors);
+    return pairs;
   }
 
-  /// Ascending.
-  const Vec& values() const { return values_; }
-  Index count_above(double bound) const { return (values_.array() > bound).count(); }
-
-  Dense<T> vectors(Range wanted) const {
-    Dense<T> rows = basis_.middleRows(wanted.first, wanted.count);
-    if (reflectors_.size() > 1 && wanted.count > 0) apply_reflectors(rows);
-    return rows;
-  }
-
-  /// Each vector times the root of its value's magnitude.
-  Dense<T> factor(Range wanted) const {
-    const Vec roots = values_.segment(wanted.first, wanted.count).cwiseAbs().cwiseSqrt();
-    return roots.cast<T>().asDiagonal() * vectors(wanted);
+  /// Those whose values exceed `bound`, and at least `least`.
+  Eigenpairs<T> eigenpairs_above(double bound, Index least) const {
+    Eigenpairs<T> pairs = eigenpairs({0, std::max(count_above(bound), least)});
+    // A value within rounding of the bound can be counted on one side and computed on the other.
+    const Index count = std::max<Index>((pairs.values.array() > bound).count(), least);
+    pairs.values.conservativeResize(count);
+    pairs.vectors.conservativeResize(count, Eigen::NoChange);
+    return pairs;
   }
 
  private:
-  void solve_by_lapack() {
-    int n = static_cast<int>(n_), info = 0, work_size = 1 + 64 * n + n * n, index_size = 3 + 5 * n;
-    Eigen::Matrix<T, Eigen::Dynamic, 1> diagonal(n), off_diagonal(n), work(work_size);
-    std::vector<int> index_work(index_size);
-    tau_.resize(n);
-    basis_.resize(n, n);
-    char lower = 'L', from_identity = 'I';
-    blas<T>().sytrd(&lower, &n, reflectors_.data(), &n, diagonal.data(), off_diagonal.data(),
-                    tau_.data(), work.data(), &work_size, &info);
+  Execution threads() const { return n_ > kSmallSide ? execution_ : serial(); }
+
+  Tridiagonal reduce(const MatView& symmetric) {
+    require(n_ <= kMaxSide, n_, " dimensions are beyond the limit of ", kMaxSide);
+    for (Index i = 0; i < n_; ++i) {
+      require(all_within(symmetric.row(i).data(), n_, std::numeric_limits<double>::max()),
+              "the computation overflowed: scale the features with Whitener");
+    }
+    const double largest = symmetric.cwiseAbs().maxCoeff();
+    scale_ = largest > 1e-300 ? largest : 1;
+    reflectors_ = (symmetric * (1 / scale_)).template cast<T>();
     poll(execution_);
-    blas<T>().stedc(&from_identity, &n, diagonal.data(), off_diagonal.data(), basis_.data(), &n,
+    if (blas<T>().sytrd) {
+      int n = static_cast<int>(n_), work_size = 64 * n, info = 0;
+      for (Column<T>* column : {&diagonal_, &off_diagonal_, &tau_}) column->setZero(n);
+      Column<T> work(work_size);
+      char lower = 'L';
+      blas<T>().sytrd(&lower, &n, reflectors_.data(), &n, diagonal_.data(), off_diagonal_.data(),
+                      tau_.data(), work.data(), &work_size, &info);
+    } else {
+      const Eigen::Tridiagonalization<Eigen::MatrixXd> reduced(symmetric / scale_);
+      reflectors_ = reduced.packedMatrix().transpose().template cast<T>();
+      tau_ = reduced.householderCoefficients().template cast<T>();
+      diagonal_ = reduced.diagonal().template cast<T>();
+      off_diagonal_.setZero(n_);
+      if (n_ > 1) off_diagonal_.head(n_ - 1) = reduced.subDiagonal().template cast<T>();
+    }
+    poll(execution_);
+    return {diagonal_.template cast<double>(), off_diagonal_.head(n_ - 1).template cast<double>()};
+  }
+
+  // Every eigenpair of the tridiagonal matrix, however close the values. Eigen stands in with QR.
+  Eigenpairs<T> divide_and_conquer() const {
+    if (!blas<T>().stedc) {
+      Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+      solver.computeFromTridiagonal(diagonal_.template cast<double>(),
+                                    off_diagonal_.head(n_ - 1).template cast<double>());
+      require<std::runtime_error>(solver.info() == Eigen::Success, "eigendecomposition failed");
+      return {solver.eigenvalues().reverse(),
+              solver.eigenvectors().transpose().colwise().reverse().template cast<T>()};
+    }
+    int n = static_cast<int>(n_), info = 0, work_size = 1 + 4 * n + n * n, index_size = 3 + 5 * n;
+    Column<T> values = diagonal_, off_diagonal = off_diagonal_, work(work_size);
+    std::vector<int> index_work(index_size);
+    Dense<T> vectors(n, n);
+    char from_identity = 'I';
+    blas<T>().stedc(&from_identity, &n, values.data(), off_diagonal.data(), vectors.data(), &n,
                     work.data(), &work_size, index_work.data(), &index_size, &info);
     require<std::runtime_error>(info == 0, "eigendecomposition failed with LAPACK code ", info);
-    values_ = diagonal.template cast<double>();
+    vectors.colwise().reverseInPlace();
+    return {values.reverse().template cast<double>(), std::move(vectors)};
   }
 
   // A panel of reflectors I - tau v v' acts on a row e as e - (e V') Y, where V has the v as its
@@ -95,7 +150,7 @@ class Decomposition {
   }
 
   void apply_reflectors(Dense<T>& rows) const {
-    const Execution execution = n_ > 128 ? execution_ : serial();
+    const Execution execution = threads();
     const Blocks blocks(n_ - 1, kPanel);
     std::vector<Panel> panels(blocks.count());
     parallel_for(blocks.count(), execution, [&](Index b, int) { panels[b] = panel(blocks[b]); });
@@ -113,9 +168,10 @@ class Decomposition {
 
   Index n_;
   const Execution& execution_;
-  Vec values_;
-  Dense<T> basis_, reflectors_;
-  std::vector<T> tau_;
+  double scale_;  // the matrix is divided by it, so that single precision cannot overflow
+  Dense<T> reflectors_;
+  Column<T> diagonal_, off_diagonal_, tau_;
+  Tridiagonal tridiagonal_;  // last, since reduce() fills the members above
 };
 
 // Rebuilds from whichever side of the spectrum is shorter.
@@ -126,10 +182,11 @@ void clip(MatRef symmetric, const Execution& execution) {
   const Index positive = decomposition.count_above(0), negative = n - positive;
   if (negative == 0) return;
   // Subtracting a negative part that dwarfs the rest would leave mostly rounding error.
-  const Vec& values = decomposition.values();
-  const bool subtract = negative < positive && -values[0] < 16 * values[n - 1];
+  constexpr double kDwarfing = 16;
+  const bool subtract =
+      negative < positive && decomposition.count_above(-kDwarfing * decomposition.value(0)) == n;
   const Dense<T> factor =
-      decomposition.factor(subtract ? Range{0, negative} : Range{negative, positive});
+      decomposition.eigenpairs(subtract ? Range{positive, negative} : Range{0, positive}).factor();
   Dense<T> part(n, n);
   multiply_into<T>(Layout::kAtB, factor, factor, true, part, execution);
   if (subtract) {
@@ -141,21 +198,22 @@ void clip(MatRef symmetric, const Execution& execution) {
 
 template <class T>
 Mat factor_of(const MatView& symmetric, const Execution& execution) {
-  const Index n = symmetric.rows();
   const Decomposition<T> decomposition(symmetric, execution);
-  const double rounding = std::is_same_v<T, float> ? 2e-6 : 1e-13;
-  const Index rank = decomposition.count_above(rounding * std::abs(decomposition.values()[n - 1]));
-  return decomposition.factor({n - rank, rank}).colwise().reverse().template cast<double>();
+  const double bound = kRounding<T> * std::abs(decomposition.value(0));
+  return decomposition.eigenpairs_above(bound, 0).factor().template cast<double>();
 }
 
 }  // namespace
 
 Spectrum eigenpairs(const MatView& symmetric, const Execution& execution, Index count) {
-  const Index n = symmetric.rows();
-  count = std::min(count, n);
-  const Decomposition<double> decomposition(symmetric, execution);
-  return {decomposition.values().tail(count).reverse(),
-          decomposition.vectors({n - count, count}).colwise().reverse()};
+  auto [values, vectors] = Decomposition<double>(symmetric, execution)
+                               .eigenpairs({0, std::min<Index>(count, symmetric.rows())});
+  return {std::move(values), std::move(vectors)};
+}
+
+Spectrum eigenpairs_above(double bound, const MatView& symmetric, const Execution& execution) {
+  auto [values, vectors] = Decomposition<double>(symmetric, execution).eigenpairs_above(bound, 1);
+  return {std::move(values), std::move(vectors)};
 }
 
 void clip_to_semidefinite(MatRef symmetric, const Execution& execution, Precision precision) {

@@ -15,6 +15,9 @@ struct Spectrum {
 Spectrum eigenpairs(const MatView& symmetric, const Execution& execution,
                     Index count = std::numeric_limits<Index>::max());
 
+/// The eigenpairs whose values exceed `bound`, or else the largest one.
+Spectrum eigenpairs_above(double bound, const MatView& symmetric, const Execution& execution);
+
 /// The nearest positive semidefinite matrix: negative eigenvalues become zero.
 void clip_to_semidefinite(MatRef symmetric, const Execution& execution,
                           Precision precision = Precision::kDouble);

@@ -1,22 +1,13 @@
 #include "pairs/moments.hpp"
 
 #include "linalg/products.hpp"
+#include "pairs/centred_samples.hpp"
 
 namespace pvcore {
 
 Centred centred(const PairSet& pairs, Samples samples) {
-  Mat rows = gather(samples, pairs.rows());
-  // Taken about the first sample, the mean of a constant column is exact.
-  const RowVec first = rows.row(0);
-  rows.rowwise() -= first;
-  const Vec weights = pairs.multiplicity();
-  RowVec shift = RowVec::Zero(rows.cols());
-  for (Index i = 0; i < rows.rows(); ++i) {
-    add_scaled(weights[i], rows.row(i).data(), shift.data(), rows.cols());
-  }
-  shift /= weights.sum();
-  rows.rowwise() -= shift;
-  return {first + shift, std::move(rows)};
+  const CentredSamples view(pairs, samples, serial());
+  return {view.mean(), view.copy({0, view.rows()}, serial())};
 }
 
 const PairSet& training_pairs(const Dataset& data) {
@@ -31,13 +22,11 @@ PairForm negated_distances(Mat samples) {
   return form;
 }
 
-Mat differences(const PairSet& pairs, const Mat& samples, std::optional<double> label) {
-  Mat out(label ? (*label > 0 ? pairs.n_same() : pairs.n_different()) : pairs.size(),
-          samples.cols());
-  for (Index key = 0, row = 0; key < pairs.size(); ++key) {
-    if (label && pairs.label(key) != *label) continue;
+Mat differences(const PairSet& pairs, const Mat& samples) {
+  Mat out(pairs.size(), samples.cols());
+  for (Index key = 0; key < pairs.size(); ++key) {
     const auto [i, j] = pairs.pair(key);
-    out.row(row++) = samples.row(i) - samples.row(j);
+    out.row(key) = samples.row(i) - samples.row(j);
   }
   return out;
 }
@@ -50,17 +39,6 @@ Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
     }
   });
   return symmetrised(multiply(Layout::kAtB, samples, sums, execution, precision));
-}
-
-Mat class_scatter(const PairSet& pairs, const Mat& samples, bool same, const Execution& execution) {
-  const Index count = same ? pairs.n_same() : pairs.n_different();
-  const double weight = 1.0 / static_cast<double>(count);
-  if (pairs.is_listed() && count <= samples.rows()) {
-    const Mat rows = differences(pairs, samples, same ? 1 : -1);
-    return weight * multiply_symmetric(Layout::kAtB, rows, rows, execution);
-  }
-  Neighbours near = pairs.by_class(samples, same ? weight : 0, same ? 0 : weight, execution);
-  return difference_scatter(samples, near.degree, near.sums, execution);
 }
 
 double mean_squared_distance(const PairSet& pairs, const Mat& samples, const Execution& execution) {

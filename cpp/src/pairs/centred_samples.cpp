@@ -1,0 +1,45 @@
+#include "pairs/centred_samples.hpp"
+
+#include "base/checks.hpp"
+
+namespace pvcore {
+
+CentredSamples::CentredSamples(const PairSet& pairs, Samples samples, const Execution& execution)
+    : samples_(samples), order_(pairs.rows().data()), n_rows_(length(pairs.rows())), mean_(cols()) {
+  // Taken about the first sample, the mean of a constant column is exact.
+  sample(0).copy_row(0, mean_.data());
+  const Vec weights = pairs.multiplicity();
+  constexpr Index kMinRows = 256;  // keeps the partial sums small beside the samples
+  const Blocks blocks(n_rows_, std::max(items_per_task(cols()), kMinRows));
+  Mat sums = Mat::Zero(blocks.count(), cols());
+  parallel_for(blocks.count(), execution, [&](Index b, int) {
+    const Range rows = blocks[b];
+    for (Index i = rows.first; i < rows.end(); ++i) add_row(i, weights[i], sums.row(b).data());
+  });
+  mean_ += sums.colwise().sum() / weights.sum();
+}
+
+CentredSamples::CentredSamples(const Mat& rows)
+    : samples_(rows), n_rows_(rows.rows()), mean_(RowVec::Zero(rows.cols())) {}
+
+void CentredSamples::copy_row(Index i, double* out) const {
+  const Samples x = sample(i);
+  x.floats() ? subtract(x.floats(), mean_.data(), out, cols())
+             : subtract(x.doubles(), mean_.data(), out, cols());
+}
+
+void CentredSamples::add_row(Index i, double weight, double* out) const {
+  const Samples x = sample(i);
+  x.floats() ? add_scaled_difference(weight, x.floats(), mean_.data(), out, cols())
+             : add_scaled_difference(weight, x.doubles(), mean_.data(), out, cols());
+}
+
+Mat CentredSamples::copy(Range rows, const Execution& execution) const {
+  Mat out(rows.count, cols());
+  parallel_blocks(rows.count, items_per_task(cols()), execution, [&](Range part, int) {
+    for (Index i = part.first; i < part.end(); ++i) copy_row(rows.first + i, out.row(i).data());
+  });
+  return out;
+}
+
+}  // namespace pvcore

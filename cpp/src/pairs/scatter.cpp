@@ -1,0 +1,167 @@
+#include "pairs/scatter.hpp"
+
+#include "base/checks.hpp"
+#include "linalg/outer_products.hpp"
+#include "linalg/products.hpp"
+#include "pairs/groups.hpp"
+
+namespace pvcore {
+namespace {
+
+// Over the pairs within a group of n samples whose sum is s, (x - y)(x - y)' adds up to
+// n sum(x x') - s s'. S+ and S- are signed sums of that over the groups of four partitions:
+//   same pairs      = those of a person - those of a person in one camera
+//   different pairs = all - those in one camera - same pairs
+struct Partition {
+  Groups groups;
+  RowVec weights;  ///< Of a pair within a group, in each wanted moment.
+
+  /// The n of sample i. A group of one has no pair, and is left out.
+  Index size_at(Index i) const {
+    const Index size = groups.sizes[groups.of[i]];
+    return size > 1 ? size : 0;
+  }
+};
+
+// The sum of s s'.
+Mat products_of_sums(const Groups& groups, const CentredSamples& samples,
+                     const Execution& execution) {
+  const Members members(groups);
+  std::vector<Index> with_pairs;
+  for (Index group = 0; group < groups.count(); ++group) {
+    if (groups.sizes[group] > 1) with_pairs.push_back(group);
+  }
+  const auto sum_of_group = [&](Index g, double* out) {
+    std::fill_n(out, samples.cols(), 0.0);
+    for (const Index i : members[with_pairs[g]]) samples.add_row(i, 1, out);
+  };
+  return sum_outer_products(
+      {length(with_pairs), samples.cols(), sum_of_group, samples.rows() / groups.count()},
+      execution);
+}
+
+// For each moment, the sum of x x' times `everybody` plus the partitions' weights times their n.
+std::vector<Mat> products_of_samples(const RowVec& everybody,
+                                     const std::vector<Partition>& partitions,
+                                     const CentredSamples& samples, const Execution& execution) {
+  const Index m = samples.rows();
+  Groups equal_weights{std::vector<Index>(m), {m}};
+  for (const Partition& partition : partitions) {
+    std::vector<Index> sizes(m);
+    for (Index i = 0; i < m; ++i) sizes[i] = partition.size_at(i);
+    equal_weights = Groups::by(sizes).split_by(equal_weights);
+  }
+  const Members members(equal_weights);
+  Mat weights(m, everybody.size());
+  for (Index group = 0, row = 0; group < equal_weights.count(); ++group) {
+    RowVec weight = everybody;
+    for (const Partition& partition : partitions) {
+      weight += static_cast<double>(partition.size_at(members[group][0])) * partition.weights;
+    }
+    weights.middleRows(row, members[group].size()).rowwise() = weight;
+    row += members[group].size();
+  }
+  const auto sample = [&](Index i, double* out) { samples.copy_row(members.all()[i], out); };
+  return sum_outer_products({m, samples.cols(), sample}, weights, execution);
+}
+
+std::vector<Mat> moments_by_identity(const PairSet& pairs, const CentredSamples& samples,
+                                     const std::vector<Moment>& wanted,
+                                     const Execution& execution) {
+  const auto mean_over = [&](Moment moment, Index count) {
+    RowVec weights = RowVec::Zero(length(wanted));
+    for (Index k = 0; k < weights.size(); ++k) {
+      if (wanted[k] == moment) weights[k] = 1 / static_cast<double>(count);
+    }
+    return weights;
+  };
+  const RowVec different = mean_over(Moment::kDifferent, pairs.n_different());
+  const RowVec same = mean_over(Moment::kSame, pairs.n_same()) - different;
+
+  std::vector<Partition> partitions;
+  if (!same.isZero(0)) {
+    partitions.push_back({Groups::by(pairs.identities()), same});
+    if (!pairs.cameras().empty()) {
+      Groups cameras = Groups::by(pairs.cameras());
+      partitions.push_back({partitions[0].groups.split_by(cameras), -same});
+      if (!different.isZero(0)) partitions.push_back({std::move(cameras), -different});
+    }
+  }
+  // The group of all samples needs no partition: they are centred, so its s is zero.
+  const RowVec everybody = mean_over(Moment::kCovariance, samples.rows()) +
+                           static_cast<double>(samples.rows()) * different;
+  std::vector<Mat> moments = products_of_samples(everybody, partitions, samples, execution);
+  for (const Partition& partition : partitions) {
+    if (partition.groups.n_pairs() == 0) continue;
+    const Mat products = products_of_sums(partition.groups, samples, execution);
+    for (Index k = 0; k < length(wanted); ++k) moments[k] -= partition.weights[k] * products;
+  }
+  return moments;
+}
+
+// The sum of (x - y)(x - y)' as X' Laplacian X, whose products do not grow with the pairs. `ends`
+// holds the two samples of each pair in turn.
+Mat laplacian_scatter(const std::vector<Index>& ends, const CentredSamples& samples,
+                      const Execution& execution) {
+  constexpr Index kChunk = 2048;  // samples
+  const Index d = samples.cols();
+  const Groups by_sample = Groups::by(ends);
+  const Members ends_of(by_sample);
+  const Index share = items_per_task(d * length(ends) / by_sample.count());
+  const Blocks chunks(by_sample.count(), kChunk);
+  Mat sum = Mat::Zero(d, d), x(chunks.max_size(), d), laplacian_x(chunks.max_size(), d);
+  for (Index c = 0; c < chunks.count(); ++c) {
+    const Range chunk = chunks[c];
+    parallel_blocks(chunk.count, share, execution, [&](Range rows, int) {
+      for (Index i = rows.first; i < rows.end(); ++i) {
+        const Span<const Index> own = ends_of[chunk.first + i];
+        samples.copy_row(ends[own[0]], x.row(i).data());
+        laplacian_x.row(i) = static_cast<double>(own.size()) * x.row(i);
+        for (const Index end : own) samples.add_row(ends[end ^ 1], -1, laplacian_x.row(i).data());
+      }
+    });
+    // Only the total is symmetric, but its upper triangle is the sum of the chunks' upper ones.
+    sum += multiply_symmetric(Layout::kAtB, x.topRows(chunk.count),
+                              laplacian_x.topRows(chunk.count), execution);
+  }
+  return sum;
+}
+
+Mat moment_of_list(const PairSet& pairs, const CentredSamples& samples, Moment moment,
+                   const Execution& execution) {
+  if (moment == Moment::kCovariance) {
+    const Vec counts = pairs.multiplicity();
+    const auto sample = [&](Index i, double* out) { samples.copy_row(i, out); };
+    return std::move(sum_outer_products({samples.rows(), samples.cols(), sample},
+                                        counts / counts.sum(), execution)[0]);
+  }
+  std::vector<Index> ends;
+  for (Index key = 0; key < pairs.size(); ++key) {
+    if ((pairs.label(key) > 0) != (moment == Moment::kSame)) continue;
+    const auto [i, j] = pairs.pair(key);
+    ends.insert(ends.end(), {i, j});
+  }
+  const Index count = length(ends) / 2;
+  const auto difference = [&](Index pair, double* out) {
+    samples.copy_row(ends[2 * pair], out);
+    samples.add_row(ends[2 * pair + 1], -1, out);
+  };
+  const Mat sum = count <= samples.rows()
+                      ? sum_outer_products({count, samples.cols(), difference, 2}, execution)
+                      : laplacian_scatter(ends, samples, execution);
+  return sum / static_cast<double>(count);
+}
+
+}  // namespace
+
+std::vector<Mat> second_moments(const PairSet& pairs, const CentredSamples& samples,
+                                const std::vector<Moment>& wanted, const Execution& execution) {
+  if (!pairs.is_listed()) return moments_by_identity(pairs, samples, wanted, execution);
+  std::vector<Mat> moments;
+  for (const Moment moment : wanted) {
+    moments.push_back(moment_of_list(pairs, samples, moment, execution));
+  }
+  return moments;
+}
+
+}  // namespace pvcore
