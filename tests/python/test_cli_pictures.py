@@ -7,8 +7,8 @@ import pytest
 
 from pvcore import PLDA, Pairs, Whitener
 from pvcore._cli import main
-from pvcore._experiments import picture_recipe
-from pvcore._experiments.picture_folders import holds_pictures, load_pictures
+from pvcore.experiments import _picture_recipe as picture_recipe
+from pvcore.experiments._picture_folders import holds_pictures, load_pictures
 from pvcore.files import read_samples
 
 cv2 = pytest.importorskip("cv2")

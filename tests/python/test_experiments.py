@@ -8,12 +8,13 @@ from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 
 from pvcore import ERMML
-from pvcore._experiments import EXPERIMENTS, privileged, reproduce
-from pvcore._experiments.benchmarks import load
-from pvcore._experiments.learners import Fitted, matched_threshold
-from pvcore._experiments.measures import accuracy
-from pvcore._experiments.trial import Method, run_trial
 from pvcore.data import SampleData
+from pvcore.experiments import EXPERIMENTS, reproduce
+from pvcore.experiments import _privileged as privileged
+from pvcore.experiments._benchmarks import load
+from pvcore.experiments._learners import Fitted, matched_threshold
+from pvcore.experiments._measures import accuracy
+from pvcore.experiments._trial import Method, run_trial
 
 
 def population(n_people, n_each, width):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arrays import Doubles
 from ..data import LabelledData
 from ..metrics import retrieval, verification
 from ..model_selection import SingleShotSplit
-from .learners import Fitted
+from ._learners import Fitted
+from ._types import Doubles
 
 RANKS = (1, 10, 20)
 MAX_RANK = 30

@@ -9,14 +9,13 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
+from sklearn.utils import check_array
 
-from .._base.arrays import Floats, as_labels
-from .._data.checks import as_pair_labels, as_samples
-from .._data.pairs import Pairs
+from .. import Pairs
 from ..data import LabelledData, PairData, SampleData
 from ..model_selection import IdentityShuffleSplit, PredefinedFoldSplit, PredefinedIdentitySplit
-from ..model_selection._base import Split
-from .picture_folders import holds_pictures, load_pictures
+from ._picture_folders import holds_pictures, load_pictures
+from ._types import Floats, Split
 
 _SIFT_LENGTH = 128
 
@@ -67,13 +66,23 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path} is not an .npz file of plain arrays: {error}") from None
 
 
+def as_table(values: Any, name: str) -> Floats:
+    return np.asarray(check_array(values, dtype=[np.float32, np.float64], input_name=name))
+
+
+def per_row(values: Any, name: str, n_rows: int) -> NDArray[Any]:
+    if np.shape(values) != (n_rows,):
+        raise ValueError(f"{name} must have {n_rows} entries, not the shape {np.shape(values)}")
+    return np.asarray(values)
+
+
 def _pedestrians(arrays: Mapping[str, Any], two_cameras: bool) -> Benchmark:
     identity = arrays["identity"]
-    table = as_samples(arrays["features"], "features")
-    cameras = as_labels(arrays["camera"], "camera", len(table)) if two_cameras else None
+    table = as_table(arrays["features"], "features")
+    cameras = per_row(arrays["camera"], "camera", len(table)) if two_cameras else None
     if cameras is not None and len(np.unique(cameras)) != 2:
         raise ValueError(f"camera must have two values, not {len(np.unique(cameras))}")
-    y = as_labels(identity, "identity", len(table))
+    y = per_row(identity, "identity", len(table))
     data = SampleData(table, y, cameras=cameras, privileged=_attributes(arrays, len(table)))
     return Benchmark(data, arrays.get("test_identities"), blocks=arrays.get("blocks"))
 
@@ -81,11 +90,14 @@ def _pedestrians(arrays: Mapping[str, Any], two_cameras: bool) -> Benchmark:
 def _faces(arrays: Mapping[str, Any]) -> Benchmark:
     index = arrays["pairs"]
     features = arrays["features"] if "features" in arrays else _root_sift(arrays["sift"])
-    table = as_samples(features, "features")
+    table = as_table(features, "features")
     index = Pairs(table, index).index
-    same = as_pair_labels(arrays["label"], "label", len(index))[0]
+    labels = per_row(arrays["label"], "label", len(index))
+    if set(np.unique(labels).tolist()) not in ({0, 1}, {-1, 1}):
+        raise ValueError("label must have two values: 0 or -1 for different, and 1 for same")
+    same = labels == 1
     data = PairData(table, same, index, privileged=_attributes(arrays, len(table)))
-    folds = as_labels(arrays["fold"], "fold", len(index))
+    folds = per_row(arrays["fold"], "fold", len(index))
     return Benchmark(data, folds=folds, blocks=arrays.get("blocks"))
 
 
@@ -100,10 +112,10 @@ def _root_sift(sift: NDArray[Any]) -> Floats:
 def _attributes(arrays: Mapping[str, Any], n_samples: int) -> Floats | None:
     if "attributes" not in arrays:
         return None
-    attributes = as_samples(arrays["attributes"], "attributes")
+    attributes = as_table(arrays["attributes"], "attributes")
     if len(attributes) != n_samples:
         raise ValueError(f"attributes has {len(attributes)} rows for {n_samples} samples")
     if "has_attributes" not in arrays:
         return attributes
-    known = as_labels(arrays["has_attributes"], "has_attributes", n_samples)
+    known = per_row(arrays["has_attributes"], "has_attributes", n_samples)
     return np.where(known[:, None], attributes, np.nan)

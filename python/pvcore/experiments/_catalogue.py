@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Whitener
-from .learners import after, cosine_after, itml, lmnn, plain, summed, verifier
-from .measures import STEPS, accuracy, objectives, ranking
-from .privileged import attributes, informed, noise, shuffled, tuned
-from .trial import Measure, Method
+from ._learners import after, cosine_after, itml, lmnn, plain, summed, verifier
+from ._measures import STEPS, accuracy, objectives, ranking
+from ._privileged import attributes, informed, noise, shuffled, tuned
+from ._trial import Measure, Method
 
 Methods = Mapping[str, Method]
 

@@ -1,20 +1,20 @@
 """From an experiment's name to its table, JSON and plots."""
 
 import os
-from collections.abc import Sequence
+import warnings
+from collections.abc import Collection, Sequence
 from importlib.util import find_spec
+from numbers import Integral
 from pathlib import Path
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from .._base.parameters import choice, integer
-from .._base.warn import warn
 from ..files import write_json
-from .benchmarks import Benchmark, load
-from .catalogue import EXPERIMENTS, Experiment
-from .report import Row, record, table
-from .trial import Method, run_trial
+from ._benchmarks import Benchmark, load
+from ._catalogue import EXPERIMENTS, Experiment
+from ._report import Row, record, table
+from ._trial import Method, run_trial
 
 
 def reproduce(
@@ -46,11 +46,12 @@ def reproduce(
     verbose : bool
         Show a progress bar.
     """
-    experiment = choice(name, "The experiment", EXPERIMENTS)
+    _require_among(name, EXPERIMENTS, "The experiment")
+    experiment = EXPERIMENTS[name]
     for method in methods or ():
-        choice(method, f"A method of {name}", experiment.methods)
-    if n_trials is not None:
-        integer(n_trials, "The number of trials")
+        _require_among(method, experiment.methods, f"A method of {name}")
+    if n_trials is not None and not (isinstance(n_trials, Integral) and n_trials >= 1):
+        raise ValueError(f"The number of trials must be an integer of at least 1, not {n_trials!r}")
     benchmark = load(experiment.benchmark, Path(data), n_jobs=n_jobs, verbose=verbose)
     chosen = _choose(experiment, benchmark, methods)
     if output is not None:
@@ -79,6 +80,11 @@ def reproduce(
     return table(experiment.title, rows)
 
 
+def _require_among(name: str, names: Collection[str], what: str) -> None:
+    if name not in names:
+        raise ValueError(f"{what} must be one of {', '.join(map(repr, names))}, not {name!r}")
+
+
 def _choose(
     experiment: Experiment, benchmark: Benchmark, names: Sequence[str] | None
 ) -> dict[str, Method]:
@@ -104,12 +110,13 @@ def _write(folder: Path, name: str, rows: Sequence[Row]) -> None:
     write_json(folder / f"{name}.json", record(name, experiment.title, rows))
     files = {f"{name}.md": f"{table(experiment.title, rows)}\n".encode()}
     if find_spec("matplotlib"):
-        from .figures import draw
+        from ._figures import draw
 
         for kind in experiment.plots:
             files[f"{name}-{kind}.png"] = draw(kind, experiment.title, rows)
     else:
-        warn('No plots were drawn, as they need Matplotlib: pip install ".[plot]"')
+        advice = 'No plots were drawn, as they need Matplotlib: pip install ".[plot]"'
+        warnings.warn(advice, stacklevel=3)
     for file, content in files.items():
         try:
             (folder / file).write_bytes(content)

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import clone
 
 from .. import AttributeDetectors
-from .._base.arrays import Floats
 from ..data import LabelledData, PairData, SampleData
 from ..metrics import retrieval_from_model
 from ..model_selection import IdentityKFold
-from .learners import Fitted, Learner, fit, fitted
+from ._learners import Fitted, Learner, fit, fitted
+from ._types import Floats
 
 Source = Callable[[LabelledData], Floats]
 

@@ -10,11 +10,11 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import Cosine, Euclidean, Verifier
-from .._base.arrays import Doubles
 from ..data import LabelledData, PairData, SampleData
 from ..metrics import verification
 from ..model_selection import IdentityKFold
-from .picture_recipe import fit_fused
+from ._picture_recipe import fit_fused
+from ._types import Doubles
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._base.arrays import Doubles
-from .measures import Outcome
-from .trial import Method
+from ._measures import Outcome
+from ._trial import Method
+from ._types import Doubles
 
 
 @dataclass(frozen=True)

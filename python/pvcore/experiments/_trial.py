@@ -10,10 +10,10 @@ from sklearn.preprocessing import normalize
 
 from .. import Whitener
 from ..data import LabelledData
-from ..model_selection._base import Split
-from .benchmarks import Benchmark
-from .learners import Fitted, Learner, fit, fused_descriptors, matched_threshold
-from .measures import Outcome, accuracy
+from ._benchmarks import Benchmark
+from ._learners import Fitted, Learner, fit, fused_descriptors, matched_threshold
+from ._measures import Outcome, accuracy
+from ._types import Split
 
 Measure = Callable[[Fitted, LabelledData], Outcome]
 

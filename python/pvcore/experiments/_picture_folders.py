@@ -34,7 +34,7 @@ def load_pictures(
     root = _root(name, Path(folder))
     if root is None:
         raise ValueError(f"{folder}: has no pictures of {name}, such as {_LAYOUTS[name][1]}")
-    from ..images._pictures import find_pictures  # OpenCV is optional.
+    from ..images import find_pictures  # OpenCV is optional.
 
     names = find_pictures(root)
     is_faces = name == "lfw"

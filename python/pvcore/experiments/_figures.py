@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import plot
-from .measures import FAR_GRID
-from .report import Row, mean_and_error
+from ._measures import FAR_GRID
+from ._report import Row, mean_and_error
 
 
 def draw(kind: str, title: str, rows: Sequence[Row]) -> bytes:
