@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "support/testing.hpp"
 
 using Ids = std::vector<Index>;
@@ -39,4 +41,23 @@ TEST_CASE("streamed ranking equals ranking the score matrix") {
     whole.push_back(outcome.average_precision);
   }
   CHECK(mismatch(streamed, whole) < 1e-12);
+}
+
+TEST_CASE("leaving one out equals giving each item a camera of its own") {
+  const People people(20, 3, 4, 0);
+  const Model model = euclidean_model(4);
+  const Ids& ids = people.identities;
+  Ids own(ids.size());
+  std::iota(own.begin(), own.end(), 0);
+  const auto precisions = [&](const RetrievalLabels& labels) {
+    Values values;
+    for (const QueryOutcome& outcome :
+         rank_queries(model, people.samples, people.samples, labels)) {
+      values.push_back(outcome.average_precision);
+    }
+    return values;
+  };
+  CHECK(precisions({ids, ids, {}, {}, true}) == precisions({ids, ids, own, own}));
+  CHECK(precisions({ids, ids, {}, {}, true}) != precisions({ids, ids, {}, {}}));
+  CHECK_REFUSED("identities differ", precisions({ids, own, {}, {}, true}));
 }

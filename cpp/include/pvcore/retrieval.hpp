@@ -14,6 +14,8 @@ struct RetrievalLabels {
   Span<const Index> gallery_ids;
   Span<const Index> query_cameras;
   Span<const Index> gallery_cameras;
+  /// The queries are the gallery's items, in the same order, and each ignores itself.
+  bool leave_one_out = false;
 };
 
 struct QueryOutcome {

@@ -9,16 +9,15 @@
 namespace pvcore {
 namespace {
 
-using Entries = std::vector<SearchIndex::Entry>;
+using Entries = std::vector<Entry>;
 
 constexpr Index kProbeRows = 32;  // probes that share each read of a person's samples
 
-double pooled_score(const Expansion& expansion, const PairForm& probes, Index i,
+double pooled_score(const Encoder& encoder, const PairForm& probes, Index i,
                     const Entries& person) {
   double best = -kInfinity;
-  for (const auto& [z, self] : person) {
-    best = std::max(best, exact_score(expansion, probes, i, z, self));
-  }
+  for (const Entry& entry : person)
+    best = std::max(best, encoder.score(query_at(probes, i), entry));
   return best;
 }
 
@@ -63,18 +62,18 @@ Roc pooled_roc(const GalleryState& state, const Source& probes,
       if (worker == 0 && wrong.size() % 1024 < kProbeRows) poll(execution);
       for (Index i = 0; i < rows.count; ++i) {
         if (own[rows.first + i] == people[p].first) continue;
-        wrong.push_back(pooled_score(state.expansion, block, i, people[p].second));
+        wrong.push_back(pooled_score(state.encoder, block, i, people[p].second));
       }
     }
     impostor[worker].insert(impostor[worker].end(), wrong.begin(), wrong.end());
     for (Index i = 0; i < rows.count; ++i) {
       if (own[rows.first + i] < 0) continue;
       const Entries person = roster.entries(roster.owner(own[rows.first + i]));
-      genuine[worker].push_back(pooled_score(state.expansion, block, i, person));
+      genuine[worker].push_back(pooled_score(state.encoder, block, i, person));
     }
   };
   const Blocks blocks(length(own), kProbeRows);
-  for_each_block(state.expansion, probes, blocks, rows_from(0), {true}, execution, score);
+  for_each_block(state.encoder, probes, blocks, rows_from(0), kQueries, execution, score);
   return {joined(genuine), joined(impostor)};
 }
 
@@ -90,15 +89,15 @@ std::vector<double> Gallery::claim_scores(Samples queries, const std::vector<std
   for (const std::string& claim : claims) claimed.push_back(&roster.person(claim));
 
   std::vector<double> scores(claims.size());
-  const Expansion& expansion = state_->expansion;
+  const Encoder& encoder = state_->encoder;
   const auto score = [&](Range rows, const PairForm& block, int) {
     for (Index i = 0; i < rows.count; ++i) {
       const Entries person = roster.entries(*claimed[rows.first + i]);
-      scores[rows.first + i] = pooled_score(expansion, block, i, person);
+      scores[rows.first + i] = pooled_score(encoder, block, i, person);
     }
   };
-  const Blocks blocks(queries.rows(), expansion.cost().block_rows(queries.rows()));
-  for_each_block(expansion, source, blocks, rows_from(0), {true}, execution, score);
+  const Blocks blocks(queries.rows(), encoder.cost().block_rows(queries.rows()));
+  for_each_block(encoder, source, blocks, rows_from(0), kQueries, execution, score);
   return scores;
 }
 

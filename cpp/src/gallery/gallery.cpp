@@ -40,8 +40,8 @@ std::vector<Index> Gallery::add(Samples samples, const std::vector<std::string>&
   require(labels.empty() || length(labels) == samples.rows(), "X has ", samples.rows(),
           " samples, but there are ", labels.size(), " labels");
   const auto fill = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
-    state_->expansion.map(workspace.load(source, rows.count, rows_from(rows.first)), z, workspace);
-    state_->expansion.fill_self(z, self, workspace);
+    state_->encoder.map(workspace.load(source, rows.count, rows_from(rows.first)), z, workspace);
+    state_->encoder.fill_self(z, self, workspace);
   };
 
   const auto lock = state_->write();

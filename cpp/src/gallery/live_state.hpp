@@ -11,8 +11,8 @@ namespace pvcore {
 struct GalleryState {
   GalleryState(Model source, Pooling pooling, std::map<std::string, std::string> text)
       : model(std::move(source)),
-        expansion(model),
-        roster(expansion, pooling),
+        encoder(model),
+        roster(encoder, pooling),
         notes(std::move(text)) {}
 
   std::shared_lock<std::shared_mutex> read() const {
@@ -25,7 +25,7 @@ struct GalleryState {
   }
 
   const Model model;
-  const Expansion expansion;
+  const Encoder encoder;
   Roster roster;
   Index next_id = 0;
   std::optional<Decision> decision;

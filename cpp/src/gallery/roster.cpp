@@ -3,29 +3,6 @@
 #include "base/checks.hpp"
 
 namespace pvcore {
-namespace {
-
-// Scores are linear in z but for distances, and the mean of |q - z|^2 is |q - mean|^2 plus the mean
-// of |z - mean|^2. So one entry gives the mean of a person's scores exactly. Returns its self.
-double average(const SearchIndex& samples, const std::vector<Index>& ids, double* out) {
-  const Index width = samples.expansion().width();
-  const auto count = static_cast<double>(ids.size());
-  RowVec mean = RowVec::Zero(width);
-  for (const Index id : ids) add_scaled(1.0, samples.at_key(id).z, mean.data(), width);
-  mean /= count;
-  Mat z(1, width);
-  double self = 0;
-  for (const Index id : ids) {
-    const SearchIndex::Entry entry = samples.at_key(id);
-    std::copy_n(entry.z, width, z.data());
-    self += entry.self;
-    samples.expansion().shift(mean, z, &self);
-  }
-  std::copy_n(mean.data(), width, out);
-  return self / count;
-}
-
-}  // namespace
 
 void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
                  const SearchIndex::Fill& fill, const Execution& execution) {
@@ -79,9 +56,9 @@ const Roster::Person& Roster::owner(Index id) const {
   return *found->second;
 }
 
-std::vector<SearchIndex::Entry> Roster::entries(const Person& person) const {
+std::vector<Entry> Roster::entries(const Person& person) const {
   if (pooling_ == Pooling::kMean) return {means_.at_key(person.second.front())};
-  std::vector<SearchIndex::Entry> found;
+  std::vector<Entry> found;
   for (const Index id : person.second) found.push_back(samples_.at_key(id));
   return found;
 }
@@ -108,7 +85,9 @@ void Roster::append_means(const std::vector<Person*>& people, const Execution& e
   to_the_end.poll = nullptr;
   const auto fill = [&](Range rows, MatRef z, double* self, Workspace&) {
     for (Index i = 0; i < rows.count; ++i) {
-      self[i] = average(samples_, people[rows.first + i]->second, z.row(i).data());
+      std::vector<Entry> own;
+      for (const Index id : people[rows.first + i]->second) own.push_back(samples_.at_key(id));
+      self[i] = samples_.encoder().average(own, z.row(i).data());
     }
   };
   means_.append(keys, fill, to_the_end);

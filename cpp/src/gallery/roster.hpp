@@ -14,8 +14,8 @@ class Roster {
   using People = std::unordered_map<std::string, std::vector<Index>>;
   using Person = People::value_type;
 
-  Roster(const Expansion& expansion, Pooling pooling)
-      : pooling_(pooling), samples_(expansion), means_(expansion) {}
+  Roster(const Encoder& encoder, Pooling pooling)
+      : pooling_(pooling), samples_(encoder), means_(encoder) {}
 
   /// The ids must ascend from above all earlier ones. If it throws, nothing is added.
   void add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
@@ -33,7 +33,7 @@ class Roster {
   /// Its best entry for a query has the pooled score of the best person, and one of their ids.
   const SearchIndex& pooled() const { return pooling_ == Pooling::kMean ? means_ : samples_; }
   /// The entries of pooled() that stand for a person, whose score is the highest among them.
-  std::vector<SearchIndex::Entry> entries(const Person& person) const;
+  std::vector<Entry> entries(const Person& person) const;
 
  private:
   std::vector<Person*> owners(const std::vector<Index>& ids) const;

@@ -12,7 +12,7 @@ namespace pvcore {
 namespace {
 
 constexpr Index kBlockRows = SearchIndex::kBlockRows;
-constexpr Index kBatchRows = 2048;  // queries expanded at once
+constexpr Index kBatchRows = 2048;  // queries encoded at once
 constexpr Index kBandRows = 512;    // queries in one product
 constexpr Index kFewQueries = 4;    // up to here, BLAS spends longer packing than multiplying
 constexpr double kFloatRounding = 0x1p-24;
@@ -40,17 +40,17 @@ class BatchSearch {
   BatchSearch(const SearchIndex& index, const Source& source, Range queries, Index k,
               const Execution& execution)
       : index_(index),
-        expansion_(index.expansion()),
+        encoder_(index.encoder()),
         execution_(execution),
         k_(k),
         count_(queries.count),
-        rough_left_(count_, expansion_.width()),
+        rough_left_(count_, encoder_.width()),
         constant_(count_),
         norm_(count_),
         bars_(count_),
         workers_(thread_count(execution)) {
-    expand(expansion_, source, count_, rows_from(queries.first), {true}, exact_, execution);
-    parallel_blocks(count_, items_per_task(8 * expansion_.width()), execution,
+    encode_rows(encoder_, source, count_, rows_from(queries.first), kQueries, exact_, execution);
+    parallel_blocks(count_, items_per_task(8 * encoder_.width()), execution,
                     [&](Range rows, int) { roughen(rows); });
   }
 
@@ -59,7 +59,7 @@ class BatchSearch {
     // A small gallery is shared out by query instead.
     const Index share = ceil_div(count_ * n_blocks, 4 * length(workers_));
     const Blocks bands(count_, std::clamp<Index>(share, 64, kBandRows));
-    const Index block_cost = (bands.max_size() + 4) * kBlockRows * (expansion_.width() + 8);
+    const Index block_cost = (bands.max_size() + 4) * kBlockRows * (encoder_.width() + 8);
     const Index per_task = ceil_div(1 << 22, block_cost);
     const Index n_tasks = ceil_div(n_blocks, per_task) * bands.count();
     parallel_for(n_tasks, execution_, [&](Index task, int worker) {
@@ -71,7 +71,7 @@ class BatchSearch {
   }
 
   void finish(double* scores, Index* keys) {
-    const Index limit = items_per_task(k_ * (expansion_.width() + 64));
+    const Index limit = items_per_task(k_ * (encoder_.width() + 64));
     parallel_blocks(count_, limit, execution_, [&](Range rows, int) {
       for (Index i = rows.first; i < rows.end(); ++i) {
         Shortlist all(k_);
@@ -94,13 +94,9 @@ class BatchSearch {
   };
 
   void roughen(Range rows) {
-    Mat z(1, expansion_.width()), left(1, expansion_.width());
+    RowVec left(encoder_.width());
     for (Index i = rows.first; i < rows.end(); ++i) {
-      z = exact_.right.row(i);
-      if (expansion_.has_quadratic()) left = exact_.left.row(i);
-      constant_[i] = exact_.self[i] + expansion_.bias();
-      expansion_.shift(index_.origin(), z, &constant_[i]);
-      expansion_.fill_plain_left(z, left);
+      constant_[i] = encoder_.move_query(index_.origin(), query_at(exact_, i), left.data());
       rough_left_.row(i) = left.cast<float>();
       norm_[i] = left.norm();
       bars_[i].store(-kInfinity, std::memory_order_relaxed);
@@ -112,16 +108,15 @@ class BatchSearch {
   double error_bound(Index i, const SearchIndex::Block& block) const {
     const double product = norm_[i] * block.max_norm;
     if (!(product + norm_[i] + block.max_norm + block.max_self < kFloatRange)) return kInfinity;
-    const auto n = static_cast<double>(expansion_.width() + 8);
+    const auto n = static_cast<double>(encoder_.width() + 8);
     const double constants =
-        std::abs(constant_[i]) + std::abs(exact_.self[i]) + std::abs(expansion_.bias());
+        std::abs(constant_[i]) + std::abs(exact_.self[i]) + std::abs(encoder_.bias());
     return kFloatRounding * (n * (1 + 2 * n * kFloatRounding) * product + 4 * block.max_self) +
            n * 0x1p-50 * constants + n * (1 + norm_[i] + block.max_norm) / kFloatRange;
   }
 
   Ranked rescore(Index i, Index row) const {
-    const SearchIndex::Entry entry = index_.at_row(row);
-    return {exact_score(expansion_, exact_, i, entry.z, entry.self), index_.keys()[row]};
+    return {encoder_.score(query_at(exact_, i), index_.at_row(row)), index_.keys()[row]};
   }
 
   void scan_tile(Range band, Index b, Worker& worker) {
@@ -131,8 +126,8 @@ class BatchSearch {
     Eigen::Map<Dense<float>> tile(worker.tile.reserve(band.count * n), band.count, n);
     if (band.count <= kFewQueries) {
       for (Index i = 0; i < band.count; ++i) {
-        combine_rows(rough_left_.row(band.first + i).data(), block.rough_z.data(),
-                     expansion_.width(), block.rough_z.cols(), n, tile.row(i).data());
+        combine_rows(rough_left_.row(band.first + i).data(), block.rough_z.data(), encoder_.width(),
+                     block.rough_z.cols(), n, tile.row(i).data());
       }
     } else {
       gemm<float>(Layout::kAB, rough_left_.middleRows(band.first, band.count),
@@ -162,7 +157,7 @@ class BatchSearch {
   }
 
   const SearchIndex& index_;
-  const Expansion& expansion_;
+  const Encoder& encoder_;
   const Execution& execution_;
   Index k_, count_;
   PairForm exact_;
@@ -177,7 +172,7 @@ class BatchSearch {
 SearchResult best_entries(const SearchIndex& index, const Source& queries, Index k,
                           const Execution& execution) {
   require(k > 0, "k must be at least 1, not ", k);
-  queries.require_width(index.expansion().n_features());
+  queries.require_width(index.encoder().n_features());
   const Index n = queries.samples.rows();
   k = std::min(k, index.size());
   SearchResult result{k, std::vector<double>(n * k), std::vector<Index>(n * k)};
@@ -187,7 +182,7 @@ SearchResult best_entries(const SearchIndex& index, const Source& queries, Index
   }
   // Long shortlists and wide features both make the batches smaller.
   const Index held = std::min(index.size(), 4 * k * thread_count(execution));
-  const Index limit = (Index{1} << 23) / (held + index.expansion().width());
+  const Index limit = (Index{1} << 23) / (held + index.encoder().width());
   const Blocks batches(n, std::clamp<Index>(limit, 16, kBatchRows));
   for (Index b = 0; b < batches.count(); ++b) {
     BatchSearch batch(index, queries, batches[b], k, execution);

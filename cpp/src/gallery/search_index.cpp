@@ -30,7 +30,7 @@ void SearchIndex::append(const std::vector<Index>& keys, const Fill& fill,
   if (keys.empty()) return;
   const Range added{size(), length(keys)};
   Index step = kBlockRows;
-  while (step > expansion_.cost().block_rows(added.count)) step /= 2;
+  while (step > encoder_.cost().block_rows(added.count)) step /= 2;
   try {
     fit_blocks(added.end());
     std::vector<Workspace> workspaces(thread_count(execution));
@@ -51,10 +51,10 @@ void SearchIndex::append(const std::vector<Index>& keys, const Fill& fill,
 
   // The origin follows the entries as they double or turn over, at a constant cost for each.
   until_new_origin_ -= added.count;
-  if (!expansion_.has_distance() || (until_new_origin_ > 0 && added.first > 0)) {
+  if (!encoder_.needs_origin() || (until_new_origin_ > 0 && added.first > 0)) {
     return roughen(added, execution);
   }
-  const Index width = expansion_.width();
+  const Index width = encoder_.width();
   origin_ = central_point(size(), width,
                           [&](Index row, double* out) { std::copy_n(at_row(row).z, width, out); });
   until_new_origin_ = size();
@@ -66,7 +66,7 @@ void SearchIndex::erase(Index key) {
   if (row != last) {
     const Entry moved = at_row(last);
     Block& block = blocks_[row / kBlockRows];
-    std::copy_n(moved.z, expansion_.width(), block.z.row(row % kBlockRows).data());
+    std::copy_n(moved.z, encoder_.width(), block.z.row(row % kBlockRows).data());
     block.self[row % kBlockRows] = moved.self;
     keys_[row] = keys_[last];
     rows_[keys_[row]] = row;
@@ -80,7 +80,7 @@ void SearchIndex::erase(Index key) {
 void SearchIndex::fit_blocks(Index size) {
   const Index count = ceil_div(size, kBlockRows);
   while (length(blocks_) > count) blocks_.pop_back();
-  while (length(blocks_) < count) blocks_.emplace_back(expansion_.width());
+  while (length(blocks_) < count) blocks_.emplace_back(encoder_.width());
 }
 
 void SearchIndex::roughen(Range rows, const Execution& execution) {
@@ -91,11 +91,11 @@ void SearchIndex::roughen(Range rows, const Execution& execution) {
     if (part.count == std::min(kBlockRows, size() - part.first / kBlockRows * kBlockRows)) {
       block.max_norm = block.max_self = 0;  // every row of it is about to be measured
     }
-    Mat z(1, expansion_.width());
+    Mat z(1, encoder_.width());
     for (Index i = part.first % kBlockRows, end = i + part.count; i < end; ++i) {
       z = block.z.row(i);
       double self = block.self[i];
-      expansion_.shift(origin_, z, &self);
+      encoder_.move_entries(origin_, z, &self);
       block.rough_z.col(i) = z.transpose().cast<float>();
       block.rough_self[i] = static_cast<float>(self);
       block.max_norm = std::max(block.max_norm, std::sqrt(dot(z.data(), z.data(), z.size())));

@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "model/expansion.hpp"
+#include "model/batches.hpp"
 
 namespace pvcore {
 
@@ -24,22 +24,17 @@ class SearchIndex {
     double max_norm = 0, max_self = 0;
   };
 
-  struct Entry {
-    const double* z;
-    double self;
-  };
-
   /// Writes z and self of the new entries in a range. Called from several threads.
   using Fill = std::function<void(Range, MatRef, double*, Workspace&)>;
 
-  explicit SearchIndex(const Expansion& expansion) : expansion_(expansion) {}
+  explicit SearchIndex(const Encoder& encoder) : encoder_(encoder) {}
 
   /// The keys must be new. If `fill` or a poll throws, nothing is added.
   void append(const std::vector<Index>& keys, const Fill& fill, const Execution& execution);
   /// The last entry takes its row.
   void erase(Index key);
 
-  const Expansion& expansion() const { return expansion_; }
+  const Encoder& encoder() const { return encoder_; }
   Index size() const { return static_cast<Index>(keys_.size()); }
   const std::vector<Index>& keys() const { return keys_; }  ///< By row.
   const RowVec& origin() const { return origin_; }
@@ -55,7 +50,7 @@ class SearchIndex {
   void fit_blocks(Index size);
   void roughen(Range rows, const Execution& execution);
 
-  const Expansion& expansion_;
+  const Encoder& encoder_;
   std::vector<Block> blocks_;
   std::vector<Index> keys_;
   std::unordered_map<Index, Index> rows_;

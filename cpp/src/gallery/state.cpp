@@ -34,7 +34,7 @@ GalleryParts parts_of(const Gallery& gallery) {
   const GalleryState& state = gallery.state();
   const auto lock = state.read();
   const SearchIndex& samples = state.roster.samples();
-  const Index width = state.expansion.width();
+  const Index width = state.encoder.width();
   GalleryParts parts{state.model, state.roster.pooling(), Matrix(samples.size(), width)};
   parts.ids = samples.keys();
   std::sort(parts.ids.begin(), parts.ids.end());
@@ -50,10 +50,10 @@ GalleryParts parts_of(const Gallery& gallery) {
 
 Gallery restore(GalleryParts parts) {
   auto state = std::make_unique<GalleryState>(parts.model, parts.pooling, std::move(parts.notes));
-  check_parts(parts, state->expansion.width());
+  check_parts(parts, state->encoder.width());
   const auto fill = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
     z = view(parts.features).middleRows(rows.first, rows.count);
-    state->expansion.fill_self(z, self, workspace);
+    state->encoder.fill_self(z, self, workspace);
   };
   // On one thread: the caller has had no chance to keep BLAS from starting threads of its own.
   state->roster.add(parts.ids, parts.labels, fill, serial());

@@ -1,25 +1,25 @@
-// A query is [left, self + bias, 1] and a gallery sample [z, 1, self]. Both are expanded about the
+// A query is [left, self + bias, 1] and a gallery sample [z, 1, self]. Both are encoded about the
 // model's own centre, so a sample's vector does not depend on the others in its batch.
 #include "base/checks.hpp"
-#include "model/expansion.hpp"
+#include "model/batches.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
 
-Index embedding_width(const Model& model) { return Expansion(model).width() + 2; }
+Index embedding_width(const Model& model) { return Encoder(model).width() + 2; }
 
 template <class T>
 void embed(const Model& model, Samples samples, Side side, Span<T> out,
            const Execution& execution) {
   const Source source{samples, "X"};
   source.require_width(model.n_features());
-  const Expansion expansion(model);
-  const Index n = samples.rows(), width = expansion.width();
+  const Encoder encoder(model);
+  const Index n = samples.rows(), width = encoder.width();
   check_output(out.size(), n, width + 2);
 
   const RowVec centre;
   const bool query = side == Side::kQuery;
-  const double bias = query ? expansion.bias() : 0;
+  const double bias = query ? encoder.bias() : 0;
   const auto store = [&](Range rows, const PairForm& block, int) {
     Eigen::Map<Dense<T>> vectors(&out[rows.first * (width + 2)], rows.count, width + 2);
     vectors.leftCols(width) = (query ? block.left : block.right).template cast<T>();
@@ -28,8 +28,8 @@ void embed(const Model& model, Samples samples, Side side, Span<T> out,
     require(all_within(vectors.data(), vectors.size(), std::numeric_limits<T>::max()),
             "these samples' vectors overflow float32: ask for float64, or scale the features");
   };
-  const Blocks blocks(n, expansion.cost().block_rows(n));
-  for_each_block(expansion, source, blocks, rows_from(0), {query, &centre}, execution, store);
+  const Blocks blocks(n, encoder.cost().block_rows(n));
+  for_each_block(encoder, source, blocks, rows_from(0), {query, &centre}, execution, store);
 }
 
 template void embed(const Model&, Samples, Side, Span<float>, const Execution&);

@@ -1,12 +1,10 @@
 #include "base/checks.hpp"
 #include "base/dispatch.hpp"
-#include "model/expansion.hpp"
+#include "model/batches.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
 namespace {
-
-constexpr Wanted kFirst{true}, kSecond{false};
 
 PVCORE_INLINE void prefetch_line([[maybe_unused]] const double* address) {
 #ifdef __GNUC__
@@ -17,22 +15,22 @@ PVCORE_INLINE void prefetch_line([[maybe_unused]] const double* address) {
 // Scores a few pairs straight from their samples.
 class BlockScorer {
  public:
-  void reserve(const Expansion& expansion, Index count) {
+  void reserve(const Encoder& encoder, Index count) {
     if (count <= first_.self.size()) return;
-    resize(expansion, count, kFirst, first_);
-    resize(expansion, count, kSecond, second_);
-    workspace_.reserve(count * expansion.cost().widest);
+    encoder.resize(first_, count, kQueries);
+    encoder.resize(second_, count, kEntries);
+    workspace_.reserve(count * encoder.cost().widest);
   }
 
-  void score(const Expansion& expansion, const Source& x, const Source& y, const IndexPair* index,
+  void score(const Encoder& encoder, const Source& x, const Source& y, const IndexPair* index,
              Index count, double* out) {
-    reserve(expansion, count);
+    reserve(encoder, count);
     const auto firsts = [&](Index k) { return index[k].first; };
     const auto seconds = [&](Index k) { return index[k].second; };
-    expand_block(expansion, workspace_.load(x, count, firsts), kFirst, first_, 0, workspace_);
-    expand_block(expansion, workspace_.load(y, count, seconds), kSecond, second_, 0, workspace_);
+    encoder.encode(workspace_.load(x, count, firsts), kQueries, first_, 0, workspace_);
+    encoder.encode(workspace_.load(y, count, seconds), kEntries, second_, 0, workspace_);
     for (Index k = 0; k < count; ++k) {
-      out[k] = exact_score(expansion, first_, k, second_.right.row(k).data(), second_.self[k]);
+      out[k] = encoder.score(query_at(first_, k), entry_at(second_, k));
     }
   }
 
@@ -41,12 +39,12 @@ class BlockScorer {
   PairForm first_, second_;
 };
 
-void score_by_block(const Expansion& expansion, const Source& source, double* out,
+void score_by_block(const Encoder& encoder, const Source& source, double* out,
                     const Execution& execution) {
   const Index n = source.index.size();
   std::vector<BlockScorer> scorers(thread_count(execution));
-  parallel_blocks(n, expansion.cost().block_rows(n), execution, [&](Range block, int worker) {
-    scorers[worker].score(expansion, source, source, &source.index[block.first], block.count,
+  parallel_blocks(n, encoder.cost().block_rows(n), execution, [&](Range block, int worker) {
+    scorers[worker].score(encoder, source, source, &source.index[block.first], block.count,
                           out + block.first);
   });
 }
@@ -65,31 +63,31 @@ struct UsedRows {
   }
 };
 
-// The expanded samples, each a row of [left, self, z], so that either side of a pair is one run of
+// The encoded samples, each a row of [left, self, z], so that either side of a pair is one run of
 // memory. Pairs visit them at random, which is why they are on huge pages and fetched ahead.
 class Table {
  public:
-  static Index row_size(const Expansion& expansion) {
-    return (expansion.has_quadratic() ? 2 : 1) * expansion.width() + 1;
+  static Index row_size(const Encoder& encoder) {
+    return (encoder.reads_left() ? 2 : 1) * encoder.width() + 1;
   }
 
-  Table(const Expansion& expansion, const Source& source, const std::vector<Index>& rows,
+  Table(const Encoder& encoder, const Source& source, const std::vector<Index>& rows,
         const Execution& execution)
-      : expansion_(expansion), size_(row_size(expansion)), left_(size_ - 1 - expansion.width()) {
+      : encoder_(encoder), size_(row_size(encoder)), left_(size_ - 1 - encoder.width()) {
     MatMap table(values_.reserve(length(rows) * size_), length(rows), size_);
     const auto row_of = [&](Index i) { return rows[i]; };
     const auto store = [&](Range part, const PairForm& block, int) {
       auto out = table.middleRows(part.first, part.count);
       if (left_ > 0) out.leftCols(left_) = block.left;
       out.col(left_) = block.self;
-      out.rightCols(expansion.width()) = block.right;
+      out.rightCols(encoder.width()) = block.right;
     };
-    const Blocks blocks(length(rows), expansion.cost().block_rows(length(rows)));
-    for_each_block(expansion, source, blocks, row_of, kFirst, execution, store);
+    const Blocks blocks(length(rows), encoder.cost().block_rows(length(rows)));
+    for_each_block(encoder, source, blocks, row_of, kQueries, execution, store);
   }
 
   PVCORE_INLINE void prefetch(IndexPair pair) const {
-    const Index run = std::min<Index>(expansion_.width() + 1, 256);  // then the hardware takes over
+    const Index run = std::min<Index>(encoder_.width() + 1, 256);  // then the hardware takes over
     for (const double* row : {at(pair.first), at(pair.second) + left_}) {
       for (Index i = 0; i < run; i += 8) prefetch_line(row + i);
     }
@@ -97,23 +95,22 @@ class Table {
 
   double score(IndexPair pair) const {
     const double *x = at(pair.first), *y = at(pair.second);
-    return expansion_.bias() + (x[left_] + y[left_]) +
-           expansion_.cross(x + left_ + 1, x, y + left_ + 1);
+    return encoder_.score({x + left_ + 1, x[left_], x}, {y + left_ + 1, y[left_]});
   }
 
  private:
   const double* at(Index row) const { return values_.data() + row * size_; }
 
-  const Expansion& expansion_;
+  const Encoder& encoder_;
   Index size_, left_;
   Buffer<double> values_;
 };
 
-void score_by_table(const Expansion& expansion, const Source& source, const UsedRows& used,
-                    double* out, const Execution& execution) {
+void score_by_table(const Encoder& encoder, const Source& source, const UsedRows& used, double* out,
+                    const Execution& execution) {
   constexpr Index kAhead = 2;
-  const Table table(expansion, source, used.rows, execution);
-  const Index limit = items_per_task(expansion.width() + 16);
+  const Table table(encoder, source, used.rows, execution);
+  const Index limit = items_per_task(encoder.width() + 16);
   parallel_blocks(source.index.size(), limit, execution, [&](Range block, int) {
     std::vector<IndexPair> pairs(block.count);
     for (Index k = 0; k < block.count; ++k) {
@@ -143,30 +140,30 @@ std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
   const Source source{pairs.samples, "X", pairs.index};
   Source{pairs.samples.middle_rows(0, 0), "X"}.require_width(model.n_features());
   check_index(pairs);
-  const Expansion expansion(model);
+  const Encoder encoder(model);
   const Index n = pairs.index.size();
   std::vector<double> scores(n);
 
   // Each sample is mapped once if samples recur and their features fit a quarter of the budget.
   if (n > 16 && pairs.samples.rows() < 64 * n) {
     const UsedRows used(pairs);
-    const auto bytes = static_cast<double>(8 * length(used.rows) * Table::row_size(expansion));
+    const auto bytes = static_cast<double>(8 * length(used.rows) * Table::row_size(encoder));
     if (length(used.rows) <= n && bytes <= budget_bytes(execution) / 4) {
-      score_by_table(expansion, source, used, scores.data(), execution);
+      score_by_table(encoder, source, used, scores.data(), execution);
       return scores;
     }
   }
-  score_by_block(expansion, source, scores.data(), execution);
+  score_by_block(encoder, source, scores.data(), execution);
   return scores;
 }
 
 struct PairScorer::State {
-  explicit State(const Model& source) : model(source), expansion(model) {
-    scorer.reserve(expansion, 1);
+  explicit State(const Model& source) : model(source), encoder(model) {
+    scorer.reserve(encoder, 1);
   }
 
   Model model;
-  Expansion expansion;
+  Encoder encoder;
   BlockScorer scorer;
 };
 
@@ -184,7 +181,7 @@ double PairScorer::operator()(Samples x, Samples y) {
   }
   const IndexPair pair{0, 0};
   double score;
-  state_->scorer.score(state_->expansion, first, second, &pair, 1, &score);
+  state_->scorer.score(state_->encoder, first, second, &pair, 1, &score);
   return score;
 }
 

@@ -7,7 +7,7 @@
 namespace pvcore {
 namespace {
 
-// Expanded features held at once. The gallery is mapped again for each band of queries.
+// Encoded features held at once. The gallery is mapped again for each band of queries.
 constexpr Index kQueryValues = Index{1} << 23;
 constexpr Index kGalleryValues = Index{1} << 21;
 
@@ -20,9 +20,9 @@ Index tile_edge(Index rows, Index cols, Index depth) {
 
 }  // namespace
 
-void fill_scores(const Expansion& expansion, const PairForm& queries, const PairForm& gallery,
+void fill_scores(const Encoder& encoder, const PairForm& queries, const PairForm& gallery,
                  MatRef out, const Execution& execution) {
-  const Index edge = tile_edge(out.rows(), out.cols(), expansion.width());
+  const Index edge = tile_edge(out.rows(), out.cols(), encoder.width());
   const Blocks bands(out.rows(), edge), strips(out.cols(), edge);
   std::vector<Buffer<double>> buffers(thread_count(execution));
   // Down the columns, so that threads at work together fault in different pages of the result.
@@ -32,9 +32,8 @@ void fill_scores(const Expansion& expansion, const PairForm& queries, const Pair
     project_rows(queries.left.middleRows(rows.first, rows.count),
                  gallery.right.middleRows(cols.first, cols.count), tile);
     for (Index i = rows.first; i < rows.end(); ++i) {
-      add_offsets(tile.row(i - rows.first).data(), &gallery.self[cols.first],
-                  queries.self[i] + expansion.bias(), expansion.ceiling(), &out(i, cols.first),
-                  cols.count);
+      encoder.finish(queries.self[i], &gallery.self[cols.first], tile.row(i - rows.first).data(),
+                     &out(i, cols.first), cols.count);
     }
   });
 }
@@ -47,10 +46,10 @@ void score_matrix(const Model& model, Samples queries, Samples gallery, Span<dou
   check_output(out.size(), queries.rows(), gallery.rows());
   if (out.empty()) return;
 
-  const Expansion expansion(model);
-  const RowVec origin = origin_among(expansion, gallery_source, gallery.rows(), rows_from(0));
+  const Encoder encoder(model);
+  const RowVec origin = origin_among(encoder, gallery_source, gallery.rows(), rows_from(0));
   const auto held = [&](Index values) {
-    return std::max<Index>(2048, values / (expansion.width() + 1));
+    return std::max<Index>(2048, values / (encoder.width() + 1));
   };
   const Blocks bands(queries.rows(), held(kQueryValues));
   const Blocks chunks(gallery.rows(), held(kGalleryValues));
@@ -58,15 +57,15 @@ void score_matrix(const Model& model, Samples queries, Samples gallery, Span<dou
   PairForm band, chunk;
   for (Index b = 0; b < bands.count(); ++b) {
     const Range rows = bands[b];
-    expand(expansion, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
-           execution);
+    encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
+                execution);
     for (Index c = 0; c < chunks.count(); ++c) {
       const Range cols = chunks[c];
       if (b == 0 || chunks.count() > 1) {
-        expand(expansion, gallery_source, cols.count, rows_from(cols.first), {false, &origin},
-               chunk, execution);
+        encode_rows(encoder, gallery_source, cols.count, rows_from(cols.first), {false, &origin},
+                    chunk, execution);
       }
-      fill_scores(expansion, band, chunk,
+      fill_scores(encoder, band, chunk,
                   scores.block(rows.first, cols.first, rows.count, cols.count), execution);
     }
   }

@@ -1,12 +1,12 @@
-// Every score between two sets of expanded samples.
+// Every score between two sets of encoded samples.
 #pragma once
 
-#include "model/expansion.hpp"
+#include "model/batches.hpp"
 
 namespace pvcore {
 
-/// Both sets must be expanded about one origin, and the queries with `left`.
-void fill_scores(const Expansion& expansion, const PairForm& queries, const PairForm& gallery,
+/// Both sets must be encoded about one origin, and the queries with `left`.
+void fill_scores(const Encoder& encoder, const PairForm& queries, const PairForm& gallery,
                  MatRef out, const Execution& execution);
 
 }  // namespace pvcore

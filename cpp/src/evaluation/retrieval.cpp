@@ -9,6 +9,17 @@ namespace {
 
 constexpr Index kBandValues = Index{1} << 24;  // 128 MB of scores
 
+void check_same_items(const RetrievalLabels& labels) {
+  const Index n = labels.query_ids.size();
+  require(labels.gallery_ids.size() == n, "leave_one_out needs the same items as queries and as ",
+          "gallery, but there are ", n, " and ", labels.gallery_ids.size());
+  for (Index i = 0; i < n; ++i) {
+    require(labels.gallery_ids[i] < 0 || labels.gallery_ids[i] == labels.query_ids[i],
+            "leave_one_out needs the same items as queries and as gallery, but their identities ",
+            "differ in row ", i);
+  }
+}
+
 void check_labels(const RetrievalLabels& labels, Index n_queries, Index n_gallery) {
   const auto check = [](Span<const Index> values, Index size, const char* name, const char* what) {
     require(values.size() == size, "there are ", size, what, ", but ", name, " has ", values.size(),
@@ -16,6 +27,7 @@ void check_labels(const RetrievalLabels& labels, Index n_queries, Index n_galler
   };
   check(labels.query_ids, n_queries, "query_ids", " queries");
   check(labels.gallery_ids, n_gallery, "gallery_ids", " gallery items");
+  if (labels.leave_one_out) check_same_items(labels);
   if (labels.query_cameras.empty() && labels.gallery_cameras.empty()) return;
   check(labels.query_cameras, n_queries, "query_cameras", " queries");
   check(labels.gallery_cameras, n_gallery, "gallery_cameras", " gallery items");
@@ -94,6 +106,7 @@ class Ranker {
     std::vector<double> matches;
     auto item = std::lower_bound(by_identity_.begin(), by_identity_.end(), Item{identity, 0});
     for (; identity >= 0 && item != by_identity_.end() && item->first == identity; ++item) {
+      if (labels_.leave_one_out && item->second == query) continue;
       if (labels_.query_cameras.empty() ||
           labels_.query_cameras[query] != labels_.gallery_cameras[item->second]) {
         matches.push_back(scores[item->second]);
@@ -168,20 +181,19 @@ std::vector<QueryOutcome> rank_queries(const Model& model, Samples queries, Samp
   if (outcomes.empty() || n == 0) return outcomes;
 
   const Ranker ranker(labels);
-  const Expansion expansion(model);
-  const RowVec origin = origin_among(expansion, gallery_source, n, rows_from(0));
+  const Encoder encoder(model);
+  const RowVec origin = origin_among(encoder, gallery_source, n, rows_from(0));
   PairForm items, band;
-  expand(expansion, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
+  encode_rows(encoder, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
 
-  const Blocks bands(queries.rows(),
-                     std::max<Index>(16, kBandValues / (n + 2 * expansion.width())));
+  const Blocks bands(queries.rows(), std::max<Index>(16, kBandValues / (n + 2 * encoder.width())));
   Buffer<double> storage;
   for (Index b = 0; b < bands.count(); ++b) {
     const Range rows = bands[b];
-    expand(expansion, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
-           execution);
+    encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
+                execution);
     MatMap scores(storage.reserve(rows.count * n), rows.count, n);
-    fill_scores(expansion, band, items, scores, execution);
+    fill_scores(encoder, band, items, scores, execution);
     parallel_blocks(rows.count, items_per_task(n), execution, [&](Range some, int) {
       for (Index i = some.first; i < some.end(); ++i) {
         outcomes[rows.first + i] = ranker.rank(rows.first + i, scores.row(i).data());

@@ -1,6 +1,6 @@
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
-#include "model/expansion.hpp"
+#include "model/batches.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
@@ -65,19 +65,18 @@ Roc evaluate_listed(const Model& model, const Dataset& data, const Execution& ex
   return collector.roc();
 }
 
-void collect(const Expansion& expansion, const Source& source, const PairSet& pairs,
-             std::uint64_t seed, Collector& collector, const Execution& execution) {
+void collect(const Encoder& encoder, const Source& source, const PairSet& pairs, std::uint64_t seed,
+             Collector& collector, const Execution& execution) {
   if (pairs.size() == 0) return;
   const Index count = length(pairs.rows());
   const auto row_of = [&](Index i) { return pairs.rows()[i]; };
-  const RowVec origin = origin_among(expansion, source, count, row_of);
+  const RowVec origin = origin_among(encoder, source, count, row_of);
   PairForm form;
-  expand(expansion, source, count, row_of, {true, &origin}, form, execution);
-  const double bias = expansion.bias(), ceiling = expansion.ceiling();
+  encode_rows(encoder, source, count, row_of, {true, &origin}, form, execution);
   const auto visitor = [&](const Run& run) {
     for (Index k = 0; k < run.size; ++k) {
-      collector.offer(std::min(run.values[k] + bias, ceiling), run.labels[k] > 0, run.first_key + k,
-                      seed, run.worker);
+      collector.offer(encoder.finish(run.values[k]), run.labels[k] > 0, run.first_key + k, seed,
+                      run.worker);
     }
     return 0.0;
   };
@@ -104,9 +103,9 @@ Roc evaluate(const Model& model, const Dataset& data, const Execution& execution
   Index n_same = 0, n_different = 0;
   for (const PairSet* part : parts) n_same += part->n_same(), n_different += part->n_different();
   Collector collector(n_same, n_different, max_scores, execution);
-  const Expansion expansion(model);
+  const Encoder encoder(model);
   for (std::size_t p = 0; p < parts.size(); ++p) {
-    collect(expansion, {data.samples(), "X"}, *parts[p], p, collector, execution);
+    collect(encoder, {data.samples(), "X"}, *parts[p], p, collector, execution);
   }
   return collector.roc();
 }
