@@ -99,6 +99,7 @@ class SignalPoll {
 
 void bind_data(py::module_& module);
 void bind_model(py::module_& module);
+void bind_adaptation(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_gallery(py::module_& module);
 void bind_learners(py::module_& module);
@@ -160,7 +161,7 @@ struct type_caster<pvcore::Pairs>
     : fields_caster<pvcore::Pairs, pvcore::Samples, pvcore::Span<const pvcore::IndexPair>> {};
 template <>
 struct type_caster<pvcore::RetrievalLabels>
-    : fields_caster<pvcore::RetrievalLabels, Codes, Codes, Codes, Codes> {};
+    : fields_caster<pvcore::RetrievalLabels, Codes, Codes, Codes, Codes, bool> {};
 
 /// From (n_threads, memory_mb, check). With a check of None the call cannot be interrupted.
 template <>

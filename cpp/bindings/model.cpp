@@ -65,6 +65,12 @@ void bind_terms(py::module_& module) {
       .def_readonly("map", &Term::map)
       .def_readonly("form", &Term::form)
       .def_readonly("weight", &Term::weight);
+  py::class_<NormalisedTerm>(module, "NormalisedTerm")
+      .def_property_readonly("model", [](const NormalisedTerm& self) { return self.model(); })
+      .def_property_readonly("size",
+                             [](const NormalisedTerm& self) { return self.cohort().rows(); })
+      .def_property_readonly("top", &NormalisedTerm::top)
+      .def_readonly("weight", &NormalisedTerm::weight);
 }
 
 void bind_scoring(py::module_& module) {
@@ -89,6 +95,7 @@ void bind_model(py::module_& module) {
       .def(py::init<Index, std::vector<Term>, double>(), "n_features"_a, "terms"_a, "bias"_a = 0.0)
       .def_property_readonly("n_features", &Model::n_features)
       .def_property_readonly("terms", &Model::terms)
+      .def_property_readonly("normalised_terms", &Model::normalised_terms)
       .def_property_readonly("bias", &Model::bias)
       .def_property_readonly("embedding_width", &embedding_width)
       .def_readwrite("threshold", &Model::threshold)
@@ -119,6 +126,7 @@ void bind_model(py::module_& module) {
       });
   module.def("fuse", &fuse, NoGil());
   bind_scoring(module);
+  bind_adaptation(module);
 }
 
 }  // namespace pvcore::bindings

@@ -114,6 +114,12 @@ class Term:
     weight: float
     def __init__(self, map: FeatureMap, form: _Form, weight: float = 1.0) -> None: ...
 
+class NormalisedTerm:
+    model: Model
+    size: int
+    top: int
+    weight: float
+
 class Model:
     """`calibration`, `columns`, `labels` and `notes` are read as copies: assign to change them."""
 
@@ -128,6 +134,8 @@ class Model:
     @property
     def terms(self) -> list[Term]: ...
     @property
+    def normalised_terms(self) -> list[NormalisedTerm]: ...
+    @property
     def bias(self) -> float: ...
     @property
     def embedding_width(self) -> int: ...
@@ -139,6 +147,31 @@ class Model:
 def fuse(models: Sequence[Model], weights: ArrayLike, bias: float) -> Model: ...
 def from_bytes(data: bytes) -> Model | Gallery: ...
 def load(path: str | os.PathLike[str]) -> Model | Gallery: ...
+
+# Cohorts and adaptation
+
+class CohortOptions:
+    size: int
+    n_components: int
+    seed: int
+    def __init__(self) -> None: ...
+
+class AdaptationOptions:
+    ridge: float
+    def __init__(self) -> None: ...
+
+def draw_cohort(samples: _Floats, options: CohortOptions, execution: _Execution) -> _Doubles: ...
+def cohort_normalised(
+    model: Model, cohort: _Floats, top: int | None, execution: _Execution
+) -> Model: ...
+def adapt(
+    model: Model,
+    samples: _Floats,
+    reference: _Floats,
+    options: AdaptationOptions,
+    execution: _Execution,
+) -> Model: ...
+def recentre(model: Model, samples: _Floats, execution: _Execution) -> Model: ...
 
 # Scores
 
@@ -196,8 +229,8 @@ class Decision:
 
 def calibrate(scores: Roc, far: float | None = None, p_target: float = 0.5) -> Decision: ...
 
-# query_ids, gallery_ids, query_cameras, gallery_cameras
-_RetrievalLabels: TypeAlias = tuple[_Ints, _Ints, _Ints | None, _Ints | None]
+# query_ids, gallery_ids, query_cameras, gallery_cameras, leave_one_out
+_RetrievalLabels: TypeAlias = tuple[_Ints, _Ints, _Ints | None, _Ints | None, bool]
 # first_rank, average_precision, trapezoid_precision
 _Outcomes: TypeAlias = tuple[_Ints, _Doubles, _Doubles]
 

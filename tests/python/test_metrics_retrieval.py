@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, top_k_accuracy_score
 
-from pvcore import Euclidean
+from pvcore import Euclidean, Model
 from pvcore.metrics import identification_rate, retrieval, retrieval_from_model
 
 
@@ -118,3 +118,17 @@ def test_identification_needs_the_right_name_and_a_high_score(fpir, expected):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_leaving_one_out_equals_a_camera_for_each_sample():
+    X, y = np.random.default_rng(0).normal(size=(30, 4)), np.arange(30) // 3
+    model, own = Model.from_mahalanobis(np.eye(4)), np.arange(30)
+    scores = model.score_matrix(X, X)
+    expected = retrieval(scores, y, y, own, own).average_precisions
+    for result in (
+        retrieval(scores, y, y, leave_one_out=True),
+        retrieval_from_model(model, X, X, y, y, leave_one_out=True),
+    ):
+        np.testing.assert_allclose(result.average_precisions, expected)
+    with pytest.raises(ValueError, match="same items"):
+        retrieval(scores[:5], y[:5], y, leave_one_out=True)

@@ -28,15 +28,33 @@ struct Metadata {
   std::optional<PythonState> python = {};
 };
 
-/// score(x, y) = bias + sum of weight * form(map(x), map(y)); higher means more alike.
+class Model;
+class Normaliser;
+
+/// weight * the score of another model, normalised against a cohort. cohort.hpp makes these.
+struct NormalisedTerm {
+  std::shared_ptr<const Normaliser> normaliser;
+  double weight = 1;
+
+  const Model& model() const;
+  /// A row for each member: its features after each of that model's maps, side by side.
+  const Matrix& cohort() const;
+  Index top() const;
+};
+
+/// score(x, y) = bias + sum of weight * form(map(x), map(y)) + the normalised terms, if any.
+/// Higher means more alike.
 /// Copies share their terms. Any number of threads may use a const Model at once.
 class Model {
  public:
   /// Throws if the terms do not fit `n_features`, or hold a value that is not finite.
   Model(Index n_features, std::vector<Term> terms, double bias = 0);
+  Model(Index n_features, std::vector<Term> terms, std::vector<NormalisedTerm> normalised_terms,
+        double bias);
 
   Index n_features() const { return n_features_; }
   const std::vector<Term>& terms() const { return *terms_; }
+  const std::vector<NormalisedTerm>& normalised_terms() const { return normalised_terms_; }
   double bias() const { return bias_; }
 
   bool accepts(double score) const { return score > threshold; }
@@ -53,6 +71,7 @@ class Model {
  private:
   Index n_features_;
   std::shared_ptr<const std::vector<Term>> terms_;
+  std::vector<NormalisedTerm> normalised_terms_;
   double bias_;
 };
 

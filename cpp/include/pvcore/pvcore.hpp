@@ -1,8 +1,10 @@
 // Everything. Bad input is a std::invalid_argument that names the cause.
 #pragma once
 
+#include "pvcore/adaptation.hpp"
 #include "pvcore/baselines.hpp"
 #include "pvcore/calibration.hpp"
+#include "pvcore/cohort.hpp"
 #include "pvcore/config.hpp"
 #include "pvcore/dataset.hpp"
 #include "pvcore/ermml.hpp"

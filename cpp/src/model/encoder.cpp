@@ -1,5 +1,7 @@
 #include "model/encoder.hpp"
 
+#include "model/normaliser.hpp"
+
 namespace pvcore {
 namespace {
 
@@ -12,6 +14,7 @@ constexpr double kMaxSelf = 1e300;
 Encoder::Encoder(const Model& model)
     : n_features_(model.n_features()), bias_(model.bias()), ceiling_(model.bias()) {
   for (const Term& term : model.terms()) add(summand_of(term, n_features_), term.weight);
+  for (const NormalisedTerm& term : model.normalised_terms()) add(term.normaliser, term.weight);
 }
 
 void Encoder::add(std::shared_ptr<const Summand> summand, double weight) {
@@ -60,6 +63,11 @@ void Encoder::fill_self(const MatView& z, double* self, Workspace& workspace) co
     summand->add_self(z.middleCols(first, count), weight, self, workspace);
   }
   require_no_overflow(MatMap(self, 1, z.rows()), kMaxSelf);
+}
+
+void Encoder::fill_left(const MatView& z, MatRef left) const {
+  fill_general_left(z, left);
+  fill_plain_left(z, left);
 }
 
 void Encoder::fill_general_left(const MatView& z, MatRef left) const {

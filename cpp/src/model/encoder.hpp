@@ -67,6 +67,8 @@ class Encoder {
   /// The two steps that make entries, for callers with storage of their own.
   void map(const MatView& samples, MatRef z, Workspace& workspace) const;
   void fill_self(const MatView& z, double* self, Workspace& workspace) const;
+  /// left(z), which is linear in z. It is of the same encoding as z.
+  void fill_left(const MatView& z, MatRef left) const;
 
   double score(Query x, Entry y) const;
   /// Writes the z, and returns the self, of an entry whose score is the mean of these entries'.

@@ -4,19 +4,26 @@
 #include <cmath>
 
 #include "base/checks.hpp"
+#include "model/normaliser.hpp"
 #include "model/validation.hpp"
 
 namespace pvcore {
 
 Model::Model(Index n_features, std::vector<Term> terms, double bias)
+    : Model(n_features, std::move(terms), {}, bias) {}
+
+Model::Model(Index n_features, std::vector<Term> terms,
+             std::vector<NormalisedTerm> normalised_terms, double bias)
     : n_features_(n_features),
       terms_(std::make_shared<const std::vector<Term>>(std::move(terms))),
+      normalised_terms_(std::move(normalised_terms)),
       bias_(bias) {
   require(n_features > 0 && n_features <= INT_MAX, "a model takes between 1 and ", INT_MAX,
           " features, not ", n_features);
-  require(!terms_->empty(), "a model needs at least one term");
+  require(!terms_->empty() || !normalised_terms_.empty(), "a model needs at least one term");
   require(std::abs(bias) <= 1e300, "the model's bias must be finite, not ", bias);
   for (const Term& term : *terms_) check_term(term, n_features);
+  for (const NormalisedTerm& term : normalised_terms_) check_term(term, n_features);
 }
 
 Model Model::after(const FeatureMap& map, Index n_features, const Execution& execution) const {
@@ -27,7 +34,12 @@ Model Model::after(const FeatureMap& map, Index n_features, const Execution& exe
   for (const Term& term : terms()) {
     composed.push_back({compose(map, term.map, execution), term.form, term.weight});
   }
-  Model model(n_features, std::move(composed), bias_);
+  std::vector<NormalisedTerm> normalised = normalised_terms_;
+  for (NormalisedTerm& term : normalised) {  // the cohort is already mapped, so it stays
+    term.normaliser = std::make_shared<const Normaliser>(
+        term.model().after(map, n_features, execution), term.cohort(), term.top());
+  }
+  Model model(n_features, std::move(composed), std::move(normalised), bias_);
   model.threshold = threshold;
   model.calibration = calibration;
   model.metadata = metadata;
@@ -40,6 +52,7 @@ Model fuse(const std::vector<Model>& models, const std::vector<double>& weights,
   require(weights.size() == models.size(), "there are ", models.size(), " models, but ",
           weights.size(), " weights");
   std::vector<Term> terms;
+  std::vector<NormalisedTerm> normalised;
   std::vector<std::string> columns;
   double threshold = bias;
   for (Index m = 0; m < length(models); ++m) {
@@ -53,10 +66,13 @@ Model fuse(const std::vector<Model>& models, const std::vector<double>& weights,
     for (const Term& term : model.terms()) {
       terms.push_back({term.map, term.form, weights[m] * term.weight});
     }
+    for (const NormalisedTerm& term : model.normalised_terms()) {
+      normalised.push_back({term.normaliser, weights[m] * term.weight});
+    }
     bias += weights[m] * model.bias();
     if (weights[m] != 0) threshold += weights[m] * model.threshold;
   }
-  Model fused(models[0].n_features(), std::move(terms), bias);
+  Model fused(models[0].n_features(), std::move(terms), std::move(normalised), bias);
   fused.threshold = threshold;
   fused.metadata.columns = std::move(columns);
   fused.metadata.labels = models[0].metadata.labels;

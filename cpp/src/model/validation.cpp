@@ -51,6 +51,10 @@ void require_finite(const Matrix& values, const char* part) {
   require_finite(values.data(), values.rows() * values.cols(), part);
 }
 
+void check_weight(double weight) {
+  require(std::abs(weight) <= kMaxWeight, "a weight must be finite and at most 1e50, not ", weight);
+}
+
 void check_vector(const std::vector<double>& values, Index size, const char* part) {
   require(length(values) == size, "the model's ", part, " has ", length(values),
           " values, but needs ", size);
@@ -105,11 +109,16 @@ Index output_width(const FeatureMap& map, Index width) {
 }
 
 void check_term(const Term& term, Index n_features) {
-  require(std::abs(term.weight) <= kMaxWeight, "a weight must be finite and at most 1e50, not ",
-          term.weight);
+  check_weight(term.weight);
   const Index width = output_width(term.map, n_features);
   for (const Step& step : term.map) check_step_values(step);
   check_form(term.form, width);
+}
+
+void check_term(const NormalisedTerm& term, Index n_features) {
+  check_weight(term.weight);
+  require(term.normaliser != nullptr, "a normalised term is empty: cohort_normalised makes them");
+  require_takes(term.model().n_features(), n_features, "the normalised model");
 }
 
 }  // namespace pvcore

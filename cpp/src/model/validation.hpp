@@ -1,7 +1,7 @@
 // Checks that the parts of a model fit together. Every loaded file passes through them.
 #pragma once
 
-#include "pvcore/term.hpp"
+#include "pvcore/model.hpp"
 
 namespace pvcore {
 
@@ -10,5 +10,6 @@ Index width_after(const Step& step, Index width);
 
 /// The shapes agree, and every value is finite.
 void check_term(const Term& term, Index n_features);
+void check_term(const NormalisedTerm& term, Index n_features);
 
 }  // namespace pvcore

@@ -10,14 +10,14 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Doubles, Floats, Ints, as_labels, encode_labels
-from .._base.parameters import integer, number
+from .._base.parameters import flag, integer, number
 from .._base.runtime import running
 from .._base.warn import warn, warn_if_unsupported
 from .._model.compose import as_model
 from .._model.estimator import core_of, samples_for
 from ._scores import as_scores
 
-_Labels = tuple[Ints, Ints, Ints | None, Ints | None]
+_Labels = tuple[Ints, Ints, Ints | None, Ints | None, bool]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +66,7 @@ def retrieval(
     gallery_cameras: ArrayLike | None = None,
     ignore_ids: Iterable[Any] = (),
     *,
+    leave_one_out: bool = False,
     max_rank: int | None = None,
     trapezoid: bool = False,
     n_threads: int | None = None,
@@ -85,6 +86,8 @@ def retrieval(
         Gallery items of a query's identity and camera are ignored for that query.
     ignore_ids : iterable
         Identities whose gallery items are ignored altogether, such as a junk label.
+    leave_one_out : bool
+        The queries are the gallery's items, in the same order, and each ignores itself.
     max_rank : int, optional
         The length of `cmc`; by default the gallery's size.
     trapezoid : bool
@@ -94,7 +97,13 @@ def retrieval(
     """
     matrix = as_scores(scores, 2, "(queries, gallery items)")
     labels = _labels(
-        matrix.shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids
+        matrix.shape,
+        query_ids,
+        gallery_ids,
+        query_cameras,
+        gallery_cameras,
+        ignore_ids,
+        leave_one_out,
     )
     with running(n_threads, work=0) as execution:
         outcomes = _core.rank_queries(matrix, labels, execution)
@@ -111,6 +120,7 @@ def retrieval_from_model(
     gallery_cameras: ArrayLike | None = None,
     ignore_ids: Iterable[Any] = (),
     *,
+    leave_one_out: bool = False,
     max_rank: int | None = None,
     trapezoid: bool = False,
     n_threads: int | None = None,
@@ -122,7 +132,9 @@ def retrieval_from_model(
     fitted = as_model(model)
     queries, gallery = samples_for(fitted, Q, "Q"), samples_for(fitted, G, "G")
     shape = len(queries), len(gallery)
-    labels = _labels(shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids)
+    labels = _labels(
+        shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids, leave_one_out
+    )
     with running(n_threads) as execution:
         outcomes = _core.rank_queries_by_model(core_of(fitted), queries, gallery, labels, execution)
     return _summary(outcomes, labels, max_rank, trapezoid)
@@ -163,19 +175,21 @@ def _labels(
     query_cameras: ArrayLike | None,
     gallery_cameras: ArrayLike | None,
     ignore_ids: Iterable[Any],
+    leave_one_out: bool = False,
 ) -> _Labels:
     """The labels as the core takes them: ignored gallery items have a negative identity."""
+    leave_one_out = flag(leave_one_out, "leave_one_out")
     queries, gallery, names = _shared_codes(query_ids, gallery_ids, "ids", shape)
     ignored = {ignore_ids} if np.isscalar(ignore_ids) else set(ignore_ids)
     gallery[np.array([name in ignored for name in names], bool)[gallery]] = -1
     if query_cameras is None and gallery_cameras is None:
-        return queries, gallery, None, None
+        return queries, gallery, None, None, leave_one_out
     if query_cameras is None or gallery_cameras is None:
         raise ValueError("Give both query_cameras and gallery_cameras, or neither")
     first, second, cameras = _shared_codes(query_cameras, gallery_cameras, "cameras", shape)
     if len(cameras) == 1 and min(shape) > 0:
         raise ValueError("All items are from one camera, so no true match is left: omit cameras")
-    return queries, gallery, first, second
+    return queries, gallery, first, second, leave_one_out
 
 
 def _shared_codes(

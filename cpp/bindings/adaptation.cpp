@@ -1,0 +1,32 @@
+// What wraps a fitted model without identities: cohorts, and other domains.
+#include <pybind11/stl/filesystem.h>
+
+#include "casters.hpp"
+
+namespace pvcore::bindings {
+
+void bind_adaptation(py::module_& module) {
+  py::class_<CohortOptions>(module, "CohortOptions")
+      .def(py::init<>())
+      .def_readwrite("size", &CohortOptions::size)
+      .def_readwrite("n_components", &CohortOptions::n_components)
+      .def_readwrite("seed", &CohortOptions::seed);
+  module.def("draw_cohort", &draw_cohort, NoGil());
+  module.def("cohort_normalised",
+             [](Model model, Samples cohort, std::optional<Index> top, const Execution& execution) {
+               return without_gil([&] { return cohort_normalised(model, cohort, top, execution); });
+             });
+
+  py::class_<AdaptationOptions>(module, "AdaptationOptions")
+      .def(py::init<>())
+      .def_readwrite("ridge", &AdaptationOptions::ridge);
+  module.def("adapt", [](Model model, Samples samples, Samples reference,
+                         const AdaptationOptions& options, const Execution& execution) {
+    return without_gil([&] { return adapt(model, samples, reference, options, execution); });
+  });
+  module.def("recentre", [](Model model, Samples samples, const Execution& execution) {
+    return without_gil([&] { return recentre(model, samples, execution); });
+  });
+}
+
+}  // namespace pvcore::bindings

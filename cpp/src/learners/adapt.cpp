@@ -1,0 +1,109 @@
+// Moves a fitted model to another domain, by an affine map in front of it.
+#include "base/checks.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+#include "pvcore/adaptation.hpp"
+
+namespace pvcore {
+namespace {
+
+constexpr Index kBlockRows = 2048;  // samples held in double at once
+
+void check_domain(Samples samples, Index width, const char* name) {
+  check_samples(samples, width, name);
+  require(samples.rows() >= 2, name, " needs at least 2 samples, not ", samples.rows());
+}
+
+RowVec mean_of(Samples samples) {
+  RowVec sum = RowVec::Zero(samples.cols()), row(samples.cols());
+  for (Index i = 0; i < samples.rows(); ++i) {
+    samples.copy_row(i, row.data());
+    sum += row;
+  }
+  return sum / static_cast<double>(samples.rows());
+}
+
+Mat covariance_of(Samples samples, const RowVec& mean, const Execution& execution) {
+  Mat sum = Mat::Zero(samples.cols(), samples.cols()), block;
+  for (Index first = 0; first < samples.rows(); first += kBlockRows) {
+    block.resize(std::min(kBlockRows, samples.rows() - first), samples.cols());
+    for (Index i = 0; i < block.rows(); ++i) samples.copy_row(first + i, block.row(i).data());
+    block.rowwise() -= mean;
+    sum += multiply_symmetric(Layout::kAtB, block, block, execution);
+  }
+  return sum / static_cast<double>(samples.rows() - 1);
+}
+
+// (C + ridge * mean eigenvalue * I) ^ exponent
+Mat ridged_power(const Mat& covariance, double ridge, double exponent, const char* name,
+                 const Execution& execution) {
+  require(covariance.trace() > 0, "all samples of ", name, " are the same");
+  const Spectrum spectrum = eigenpairs(covariance, execution);
+  const Vec powers =
+      (spectrum.values.cwiseMax(0).array() + ridge * spectrum.values.mean()).pow(exponent);
+  const Mat scaled = powers.asDiagonal() * spectrum.vectors;
+  return multiply_symmetric(Layout::kAtB, spectrum.vectors, scaled, execution);
+}
+
+// Copies into `mean` what the model's terms subtract from the features before all else. Returns
+// whether any does.
+bool find_training_mean(const Model& model, RowVec& mean) {
+  bool found = false;
+  for (const NormalisedTerm& term : model.normalised_terms()) {
+    found |= find_training_mean(term.model(), mean);
+  }
+  for (const Term& term : model.terms()) {
+    RowVec subtracted = RowVec::Zero(mean.size());
+    Range kept{0, mean.size()};
+    bool centres = false;
+    for (const Step& step : term.map) {
+      if (const auto* columns = std::get_if<Columns>(&step)) {
+        kept = {kept.first + columns->first, columns->count};
+      } else if (const auto* centre = std::get_if<Centre>(&step)) {
+        subtracted.segment(kept.first, kept.count) += view(centre->mean);
+        centres = true;
+      } else {
+        break;
+      }
+    }
+    if (centres) mean.segment(kept.first, kept.count) = subtracted.segment(kept.first, kept.count);
+    found |= centres;
+  }
+  return found;
+}
+
+Model behind(const FeatureMap& map, const Model& model, const Execution& execution) {
+  Model moved = model.after(map, model.n_features(), execution);
+  moved.calibration.reset();
+  moved.training.reset();
+  moved.metadata = {model.metadata.columns, model.metadata.labels, {}};
+  return moved;
+}
+
+}  // namespace
+
+Model adapt(const Model& model, Samples samples, Samples reference,
+            const AdaptationOptions& options, const Execution& execution) {
+  require_positive(options.ridge, "ridge");
+  check_domain(samples, model.n_features(), "X");
+  check_domain(reference, model.n_features(), "reference");
+  require_matrices(6, model.n_features(), "omit the reference, to match the mean alone", execution);
+  const RowVec from = mean_of(samples), to = mean_of(reference);
+  const Mat whiten =
+      ridged_power(covariance_of(samples, from, execution), options.ridge, -0.5, "X", execution);
+  const Mat colour = ridged_power(covariance_of(reference, to, execution), options.ridge, 0.5,
+                                  "reference", execution);
+  const Projection align{to_matrix(multiply(Layout::kAB, colour, whiten, execution))};
+  return behind({Centre{to_vector(from)}, align, Centre{to_vector(-to)}}, model, execution);
+}
+
+Model recentre(const Model& model, Samples samples, const Execution& execution) {
+  check_domain(samples, model.n_features(), "X");
+  const RowVec from = mean_of(samples);
+  RowVec to = from;
+  require(find_training_mean(model, to), "this model does not keep the mean of its training ",
+          "samples, so it needs a reference: samples from the domain that it was fitted on");
+  return behind({Centre{to_vector(from - to)}}, model, execution);
+}
+
+}  // namespace pvcore

@@ -1,0 +1,177 @@
+// A cohort of made-up samples: k-means splits the real ones, and each part becomes a Gaussian.
+#include "pvcore/cohort.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/checks.hpp"
+#include "base/top_k.hpp"
+#include "linalg/products.hpp"
+#include "linalg/spectral.hpp"
+
+namespace pvcore {
+namespace {
+
+// The mixture is fitted on at most this many samples for each point drawn. More would add less
+// than the noise of the draw takes away.
+constexpr Index kSamplesPerPoint = 2;
+// The mean size of a component, and the least. A smaller one would give its samples away.
+constexpr Index kMeanMembers = 64, kLeastMembers = 16;
+// Later steps of k-means move few samples.
+constexpr int kSteps = 10;
+// A sample this many times the median distance from the median is a fault, which would stretch
+// its whole component.
+constexpr double kOutlierDistance = 10;
+
+using Rows = std::vector<Index>;
+
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : seed_(seed) {}
+
+  /// `count` different numbers below `total`, or all of them.
+  Rows choose(Index count, Index total) {
+    Rows chosen;
+    for (Index i = 0; i < total && length(chosen) < count; ++i) {
+      const auto needed = static_cast<double>(count - length(chosen));
+      if (uniform() * static_cast<double>(total - i) < needed) chosen.push_back(i);
+    }
+    return chosen;
+  }
+
+  /// Box and Muller's method: std::normal_distribution differs between libraries.
+  Mat normal(Index rows, Index cols) {
+    constexpr double kTurn = 6.283185307179586;
+    Mat values(rows, cols);
+    for (Index i = 0; i < values.size(); i += 2) {
+      const double radius = std::sqrt(-2 * std::log(1 - uniform())), angle = kTurn * uniform();
+      values.data()[i] = radius * std::cos(angle);
+      if (i + 1 < values.size()) values.data()[i + 1] = radius * std::sin(angle);
+    }
+    return values;
+  }
+
+ private:
+  double uniform() { return uniform_hash(drawn_++, seed_); }
+
+  std::uint64_t seed_;
+  Index drawn_ = 0;
+};
+
+double median(Vec values) {
+  double* middle = values.data() + values.size() / 2;
+  std::nth_element(values.data(), middle, values.data() + values.size());
+  return *middle;
+}
+
+// Copies of one sample would make a component without spread, which draws that very sample.
+Mat distinct_rows(const Mat& x) {
+  const auto before = [&](Index i, Index j) {
+    const double *a = x.row(i).data(), *b = x.row(j).data();
+    return std::lexicographical_compare(a, a + x.cols(), b, b + x.cols());
+  };
+  const auto equal = [&](Index i, Index j) { return x.row(i) == x.row(j); };
+  Rows rows(x.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::sort(rows.begin(), rows.end(), before);
+  rows.erase(std::unique(rows.begin(), rows.end(), equal), rows.end());
+  return gather(x, rows);
+}
+
+Mat without_outliers(const Mat& x) {
+  RowVec centre(x.cols());
+  for (Index j = 0; j < x.cols(); ++j) centre[j] = median(x.col(j));
+  const Vec distances = (x.rowwise() - centre).rowwise().norm();
+  const double limit = kOutlierDistance * median(distances);
+  Rows rows;
+  for (Index i = 0; i < x.rows(); ++i) {
+    if (distances[i] <= limit) rows.push_back(i);
+  }
+  return gather(x, rows);
+}
+
+std::vector<Rows> by_nearest(const Mat& x, const Mat& centres, const Execution& execution) {
+  Mat closeness = multiply(Layout::kABt, x, centres, execution);
+  closeness.rowwise() -= centres.rowwise().squaredNorm().transpose() / 2;
+  std::vector<Rows> parts(centres.rows());
+  for (Index i = 0, nearest = 0; i < x.rows(); ++i) {
+    closeness.row(i).maxCoeff(&nearest);
+    parts[nearest].push_back(i);
+  }
+  return parts;
+}
+
+// Lloyd's algorithm, where a part that is too small loses its centre. It ends with none such.
+std::vector<Rows> k_means(const Mat& x, Index k, Random& random, const Execution& execution) {
+  const auto too_small = [&](const Rows& part) {
+    return length(part) < std::min(kLeastMembers, x.rows());
+  };
+  Mat centres = gather(x, random.choose(k, x.rows()));
+  for (int step = 0;; ++step) {
+    std::vector<Rows> parts = by_nearest(x, centres, execution);
+    parts.erase(std::remove_if(parts.begin(), parts.end(), too_small), parts.end());
+    if (step >= kSteps && length(parts) == centres.rows()) return parts;
+    centres.setZero(length(parts), x.cols());
+    for (Index c = 0; c < centres.rows(); ++c) {
+      for (const Index i : parts[c]) centres.row(c) += x.row(i);
+      centres.row(c) /= static_cast<double>(parts[c].size());
+    }
+  }
+}
+
+// The principal axes of centred samples, each as long as the deviation along it, from the smaller
+// of their two Gram matrices. Random sums of the samples themselves would have the same
+// distribution, but whoever knew the seed could solve for the samples.
+Mat scaled_axes(const Mat& centred, const Execution& execution) {
+  const double scale = 1 / std::sqrt(static_cast<double>(centred.rows()));
+  const bool wide = centred.rows() <= centred.cols();
+  const Layout layout = wide ? Layout::kABt : Layout::kAtB;
+  const Spectrum spectrum =
+      eigenpairs(multiply_symmetric(layout, centred, centred, execution), execution);
+  if (wide) return scale * multiply(Layout::kAB, spectrum.vectors, centred, execution);
+  return (scale * spectrum.values.cwiseMax(0).cwiseSqrt()).asDiagonal() * spectrum.vectors;
+}
+
+}  // namespace
+
+Matrix draw_cohort(Samples samples, const CohortOptions& options, const Execution& execution) {
+  require(options.size >= 2, "the cohort's size must be at least 2, not ", options.size);
+  require(options.n_components >= 1, "n_components must be at least 1, not ", options.n_components);
+  require(samples.rows() > 0 && samples.cols() > 0, "X is empty, so no cohort can be drawn");
+  const double bytes = 8 * static_cast<double>(options.size) * static_cast<double>(samples.cols());
+  require(bytes <= budget_bytes(execution), "a cohort of ", options.size, " samples of ",
+          samples.cols(), " features needs ", std::ceil(bytes / (1 << 20)),
+          " MB, which is beyond memory_mb: draw fewer, or ", kFewerFeatures);
+  check_values(samples, "X");
+
+  Random random(options.seed);
+  const Index enough = std::max(kSamplesPerPoint * options.size,
+                                kMeanMembers * std::min(options.n_components, options.size));
+  Mat x = distinct_rows(gather(samples, random.choose(enough, samples.rows())));
+  require(x.rows() >= 2, "all samples are the same, so no cohort can be drawn from them");
+  x = without_outliers(x);
+  const RowVec origin = x.colwise().mean();
+  x.rowwise() -= origin;
+
+  Matrix cohort(options.size, x.cols());
+  Eigen::Map<Mat> points(cohort.data(), options.size, x.cols());
+  const Index k = std::clamp<Index>(x.rows() / kMeanMembers, 1, options.n_components);
+  Index seen = 0, drawn = 0;
+  for (const Rows& part : k_means(x, k, random, execution)) {
+    seen += length(part);
+    const Index count = options.size * seen / x.rows() - drawn;
+    if (count == 0) continue;
+    Mat members = gather(x, part);
+    const RowVec mean = members.colwise().mean();
+    members.rowwise() -= mean;
+    const Mat axes = scaled_axes(members, execution);
+    auto own = points.middleRows(drawn, count);
+    multiply_into<double>(Layout::kAB, random.normal(count, axes.rows()), axes, false, own,
+                          execution);
+    own.rowwise() += mean + origin;
+    drawn += count;
+  }
+  return cohort;
+}
+
+}  // namespace pvcore
