@@ -3,36 +3,70 @@
 #include <pybind11/stl/filesystem.h>
 
 #include "casters.hpp"
+#include "files.hpp"
 
 namespace pvcore::bindings {
 namespace {
 
-py::tuple search(const Gallery& gallery, Samples queries, Index k, const Execution& execution) {
-  SearchResult found = without_gil([&] { return gallery.search(queries, k, execution); });
-  return py::make_tuple(own(std::move(found.scores), {queries.rows(), found.k}),
-                        own(std::move(found.ids), {queries.rows(), found.k}));
+using Texts = std::vector<std::string>;
+
+py::tuple scores_and_ids(SearchResult found, Index n_queries) {
+  return py::make_tuple(own(std::move(found.scores), {n_queries, found.k}),
+                        own(std::move(found.ids), {n_queries, found.k}));
 }
 
-auto best_people(const Gallery& gallery, Samples queries, const Execution& execution) {
-  const std::vector<Candidate> best = gallery.best_people(queries, execution);
-  return std::tuple(column(best, &Candidate::label), column(best, &Candidate::score));
+py::tuple search(const Gallery& gallery, Samples queries, Index k,
+                 const std::optional<Texts>& cameras, const Execution& execution) {
+  SearchResult found = without_gil([&] {
+    return cameras ? gallery.search_other_cameras(queries, *cameras, k, execution)
+                   : gallery.search(queries, k, execution);
+  });
+  return scores_and_ids(std::move(found), queries.rows());
+}
+
+py::tuple neighbours(const Gallery& gallery, Index k, const Execution& execution) {
+  SearchResult found = without_gil([&] { return gallery.neighbours(k, execution); });
+  const Index n_samples = found.k ? static_cast<Index>(found.ids.size()) / found.k : 0;
+  return scores_and_ids(std::move(found), n_samples);
+}
+
+auto rank_people(const Gallery& gallery, Samples queries, Index k, const Execution& execution) {
+  const Ranking best = gallery.rank_people(queries, k, execution);
+  return std::tuple(column(best.candidates, &Candidate::score),
+                    column(best.candidates, &Candidate::label), best.k);
+}
+
+std::vector<Index> enrol(Gallery& gallery, Samples samples, Texts labels,
+                         std::optional<LabelType> label_type, Texts cameras,
+                         std::vector<double> weights, const Execution& execution) {
+  return gallery.enrol(
+      samples, {std::move(labels), std::move(cameras), std::move(weights), label_type}, execution);
 }
 
 }  // namespace
 
 void bind_gallery(py::module_& module) {
-  py::enum_<Pooling>(module, "Pooling").value("max", Pooling::kMax).value("mean", Pooling::kMean);
+  bind_files(module);
+  py::enum_<Pooling>(module, "Pooling")
+      .value("max", Pooling::kMax)
+      .value("mean", Pooling::kMean)
+      .value("template", Pooling::kTemplate);
+  py::enum_<LabelType>(module, "LabelType")
+      .value("strings", LabelType::kStrings)
+      .value("integers", LabelType::kIntegers)
+      .value("undecided", LabelType::kUndecided);
+  module.def("make_template", &make_template, NoGil());
   py::class_<OpenSetThreshold>(module, "OpenSetThreshold")
       .def_readonly("threshold", &OpenSetThreshold::threshold)
       .def_readonly("far", &OpenSetThreshold::far)
       .def_readonly("n_impostors", &OpenSetThreshold::n_impostors);
 
   py::class_<Gallery>(module, "Gallery")
-      .def(py::init([](Model model, Pooling pooling, py::detail::Notes notes) {
-             return without_gil([&] { return Gallery(model, pooling, notes); });
+      .def(py::init([](Model model, Pooling pooling) {
+             return without_gil([&] { return Gallery(model, pooling, {}, LabelType::kUndecided); });
            }),
-           "model"_a, "pooling"_a, "notes"_a)
-      .def("add", &Gallery::add, NoGil())
+           "model"_a, "pooling"_a)
+      .def("enrol", &enrol, NoGil())
       .def("remove_ids", &Gallery::remove_ids, NoGil())
       .def("remove_labels", &Gallery::remove_labels, NoGil())
       .def("size", &Gallery::size, NoGil())
@@ -40,16 +74,15 @@ void bind_gallery(py::module_& module) {
       .def("labels_of", &Gallery::labels_of, NoGil())
       .def("model", &Gallery::model, py::return_value_policy::copy, NoGil())
       .def("pooling", &Gallery::pooling, NoGil())
-      .def("notes", &Gallery::notes, NoGil())
-      .def("set_note",
-           [](Gallery& self, const py::str& key, const py::str& value) {
-             const std::string key_bytes = to_utf8(key), value_bytes = to_utf8(value);
-             without_gil([&] { self.set_note(key_bytes, value_bytes); });
-           })
+      .def("people", &Gallery::people, NoGil())
+      .def("contains", &Gallery::contains, NoGil())
+      .def("label_type", &Gallery::label_type, NoGil())
       .def("search", &search)
-      .def("best_people", &best_people, NoGil())
+      .def("neighbours", &neighbours)
+      .def("rank_people", &rank_people, NoGil())
       .def("claim_scores", &Gallery::claim_scores, NoGil())
       .def("calibrate", &Gallery::calibrate, NoGil())
+      .def("decision", &Gallery::decision, NoGil())
       .def("threshold", &Gallery::threshold, NoGil())
       .def("open_set_threshold", &Gallery::open_set_threshold, NoGil())
       .def("to_bytes",

@@ -6,7 +6,7 @@ from typing import Any as _Any
 from . import data, metrics, model_selection
 from ._base.runtime import show_config
 from ._data.pairs import Pairs
-from ._gallery import Gallery, load
+from ._gallery import Gallery, load, make_template, template_scores
 from ._learners import (
     ERMML,
     KISSME,
@@ -45,10 +45,12 @@ __all__ = [
     "data",
     "fuse",
     "load",
+    "make_template",
     "metrics",
     "model_selection",
     "pair_gram",
     "show_config",
+    "template_scores",
 ]
 
 

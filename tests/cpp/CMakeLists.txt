@@ -8,12 +8,18 @@ pvcore_warnings(pvcore_test_support)
 if(PVCORE_TESTS)
   find_package(doctest REQUIRED)
   file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
-  add_executable(pvcore_tests ${tests} support/allocations.cpp support/main.cpp)
+  add_executable(pvcore_tests ${tests} support/allocations.cpp support/main.cpp
+    support/out_of_memory.cpp)
   target_link_libraries(pvcore_tests PRIVATE pvcore_test_support doctest::doctest Threads::Threads)
   target_compile_definitions(pvcore_tests PRIVATE
     DOCTEST_CONFIG_SUPER_FAST_ASSERTS GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}/golden")
   set_target_properties(pvcore_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
-  set_property(SOURCE support/main.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  set_property(SOURCE support/main.cpp support/out_of_memory.cpp
+    PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    set_property(SOURCE support/out_of_memory.cpp PROPERTY COMPILE_DEFINITIONS PVCORE_WRAP_MALLOC)
+    target_link_options(pvcore_tests PRIVATE LINKER:--wrap=malloc)
+  endif()
   pvcore_warnings(pvcore_tests)
 
   # Tests of private parts must see Eigen as the library does.

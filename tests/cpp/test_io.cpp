@@ -1,40 +1,29 @@
 #include <fstream>
-#include <sstream>
 
 #include "support/allocations.hpp"
 #include "support/damage.hpp"
+#include "support/folder.hpp"
 #include "support/testing.hpp"
-
-#ifdef __unix__
-#include <sys/resource.h>
-
-#include <csignal>
-#endif
 
 namespace {
 
-namespace fs = std::filesystem;
-
 const fs::path kGolden = GOLDEN_DIR;
 
-std::string contents_of(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream(path, std::ios::binary).rdbuf();
-  return bytes.str();
-}
-
 std::vector<std::string> golden_files() {
-  return {contents_of(kGolden / "model-v1.pvc"), contents_of(kGolden / "gallery-v1.pvc")};
+  return {contents_of(kGolden / "model-v1.pvc"), contents_of(kGolden / "gallery-v1.pvc"),
+          to_bytes(full_model()), to_bytes(full_gallery())};
 }
 
-struct Folder {
-  Folder() { fs::create_directory(path); }
-  ~Folder() { fs::remove_all(path); }
-  auto n_files() const { return std::distance(fs::directory_iterator(path), {}); }
+std::string section(const std::string& tag, const std::string& body) {
+  std::string bytes = tag;
+  for (int i = 0; i < 8; ++i) bytes += static_cast<char>(std::uint64_t{body.size()} >> 8 * i);
+  return bytes + body;
+}
 
-  fs::path path = fs::temp_directory_path() / ("pvcore-" + std::to_string(std::random_device{}()));
-  fs::path file = path / "model.pvc";
-};
+/// The file with more bytes at the end of its payload.
+std::string extended(std::string bytes, const std::string& more) {
+  return resealed(bytes.insert(bytes.size() - 4, more));
+}
 
 void mutate(std::string& bytes, std::mt19937& random) {
   const std::size_t at = 24 + random() % (bytes.size() - 36);
@@ -90,6 +79,33 @@ TEST_CASE("a version 1 gallery still opens") {
   CHECK(loaded.add(queries)[0] == 5);
 }
 
+TEST_CASE("an unknown section is skipped, unless it must be understood") {
+  for (const std::string& good : {to_bytes(full_model()), to_bytes(full_gallery())}) {
+    const Stored later = from_bytes(extended(good, section("xtra", "from a later release")));
+    CHECK(std::visit([](const auto& stored) { return to_bytes(stored); }, later) == good);
+    CHECK_REFUSED("section Xtra, which this release does not know",
+                  from_bytes(extended(good, section("Xtra", ""))));
+    CHECK_REFUSED("twice", from_bytes(extended(good, section("note", std::string(8, '\0')))));
+    CHECK_REFUSED("valid tag", from_bytes(extended(good, section("1abc", ""))));
+    CHECK_REFUSED("end within", from_bytes(extended(good, section("xtra", "abc").substr(0, 14))));
+    CHECK_REFUSED("is missing", from_bytes(resealed(good.substr(0, 28))));
+  }
+  const std::string version1 = contents_of(kGolden / "model-v1.pvc");
+  CHECK_REFUSED("follow the last value", from_bytes(extended(version1, section("xtra", ""))));
+}
+
+TEST_CASE("a section can hold later sections of its own") {
+  Model model = euclidean_model(1);
+  model.threshold = 0;
+  const std::string good = to_bytes(model), zero(8, '\0'), threshold = section("THRS", zero);
+  const auto with_inner = [&](const std::string& tag) {
+    const std::string grown = section("THRS", zero + section(tag, "abc"));
+    return resealed(std::string(good).replace(good.find(threshold), threshold.size(), grown));
+  };
+  CHECK(to_bytes(std::get<Model>(from_bytes(with_inner("xtra")))) == good);
+  CHECK_REFUSED("upgrade pvcore", from_bytes(with_inner("Xtra")));
+}
+
 TEST_CASE("every learner's model and gallery survive saving") {
   const People people(8, 3, 3, 0);
   for (const Learner& learner : all_learners()) {
@@ -112,7 +128,7 @@ TEST_CASE("every truncation and every flipped byte is refused") {
     int n_accepted = load_and_use(good + '\0');
     for (std::size_t i = 0; i < good.size(); ++i) {
       n_accepted += load_and_use(good.substr(0, i));
-      n_accepted += load_and_use(resealed(good.substr(0, i)));
+      load_and_use(resealed(good.substr(0, i)));  // A cut between two sections leaves a valid file.
       for (const int mask : {0xFF, 1 << i % 8}) {
         std::string bytes = good;
         bytes[i] = static_cast<char>(bytes[i] ^ mask);
@@ -128,15 +144,15 @@ TEST_CASE("damage under a valid checksum causes no crash and no huge allocation"
   for (const std::string& good : golden_files()) {
     int n_accepted = 0;
     const Allocations allocations = allocations_of([&] {
-      for (int trial = 0; trial < 2000; ++trial) {
+      for (int trial = 0; trial < 1000; ++trial) {
         std::string bytes = good;
         for (int i = 0; i <= trial % 3; ++i) mutate(bytes, random);
         n_accepted += load_and_use(resealed(bytes));
       }
     });
     CHECK(allocations.largest < 1 << 22);
-    CHECK(n_accepted > 50);  // Many changes only alter a number.
-    CHECK(n_accepted < 1500);
+    CHECK(n_accepted > 25);  // Many changes only alter a number.
+    CHECK(n_accepted < 750);
   }
 }
 
@@ -144,9 +160,9 @@ TEST_CASE_FIXTURE(Folder, "errors of loading name the cause") {
   std::string bytes = to_bytes(full_model());
   CHECK_REFUSED("not a pvcore", from_bytes("PK\3\4 and the rest of some zip archive"));
   CHECK_REFUSED("truncated", from_bytes(bytes.substr(0, 100)));
-  bytes[8] = 2;
+  bytes[8] = 3;
   CHECK_REFUSED("checksum", from_bytes(bytes));
-  CHECK_REFUSED("version 2", from_bytes(resealed(bytes)));
+  CHECK_REFUSED("version 3", from_bytes(resealed(bytes)));
   CHECK_REFUSED("holds a gallery", load_model(kGolden / "gallery-v1.pvc"));
   CHECK_REFUSED("holds a model", load_gallery(kGolden / "model-v1.pvc"));
   CHECK_THROWS_AS(load(file), fs::filesystem_error);
@@ -166,39 +182,3 @@ TEST_CASE("what could not be loaded is not saved") {
   model.threshold = kNaN;
   CHECK_REFUSED("threshold", to_bytes(model));
 }
-
-TEST_CASE_FIXTURE(Folder, "saving replaces the file and leaves nothing else") {
-  save(full_gallery(), file);
-  save(full_model(), file);
-  CHECK(contents_of(file) == to_bytes(full_model()));
-  CHECK_THROWS_AS(save(full_model(), path), fs::filesystem_error);
-  CHECK_THROWS_AS(save(full_model(), path / "missing" / "model.pvc"), fs::filesystem_error);
-  CHECK_THROWS_AS(save(full_model(), path / std::string("a\0b", 3)), fs::filesystem_error);
-  CHECK(n_files() == 1);
-}
-
-#ifdef __unix__
-TEST_CASE_FIXTURE(Folder, "saving follows a link and keeps the permissions") {
-  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
-  save(euclidean_model(1), file);
-  fs::permissions(file, owner_only);
-  fs::create_symlink(file, path / "link");
-  save(full_model(), path / "link");
-  CHECK(load_model(file).n_features() == kWidth);
-  CHECK(fs::status(file).permissions() == owner_only);
-}
-
-TEST_CASE_FIXTURE(Folder, "a write that runs out of room leaves the old file whole") {
-  save(euclidean_model(1), file);
-  rlimit usual;
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit cramped{200, usual.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-  setrlimit(RLIMIT_FSIZE, &cramped);
-  CHECK_THROWS_AS(save(full_model(), file), fs::filesystem_error);
-  setrlimit(RLIMIT_FSIZE, &usual);
-  std::signal(SIGXFSZ, handler);
-  CHECK(load_model(file).n_features() == 1);
-  CHECK(n_files() == 1);
-}
-#endif

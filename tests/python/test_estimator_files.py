@@ -1,10 +1,12 @@
 """Saving, loading and pickling."""
 
+import base64
 import copy
 import errno
 import json
 import os
 import pickle
+import re
 import sys
 
 import numpy as np
@@ -28,6 +30,10 @@ class Tuned(pvcore.XQDA):
         self.colour = colour
 
 
+class Hoarder(pvcore.XQDA):
+    _fitted = ("samples_",)
+
+
 def assert_same_estimator(copied, original):
     assert type(copied) is type(original) and type(copied).__module__ == "pvcore"
     assert copied.get_params() == original.get_params()
@@ -37,9 +43,9 @@ def assert_same_estimator(copied, original):
             np.testing.assert_equal(getattr(copied, name), getattr(original, name), err_msg=name)
 
 
-def with_note(path, note):
+def with_note(path, note, version=notes.VERSION):
     core = pvcore.Cosine().fit(X, Y)._model
-    core.notes = note
+    _core.set_python_state(core, note and (version, note.encode()))
     core.save(path)
     return path
 
@@ -68,11 +74,26 @@ def test_pickles_and_copies_are_whole_and_separate(make):
         assert copied._model is not model._model
 
 
+def holds_a_training_sample(model):
+    """In its pickle: as bytes, in base64, or in decimals."""
+    stored = pickle.dumps(model)
+    encoded = re.findall(rb'"([A-Za-z0-9+/]{16,}={0,2})"', stored)
+    stored += b"".join(base64.b64decode(text) for text in encoded if len(text) % 4 == 0)
+    values = np.concatenate([X[:, 0], X[:, 0] - X[:, 0].mean()])
+    forms = [form for v in values for form in (v.tobytes(), str(v).encode())]
+    return any(form in stored for form in forms + [row[:2].tobytes() for row in np.float32(X)])
+
+
 @each([name for name in ESTIMATORS if name != "ladf-rbf"])
 def test_no_training_sample_is_kept(make):
-    stored = pickle.dumps(fit(make(), X, Y))
-    for table in X, X.astype(np.float32), X - X.mean(axis=0):
-        assert not any(row[:2].tobytes() in stored for row in table)
+    assert not holds_a_training_sample(fit(make(), X, Y))
+
+
+@pytest.mark.parametrize("kept", [X, X.T.copy(), np.float32(X), X.tolist()], ids=range(4))
+def test_a_kept_training_sample_would_be_found(kept):
+    model = Hoarder().fit(X, Y)
+    model.samples_ = kept
+    assert holds_a_training_sample(model)
 
 
 def test_unusual_parameters_survive(tmp_path):
@@ -104,7 +125,7 @@ def test_a_pickle_from_before_a_parameter_existed_gets_its_default():
 def test_a_file_without_a_known_learner_is_a_plain_model(name, tmp_path):
     fitted = {"predict": 1, "__class__": 2}
     note = json.dumps({"class": name, "params": {}, "fitted": fitted})
-    loaded = pvcore.load(with_note(tmp_path / "model", {"python": note} if name else {}))
+    loaded = pvcore.load(with_note(tmp_path / "model", note if name else None))
     assert type(loaded) is pvcore.Model and not set(fitted) & set(vars(loaded))
     assert np.array_equal(output(loaded, X), output(pvcore.Cosine().fit(X, Y), X))
 
@@ -122,12 +143,21 @@ def test_a_file_without_a_known_learner_is_a_plain_model(name, tmp_path):
 )
 def test_a_damaged_note_is_reported(note, tmp_path):
     with pytest.raises(ValueError, match="note is damaged"):
-        pvcore.load(with_note(tmp_path / "model", {"python": note}))
+        pvcore.load(with_note(tmp_path / "model", note))
 
 
 def test_notes_of_other_programs_are_kept(tmp_path):
-    pvcore.load(with_note(tmp_path / "model", {"site": "gate 4"})).save(tmp_path / "model")
-    assert _core.load(tmp_path / "model").notes["site"] == "gate 4"
+    core = pvcore.Cosine().fit(X, Y)._model
+    core.notes = {"site": "gate 4", "python": "3.12"}
+    core.save(tmp_path / "model")
+    pvcore.load(tmp_path / "model").save(tmp_path / "model")
+    assert _core.load(tmp_path / "model").notes == core.notes
+
+
+def test_a_file_with_a_later_releases_note_still_scores(tmp_path):
+    loaded = pvcore.load(with_note(tmp_path / "model", "not JSON any more", notes.VERSION + 1))
+    assert type(loaded) is pvcore.Model
+    assert np.array_equal(output(loaded, X), output(pvcore.Cosine().fit(X, Y), X))
 
 
 def test_a_name_that_is_not_text_is_refused():

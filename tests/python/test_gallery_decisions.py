@@ -84,6 +84,8 @@ def test_the_calibration_of_the_model_is_enough_to_bound_that_rate(strangers, po
     model.calibrate(*crowd(range(2000, 2800), 2, 5), far=0.05)
     gallery = Gallery(model, *crowd(range(200), n_each, 1), pooling)
     assert (0.035 if n_each == 1 else 0) <= accepted(gallery.identify(strangers)) < 0.065
+    probes, truth = crowd(range(200), 2, 3)  # Turning everybody away would bound it too.
+    assert np.mean(gallery.identify(probes) == truth) > 0.3
 
 
 def test_calibration_sees_every_claim():

@@ -127,7 +127,7 @@ def test_samples_without_labels_are_labelled_by_id():
         (lambda g: g.remove("a", ids=[0]), "either labels or ids"),
         (lambda g: g.labels_of([-1]), "id -1"),
         (lambda g: g.search(samples(1), 0), "k must be"),
-        (lambda g: g.search(samples(1)[0], 1), "Q must have shape"),
+        (lambda g: g.search(samples(1)[None], 1), "Q must have shape"),
         (lambda g: g.verify(samples(1), ["nobody"]), "'nobody'"),
         (lambda g: g.identify(samples(1), fpir=0.1), "needs a calibration"),
         (lambda g: g.identify(samples(1), fpir=0.1, threshold=0), "not both"),

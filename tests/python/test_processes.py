@@ -6,7 +6,9 @@ import os
 import signal
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,7 +29,11 @@ SHUFFLED = np.random.default_rng(0).permutation(CROWD.y)
 def blas_threads():
     # Other tests load libraries with a BLAS of their own, which the core never calls.
     pools = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
-    return {pool["num_threads"] for pool in pools if "/scipy.libs/" in pool["filepath"]}
+    bundled = [pool for pool in pools if Path(pool["filepath"]).parent.name == "scipy.libs"]
+    threads = {pool["num_threads"] for pool in bundled or pools}  # Else SciPy uses the system's.
+    if not threads:
+        pytest.skip("threadpoolctl cannot see SciPy's BLAS")
+    return threads
 
 
 def interrupt(call, delay=0.2):
@@ -89,7 +95,7 @@ def test_overlapping_calls_share_one_limit_on_blas():
         with running(work=10):
             assert blas_threads() == before
         first.__enter__(), second.__enter__(), first.__exit__()
-        assert blas_threads() <= {1}
+        assert blas_threads() == {1}
         second.__exit__()
         assert blas_threads() == before
 
@@ -100,7 +106,7 @@ def test_any_thread_can_set_and_lift_the_limit_on_blas():
         other.submit(call.__enter__).result()
         during = blas_threads()
         other.submit(call.__exit__).result()
-        assert during <= {1} and blas_threads() == before
+        assert during == {1} and blas_threads() == before
 
 
 @posix
@@ -143,15 +149,16 @@ def test_import_order_is_immaterial(order):
 
 
 def test_a_dataset_keeps_its_samples_alive():
+    samples = CROWD.X.copy()
+    reference = weakref.ref(samples)
     with running() as execution:
-        dataset = _core.Dataset.from_identities(CROWD.X.copy(), CROWD.y).sampled(
-            10**9, 0, execution
-        )
-        gc.collect()
-        overwritten = [np.full_like(CROWD.X, np.nan) for _ in range(8)]
-        mean = _core.fit_cosine(dataset, execution).terms[0].map.steps[0].mean
-    np.testing.assert_allclose(mean, CROWD.X.mean(axis=0), atol=1e-12)
-    assert np.isnan(overwritten).all()
+        dataset = _core.Dataset.from_identities(samples, CROWD.y).sampled(10**9, 0, execution)
+    del samples
+    gc.collect()
+    assert reference() is not None
+    del dataset
+    gc.collect()
+    assert reference() is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs caps on memory and time")

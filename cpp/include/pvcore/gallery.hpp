@@ -11,8 +11,32 @@
 
 namespace pvcore {
 
-/// How a person's score follows from the scores of their samples.
-enum class Pooling { kMax, kMean };
+/// How a person's score follows from their samples.
+enum class Pooling {
+  kMax,       ///< The best of the samples' scores.
+  kMean,      ///< The mean of the samples' scores.
+  kTemplate,  ///< The score of make_template(samples, weights).
+};
+
+/// One sample that stands for several of one person: their mean, weighted by their quality. Without
+/// weights, or if all are zero, the samples count equally. Any model scores it like a sample.
+std::vector<double> make_template(Samples samples, Span<const double> weights = {});
+
+/// Labels are always text. This says what they stand for, and how Python returns them.
+enum class LabelType {
+  kStrings,
+  kIntegers,   ///< In decimal, as std::to_string writes them.
+  kUndecided,  ///< Until the first labels are given.
+};
+
+/// What is known of new samples. Each list is empty, or has an item for each sample.
+struct Enrolment {
+  std::vector<std::string> labels = {};
+  std::vector<std::string> cameras = {};  ///< For search_other_cameras; "" is unknown.
+  std::vector<double> weights = {};       ///< For Pooling::kTemplate; 1 by default.
+  /// It must be the gallery's, unless that is undecided. By default it is that, or else strings.
+  std::optional<LabelType> label_type = {};
+};
 
 /// `k` columns for each query, best first. Equal scores rank by id.
 struct SearchResult {
@@ -26,6 +50,12 @@ struct Candidate {
   double score;
 };
 
+/// `k` different people for each query, best first.
+struct Ranking {
+  Index k = 0;
+  std::vector<Candidate> candidates = {};
+};
+
 /// A threshold, and the evidence behind it.
 struct OpenSetThreshold {
   double threshold;
@@ -35,11 +65,14 @@ struct OpenSetThreshold {
 
 struct GalleryState;
 
-/// Safe to use from several threads: changes wait for searches, and the reverse.
+/// Safe to use from several threads: changes wait for searches, and the reverse. A change that
+/// throws, even for lack of memory, leaves the gallery as it was. One that comes from the
+/// Execution::poll of a search on the same gallery throws std::runtime_error.
 class Gallery {
  public:
   explicit Gallery(const Model& model, Pooling pooling = Pooling::kMax,
-                   std::map<std::string, std::string> notes = {});
+                   std::map<std::string, std::string> notes = {},
+                   LabelType label_type = LabelType::kStrings);
   explicit Gallery(std::unique_ptr<GalleryState> state);
   Gallery(Gallery&&) noexcept;
   Gallery& operator=(Gallery&&) noexcept;
@@ -49,6 +82,9 @@ class Gallery {
   /// is a person of its own, labelled with its id.
   std::vector<Index> add(Samples samples, const std::vector<std::string>& labels = {},
                          const Execution& execution = {});
+  /// `add`, with all that can be said of the samples.
+  std::vector<Index> enrol(Samples samples, const Enrolment& enrolment,
+                           const Execution& execution = {});
   /// Both throw, and remove nothing, if one of those named is not enrolled.
   void remove_ids(Span<const Index> ids);
   void remove_labels(const std::vector<std::string>& labels);
@@ -56,6 +92,10 @@ class Gallery {
   Index size() const;
   std::vector<Index> ids() const;
   std::vector<std::string> labels_of(Span<const Index> ids) const;
+  /// Each label once, in the order of their first ids.
+  std::vector<std::string> people() const;
+  bool contains(const std::string& label) const;
+  LabelType label_type() const;
   const Model& model() const;
   Pooling pooling() const;
   std::map<std::string, std::string> notes() const;
@@ -63,6 +103,14 @@ class Gallery {
 
   /// The exact best min(k, size()) samples for each query.
   SearchResult search(Samples queries, Index k, const Execution& execution = {}) const;
+  /// The same, without the samples from each query's own camera. Where too few are left, a row ends
+  /// in ids of -1 and scores of minus infinity.
+  SearchResult search_other_cameras(Samples queries, const std::vector<std::string>& cameras,
+                                    Index k, const Execution& execution = {}) const;
+  /// `search`, with each enrolled sample as a query, in the order of `ids()`. It can find itself.
+  SearchResult neighbours(Index k, const Execution& execution = {}) const;
+  /// The exact best k people for each query by their pooled scores, or all if there are fewer.
+  Ranking rank_people(Samples queries, Index k, const Execution& execution = {}) const;
   /// The person with the best pooled score for each query; empty if no one is enrolled.
   std::vector<Candidate> best_people(Samples queries, const Execution& execution = {}) const;
   /// Each query's pooled score against the person whom it claims to be.
@@ -72,7 +120,10 @@ class Gallery {
   /// Calibrates pooled scores on probes that are not themselves enrolled; strangers may be among
   /// them. `far` is the rate at which false claims pass.
   Decision calibrate(Samples probes, const std::vector<std::string>& labels,
-                     std::optional<double> far = {}, const Execution& execution = {});
+                     std::optional<double> far = {}, const Execution& execution = {},
+                     std::optional<double> confidence = {});
+  /// What `calibrate` last set, if it was called.
+  std::optional<Decision> decision() const;
   /// For claim_scores: the gallery's own threshold if it was calibrated, or else the model's.
   double threshold() const;
   /// For best_people: accepts a share `fpir` of strangers at the gallery's present size. The

@@ -102,7 +102,8 @@ std::vector<double> Gallery::claim_scores(Samples queries, const std::vector<std
 }
 
 Decision Gallery::calibrate(Samples probes, const std::vector<std::string>& labels,
-                            std::optional<double> far, const Execution& execution) {
+                            std::optional<double> far, const Execution& execution,
+                            std::optional<double>) {
   const Source source{probes, "Q"};
   check_probes(source, labels, model().n_features());
   auto reading = state_->read();
@@ -110,8 +111,9 @@ Decision Gallery::calibrate(Samples probes, const std::vector<std::string>& labe
   reading.unlock();
   const double p_target = model().calibration ? model().calibration->p_target : 0.5;
   const Decision decision = pvcore::calibrate(roc, far, p_target);
+  Decision kept = decision;  // A copy can fail halfway; a move cannot.
   const auto writing = state_->write();
-  state_->decision = decision;
+  state_->decision = std::move(kept);
   return decision;
 }
 

@@ -1,14 +1,38 @@
-// Enrolment and search.
+// Enrolment, and who is enrolled.
 #include "pvcore/gallery.hpp"
 
 #include <numeric>
 
 #include "base/checks.hpp"
+#include "gallery/labels.hpp"
 #include "gallery/live_state.hpp"
-#include "gallery/search.hpp"
+#include "gallery/templates.hpp"
 
 namespace pvcore {
 namespace {
+
+void check_enrolment(const Enrolment& enrolment, Index n, Pooling pooling) {
+  require(enrolment.labels.empty() || length(enrolment.labels) == n, "X has ", n,
+          " samples, but there are ", enrolment.labels.size(), " labels");
+  require(enrolment.cameras.empty() || length(enrolment.cameras) == n, "X has ", n,
+          " samples, but there are ", enrolment.cameras.size(), " cameras");
+  require(enrolment.weights.empty() || pooling == Pooling::kTemplate,
+          "weights need a gallery with template pooling");
+  check_weights(enrolment.weights, n);
+}
+
+std::vector<SampleDetails> details_of(Samples samples, const Enrolment& enrolment,
+                                      Pooling pooling) {
+  std::vector<SampleDetails> details(samples.rows());
+  for (Index i = 0; i < samples.rows(); ++i) {
+    if (!enrolment.cameras.empty()) details[i].camera = enrolment.cameras[i];
+    if (!enrolment.weights.empty()) details[i].weight = enrolment.weights[i];
+    if (pooling != Pooling::kTemplate) continue;
+    details[i].input.resize(samples.cols());
+    samples.copy_row(i, details[i].input.data());
+  }
+  return details;
+}
 
 std::vector<std::string> labels_from_ids(const std::vector<Index>& ids, const Roster& roster) {
   std::vector<std::string> labels;
@@ -22,11 +46,12 @@ std::vector<std::string> labels_from_ids(const std::vector<Index>& ids, const Ro
 
 }  // namespace
 
-Gallery::Gallery(const Model& model, Pooling pooling, std::map<std::string, std::string> notes)
-    : Gallery(std::make_unique<GalleryState>(model, pooling, std::move(notes))) {}
+Gallery::Gallery(const Model& model, Pooling pooling, std::map<std::string, std::string> notes,
+                 LabelType label_type)
+    : Gallery(std::make_unique<GalleryState>(model, pooling, std::move(notes), label_type)) {}
 
 Gallery::Gallery(std::unique_ptr<GalleryState> state) : state_(std::move(state)) {
-  require(pooling() == Pooling::kMax || pooling() == Pooling::kMean, "the pooling is unknown");
+  require(pooling() >= Pooling::kMax && pooling() <= Pooling::kTemplate, "the pooling is unknown");
 }
 
 Gallery::Gallery(Gallery&&) noexcept = default;
@@ -35,20 +60,33 @@ Gallery::~Gallery() = default;
 
 std::vector<Index> Gallery::add(Samples samples, const std::vector<std::string>& labels,
                                 const Execution& execution) {
+  return enrol(samples, {labels}, execution);
+}
+
+std::vector<Index> Gallery::enrol(Samples samples, const Enrolment& enrolment,
+                                  const Execution& execution) {
+  const Encoder& encoder = state_->encoder;
   const Source source{samples, "X"};
-  source.require_width(model().n_features());
-  require(labels.empty() || length(labels) == samples.rows(), "X has ", samples.rows(),
-          " samples, but there are ", labels.size(), " labels");
-  const auto fill = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
-    state_->encoder.map(workspace.load(source, rows.count, rows_from(rows.first)), z, workspace);
-    state_->encoder.fill_self(z, self, workspace);
+  source.require_width(encoder.n_features());
+  check_enrolment(enrolment, samples.rows(), pooling());
+
+  // Encoding takes the time and polls, so it comes before the lock, while searches go on.
+  const auto encode = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
+    encoder.map(workspace.load(source, rows.count, rows_from(rows.first)), z, workspace);
+    encoder.fill_self(z, self, workspace);
   };
+  EntryStore entries(encoder, samples.rows(), encode, execution);
+  std::vector<SampleDetails> details = details_of(samples, enrolment, pooling());
+  std::vector<Index> ids(samples.rows());
 
   const auto lock = state_->write();
-  std::vector<Index> ids(samples.rows());
-  std::iota(ids.begin(), ids.end(), state_->next_id);
   Roster& roster = state_->roster;
-  roster.add(ids, labels.empty() ? labels_from_ids(ids, roster) : labels, fill, execution);
+  const std::vector<std::string>& labels = enrolment.labels;
+  const LabelType label_type = joined_type(state_->label_type, labels, enrolment.label_type);
+  std::iota(ids.begin(), ids.end(), state_->next_id);
+  roster.add(ids, labels.empty() ? labels_from_ids(ids, roster) : labels, std::move(details),
+             std::move(entries), thread_count(execution));
+  state_->label_type = label_type;
   state_->next_id += samples.rows();
   return ids;
 }
@@ -90,6 +128,30 @@ std::vector<std::string> Gallery::labels_of(Span<const Index> ids) const {
   return labels;
 }
 
+std::vector<std::string> Gallery::people() const {
+  const auto lock = state_->read();
+  std::map<Index, const std::string*> by_first_id;
+  for (const auto& [label, ids] : state_->roster.people()) by_first_id.emplace(ids.front(), &label);
+  std::vector<std::string> labels;
+  for (const auto& [first_id, label] : by_first_id) labels.push_back(*label);
+  return labels;
+}
+
+bool Gallery::contains(const std::string& label) const {
+  const auto lock = state_->read();
+  return state_->roster.people().count(label) > 0;
+}
+
+LabelType Gallery::label_type() const {
+  const auto lock = state_->read();
+  return state_->label_type;
+}
+
+std::optional<Decision> Gallery::decision() const {
+  const auto lock = state_->read();
+  return state_->decision;
+}
+
 const Model& Gallery::model() const { return state_->model; }
 Pooling Gallery::pooling() const { return state_->roster.pooling(); }
 
@@ -100,22 +162,7 @@ std::map<std::string, std::string> Gallery::notes() const {
 
 void Gallery::set_note(const std::string& key, const std::string& value) {
   const auto lock = state_->write();
-  state_->notes[key] = value;
-}
-
-SearchResult Gallery::search(Samples queries, Index k, const Execution& execution) const {
-  const auto lock = state_->read();
-  return best_entries(state_->roster.samples(), {queries, "Q"}, k, execution);
-}
-
-std::vector<Candidate> Gallery::best_people(Samples queries, const Execution& execution) const {
-  const auto lock = state_->read();
-  const SearchResult best = best_entries(state_->roster.pooled(), {queries, "Q"}, 1, execution);
-  std::vector<Candidate> candidates;
-  for (Index i = 0; i < length(best.ids); ++i) {
-    candidates.push_back({state_->roster.owner(best.ids[i]).first, best.scores[i]});
-  }
-  return candidates;
+  state_->notes.insert_or_assign(key, value);
 }
 
 }  // namespace pvcore

@@ -4,37 +4,34 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "gallery/gallery_mutex.hpp"
 #include "gallery/roster.hpp"
 
 namespace pvcore {
 
 struct GalleryState {
-  GalleryState(Model source, Pooling pooling, std::map<std::string, std::string> text)
+  GalleryState(Model source, Pooling pooling, std::map<std::string, std::string> text,
+               LabelType type)
       : model(std::move(source)),
         encoder(model),
         roster(encoder, pooling),
+        label_type(type),
         notes(std::move(text)) {}
 
-  std::shared_lock<std::shared_mutex> read() const {
-    const std::lock_guard<std::mutex> turn(turnstile_);
-    return std::shared_lock(mutex_);
-  }
-  std::unique_lock<std::shared_mutex> write() {
-    const std::lock_guard<std::mutex> turn(turnstile_);
-    return std::unique_lock(mutex_);
-  }
+  std::shared_lock<GalleryMutex> read() const { return std::shared_lock(mutex_); }
+  /// Its holder must not poll, and must do all that can throw before it changes anything.
+  std::unique_lock<GalleryMutex> write() { return std::unique_lock(mutex_); }
 
   const Model model;
   const Encoder encoder;
   Roster roster;
+  LabelType label_type;
   Index next_id = 0;
   std::optional<Decision> decision;
   std::map<std::string, std::string> notes;
 
  private:
-  mutable std::shared_mutex mutex_;
-  // A waiting change holds it, so that overlapping searches cannot keep it out for ever.
-  mutable std::mutex turnstile_;
+  mutable GalleryMutex mutex_;
 };
 
 }  // namespace pvcore

@@ -1,47 +1,93 @@
 #include "gallery/roster.hpp"
 
 #include "base/checks.hpp"
+#include "gallery/make_room.hpp"
 
 namespace pvcore {
+namespace {
+
+std::vector<double> template_of(const std::vector<const SampleDetails*>& samples) {
+  std::vector<double> inputs, weights;
+  for (const SampleDetails* sample : samples) {
+    inputs.insert(inputs.end(), sample->input.begin(), sample->input.end());
+    weights.push_back(sample->weight);
+  }
+  return make_template({inputs.data(), length(samples), length(samples[0]->input)}, weights);
+}
+
+}  // namespace
 
 void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
-                 const SearchIndex::Fill& fill, const Execution& execution) {
-  samples_.append(ids, fill, execution);
+                 std::vector<SampleDetails> details, EntryStore entries, int n_threads) {
+  People arrivals;  // `merge` moves the nodes of new people, and so keeps their addresses
+  std::unordered_map<Index, Record> records(ids.size());
   for (Index i = 0; i < length(ids); ++i) {
-    Person& person = *people_.try_emplace(labels[i]).first;
-    person.second.push_back(ids[i]);
-    owners_.emplace(ids[i], &person);
+    Person& arrival = *arrivals.try_emplace(labels[i]).first;
+    arrival.second.push_back(ids[i]);
+    const auto known = people_.find(labels[i]);
+    Person* owner = known == people_.end() ? &arrival : &*known;
+    records.emplace(ids[i], Record{owner, std::move(details[i])});
   }
-  if (pooling_ != Pooling::kMean) return;
-  const std::vector<Person*> changed = owners(ids);
-  for (const Person* person : changed) {
-    if (person->second.front() < ids.front()) means_.erase(person->second.front());
+
+  std::vector<Index> stale_keys;
+  std::vector<Group> groups;
+  for (const auto& [label, new_ids] : arrivals) {
+    const auto known = people_.find(label);
+    if (known != people_.end()) make_room(known->second, new_ids.size());
+    if (!pools()) continue;
+    Group& group = groups.emplace_back(known == people_.end() ? Group{} : group_of(known->second));
+    if (!group.ids.empty()) stale_keys.push_back(group.ids.front());
+    for (const Index id : new_ids) {
+      group.ids.push_back(id);
+      group.entries.push_back(entries[std::lower_bound(ids.begin(), ids.end(), id) - ids.begin()]);
+      group.details.push_back(&records.at(id).details);
+    }
   }
-  append_means(changed, execution);
+  SearchIndex::Change pooled = prepare_pooled(std::move(stale_keys), groups, n_threads);
+  SearchIndex::Change samples = samples_.prepare({}, ids, std::move(entries), n_threads);
+  make_room(people_, arrivals.size());
+  make_room(records_, records.size());
+
+  // Nothing below throws.
+  samples_.commit(samples);
+  pooled_.commit(pooled);
+  records_.merge(records);
+  people_.merge(arrivals);
+  for (const auto& [label, new_ids] : arrivals) {
+    std::vector<Index>& own = people_.find(label)->second;
+    own.insert(own.end(), new_ids.begin(), new_ids.end());
+  }
 }
 
 void Roster::remove(std::vector<Index> ids) {
-  for (const Index id : ids) owner(id);
+  std::map<Index, Person*> owners;  // by first id
+  for (const Index id : ids) owners.emplace(owner(id).second.front(), record(id).owner);
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  const std::vector<Person*> changed = owners(ids);
-  for (const Index id : ids) {
-    samples_.erase(id);
-    owners_.erase(id);
-  }
-  std::vector<Person*> remaining;
-  for (Person* person : changed) {
-    std::vector<Index>& own = person->second;
-    if (pooling_ == Pooling::kMean) means_.erase(own.front());
-    const auto removed = [&](Index id) { return owners_.count(id) == 0; };
-    own.erase(std::remove_if(own.begin(), own.end(), removed), own.end());
-    if (own.empty()) {
-      people_.erase(people_.find(person->first));
-    } else {
-      remaining.push_back(person);
+
+  std::vector<std::pair<Person*, std::vector<Index>>> kept_ids;
+  std::vector<Index> stale_keys;
+  std::vector<Group> groups;
+  for (const auto& [first_id, person] : owners) {
+    std::vector<Index>& kept = kept_ids.emplace_back(person, std::vector<Index>{}).second;
+    for (const Index id : person->second) {
+      if (!std::binary_search(ids.begin(), ids.end(), id)) kept.push_back(id);
     }
+    if (!pools()) continue;
+    stale_keys.push_back(first_id);
+    if (!kept.empty()) groups.push_back(group_of(kept));
   }
-  if (pooling_ == Pooling::kMean) append_means(remaining, serial());
+  SearchIndex::Change pooled = prepare_pooled(std::move(stale_keys), groups, 1);
+  SearchIndex::Change samples = samples_.prepare(ids, {}, {}, 1);
+
+  // Nothing below throws.
+  samples_.commit(samples);
+  pooled_.commit(pooled);
+  for (const Index id : ids) records_.erase(id);
+  for (auto& [person, kept] : kept_ids) {
+    person->second.swap(kept);
+    if (person->second.empty()) people_.erase(people_.find(person->first));
+  }
 }
 
 const Roster::Person& Roster::person(const std::string& label) const {
@@ -50,47 +96,51 @@ const Roster::Person& Roster::person(const std::string& label) const {
   return *found;
 }
 
-const Roster::Person& Roster::owner(Index id) const {
-  const auto found = owners_.find(id);
-  require(found != owners_.end(), "no sample is enrolled with the id ", id);
-  return *found->second;
-}
-
 std::vector<Entry> Roster::entries(const Person& person) const {
-  if (pooling_ == Pooling::kMean) return {means_.at_key(person.second.front())};
+  if (pools()) return {pooled_.at_key(person.second.front())};
   std::vector<Entry> found;
   for (const Index id : person.second) found.push_back(samples_.at_key(id));
   return found;
 }
 
-// Each once, in the order of their first ids.
-std::vector<Roster::Person*> Roster::owners(const std::vector<Index>& ids) const {
-  std::vector<std::pair<Index, Person*>> sorted;
-  for (const Index id : ids) {
-    Person* person = owners_.at(id);
-    sorted.emplace_back(person->second.front(), person);
-  }
-  std::sort(sorted.begin(), sorted.end());
-  std::vector<Person*> found;
-  for (const auto& [first_id, person] : sorted) {
-    if (found.empty() || found.back() != person) found.push_back(person);
-  }
-  return found;
+const Roster::Record& Roster::record(Index id) const {
+  const auto found = records_.find(id);
+  require(found != records_.end(), "no sample is enrolled with the id ", id);
+  return found->second;
 }
 
-void Roster::append_means(const std::vector<Person*>& people, const Execution& execution) {
-  std::vector<Index> keys;
-  for (const Person* person : people) keys.push_back(person->second.front());
-  Execution to_the_end = execution;
-  to_the_end.poll = nullptr;
-  const auto fill = [&](Range rows, MatRef z, double* self, Workspace&) {
+Roster::Group Roster::group_of(const std::vector<Index>& ids) const {
+  Group group{ids, {}, {}};
+  for (const Index id : ids) {
+    group.entries.push_back(samples_.at_key(id));
+    group.details.push_back(&details(id));
+  }
+  return group;
+}
+
+SearchIndex::Change Roster::prepare_pooled(std::vector<Index> stale_keys,
+                                           const std::vector<Group>& groups, int n_threads) {
+  const Encoder& encoder = samples_.encoder();
+  const EntryStore::Fill means = [&](Range rows, MatRef z, double* self, Workspace&) {
     for (Index i = 0; i < rows.count; ++i) {
-      std::vector<Entry> own;
-      for (const Index id : people[rows.first + i]->second) own.push_back(samples_.at_key(id));
-      self[i] = samples_.encoder().average(own, z.row(i).data());
+      self[i] = encoder.average(groups[rows.first + i].entries, z.row(i).data());
     }
   };
-  means_.append(keys, fill, to_the_end);
+  const EntryStore::Fill templates = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
+    Mat inputs(rows.count, encoder.n_features());
+    for (Index i = 0; i < rows.count; ++i) {
+      inputs.row(i) = view(template_of(groups[rows.first + i].details));
+    }
+    encoder.map(inputs, z, workspace);
+    encoder.fill_self(z, self, workspace);
+  };
+  Execution execution;
+  execution.n_threads = n_threads;
+  EntryStore entries(encoder, length(groups), pooling_ == Pooling::kMean ? means : templates,
+                     execution);
+  std::vector<Index> keys;
+  for (const Group& group : groups) keys.push_back(group.ids.front());
+  return pooled_.prepare(std::move(stale_keys), std::move(keys), std::move(entries), n_threads);
 }
 
 }  // namespace pvcore

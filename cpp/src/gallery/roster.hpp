@@ -8,6 +8,15 @@
 
 namespace pvcore {
 
+/// What is kept of a sample beside its entry.
+struct SampleDetails {
+  std::string camera;  ///< Empty if unknown.
+  /// For templates only: its quality, and the sample as it was given.
+  double weight = 1;
+  std::vector<double> input;
+};
+
+/// Every change prepares all that can fail, and then commits. So one that throws changes nothing.
 class Roster {
  public:
   /// A label, and the ascending ids of its samples.
@@ -15,35 +24,50 @@ class Roster {
   using Person = People::value_type;
 
   Roster(const Encoder& encoder, Pooling pooling)
-      : pooling_(pooling), samples_(encoder), means_(encoder) {}
+      : pooling_(pooling), samples_(encoder), pooled_(encoder) {}
 
-  /// The ids must ascend from above all earlier ones. If it throws, nothing is added.
+  /// The ids must ascend from above all earlier ones.
   void add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
-           const SearchIndex::Fill& fill, const Execution& execution);
-  /// Throws, and removes nothing, if one is not enrolled.
+           std::vector<SampleDetails> details, EntryStore entries, int n_threads);
+  /// Throws if one is not enrolled.
   void remove(std::vector<Index> ids);
 
   Pooling pooling() const { return pooling_; }
   const SearchIndex& samples() const { return samples_; }
   const People& people() const { return people_; }
-  /// Both throw if there is none.
+  /// These throw if there is none.
   const Person& person(const std::string& label) const;
-  const Person& owner(Index id) const;
+  const Person& owner(Index id) const { return *record(id).owner; }
+  const SampleDetails& details(Index id) const { return record(id).details; }
 
-  /// Its best entry for a query has the pooled score of the best person, and one of their ids.
-  const SearchIndex& pooled() const { return pooling_ == Pooling::kMean ? means_ : samples_; }
-  /// The entries of pooled() that stand for a person, whose score is the highest among them.
+  /// A person's score is the best of their entries in this index, whose keys are ids of theirs.
+  const SearchIndex& pooled() const { return pools() ? pooled_ : samples_; }
+  /// The entries of pooled() that stand for a person.
   std::vector<Entry> entries(const Person& person) const;
 
  private:
-  std::vector<Person*> owners(const std::vector<Index>& ids) const;
-  void append_means(const std::vector<Person*>& people, const Execution& execution);
+  struct Record {
+    Person* owner;
+    SampleDetails details;
+  };
+  /// A person's samples, as they will be after a change.
+  struct Group {
+    std::vector<Index> ids;
+    std::vector<Entry> entries;
+    std::vector<const SampleDetails*> details;
+  };
+
+  bool pools() const { return pooling_ != Pooling::kMax; }
+  const Record& record(Index id) const;
+  Group group_of(const std::vector<Index>& ids) const;
+  SearchIndex::Change prepare_pooled(std::vector<Index> stale_keys,
+                                     const std::vector<Group>& groups, int n_threads);
 
   Pooling pooling_;
   SearchIndex samples_;
-  SearchIndex means_;  // for mean pooling: an entry for each person, under their first id
+  SearchIndex pooled_;  // if it pools: an entry for each person, under their first id
   People people_;
-  std::unordered_map<Index, Person*> owners_;
+  std::unordered_map<Index, Record> records_;
 };
 
 }  // namespace pvcore

@@ -1,4 +1,4 @@
-// Exact search: float products shortlist, and double scores decide.
+// Exact search: bytes and floats shortlist, with bounds on their errors, and double scores decide.
 #pragma once
 
 #include "gallery/search_index.hpp"
@@ -6,8 +6,15 @@
 
 namespace pvcore {
 
+/// Whether a query, by its row, must not find the entry with this key.
+using Excluded = std::function<bool(Index query, Index key)>;
+
 /// The best min(k, index.size()) entries for each query. The result's ids are their keys.
 SearchResult best_entries(const SearchIndex& index, const Source& queries, Index k,
-                          const Execution& execution);
+                          const Execution& execution, const Excluded& excluded = {});
+
+/// The same, with the index's own entries under `keys` as the queries.
+SearchResult best_neighbours(const SearchIndex& index, const std::vector<Index>& keys, Index k,
+                             const Execution& execution);
 
 }  // namespace pvcore

@@ -1,57 +1,46 @@
-// Mapped samples under keys, stored for exact search.
+// Entries under keys, stored for exact search.
 #pragma once
 
 #include <unordered_map>
 
-#include "model/batches.hpp"
+#include "gallery/entry_store.hpp"
 
 namespace pvcore {
 
-/// Each entry is held twice: in double for its score, and in float, about a central origin, for a
-/// first look. Blocks of a fixed size let it grow without copying.
 class SearchIndex {
  public:
-  static constexpr Index kBlockRows = 1024;
-
-  struct Block {
-    explicit Block(Index width);
-
-    Mat z;
-    Vec self;
-    Dense<float> rough_z;  ///< An entry in each column, which BLAS packs fastest.
-    Eigen::VectorXf rough_self;
-    /// At least the largest |rough_z| and |rough_self| of its rows, for a bound on the rounding.
-    double max_norm = 0, max_self = 0;
+  /// Entries to remove and then to add, with all the memory that this takes.
+  struct Change {
+    std::vector<Index> removed_keys;
+    std::vector<Index> added_keys;
+    EntryStore added;
+    std::unordered_map<Index, Index> added_rows = {};  ///< Nodes for the index's own map.
+    std::optional<RowVec> origin = {};
+    Mat scratch = {};  ///< A row for each thread.
   };
-
-  /// Writes z and self of the new entries in a range. Called from several threads.
-  using Fill = std::function<void(Range, MatRef, double*, Workspace&)>;
 
   explicit SearchIndex(const Encoder& encoder) : encoder_(encoder) {}
 
-  /// The keys must be new. If `fill` or a poll throws, nothing is added.
-  void append(const std::vector<Index>& keys, const Fill& fill, const Execution& execution);
-  /// The last entry takes its row.
-  void erase(Index key);
+  /// Does all that can fail, and leaves the entries as they are. They must stay so until `commit`.
+  Change prepare(std::vector<Index> removed_keys, std::vector<Index> added_keys, EntryStore added,
+                 int n_threads);
+  void commit(Change& change) noexcept;
 
   const Encoder& encoder() const { return encoder_; }
-  Index size() const { return static_cast<Index>(keys_.size()); }
+  Index size() const { return entries_.size(); }
   const std::vector<Index>& keys() const { return keys_; }  ///< By row.
   const RowVec& origin() const { return origin_; }
-  const Block& block(Index b) const { return blocks_[b]; }
-
-  Entry at_row(Index row) const {
-    const Block& block = blocks_[row / kBlockRows];
-    return {block.z.row(row % kBlockRows).data(), block.self[row % kBlockRows]};
-  }
-  Entry at_key(Index key) const { return at_row(rows_.at(key)); }
+  const EntryBlock& block(Index b) const { return entries_.block(b); }
+  Entry at_row(Index row) const { return entries_[row]; }
+  Entry at_key(Index key) const { return entries_[rows_.at(key)]; }
 
  private:
-  void fit_blocks(Index size);
-  void roughen(Range rows, const Execution& execution);
+  void erase(Index key, double* scratch) noexcept;
+  void round_from(Index first, Mat& scratch) noexcept;
+  void round_to_single(Range rows, double* scratch) noexcept;
 
   const Encoder& encoder_;
-  std::vector<Block> blocks_;
+  EntryStore entries_;
   std::vector<Index> keys_;
   std::unordered_map<Index, Index> rows_;
   RowVec origin_;

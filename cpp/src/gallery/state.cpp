@@ -1,21 +1,26 @@
 #include "gallery/state.hpp"
 
-#include <cmath>
-
 #include "base/checks.hpp"
+#include "gallery/labels.hpp"
 #include "gallery/live_state.hpp"
+#include "gallery/templates.hpp"
 
 namespace pvcore {
 namespace {
 
+void check_shape(const RowSource& matrix, Index rows, Index cols, const char* name) {
+  require(matrix.rows == rows && matrix.cols == cols, "the gallery's ", name, " have the shape (",
+          matrix.rows, ", ", matrix.cols, "), not (", rows, ", ", cols, ")");
+}
+
 void check_parts(const GalleryParts& parts, Index width) {
   const Index n = length(parts.ids);
-  require(parts.features.rows() == n && length(parts.labels) == n, "the gallery has ", n, " ids, ",
-          parts.labels.size(), " labels and ", parts.features.rows(), " samples");
-  require(parts.features.cols() == width, "the gallery's samples have ", parts.features.cols(),
-          " features, but its model gives ", width);
-  require(all_within(parts.features.data(), n * width, kMaxFeature),
-          "the gallery's samples have NaN, infinity or a huge value");
+  check_shape(parts.features, n, width, "features");
+  require(length(parts.labels) == n && (!parts.cameras || length(*parts.cameras) == n),
+          "the gallery has ", n, " ids, but another number of labels or cameras");
+  require(parts.label_type == LabelType::kStrings ||
+              std::all_of(parts.labels.begin(), parts.labels.end(), spells_integer),
+          "the gallery's labels should be integers, but are not");
   require(parts.next_id >= 0 && parts.next_id < Index{1} << 62, "the gallery's next id cannot be ",
           parts.next_id);
   Index previous = -1;
@@ -24,39 +29,80 @@ void check_parts(const GalleryParts& parts, Index width) {
             parts.next_id, ", but one is ", id);
     previous = id;
   }
-  require(!parts.decision || !std::isnan(parts.decision->threshold),
-          "the gallery's threshold is NaN");
+  require(parts.templates.has_value() == (parts.pooling == Pooling::kTemplate),
+          "a gallery holds its samples as given under template pooling, and only then");
+  if (!parts.templates) return;
+  check_shape(parts.templates->inputs, n, parts.model.n_features(), "samples");
+  require(length(parts.templates->weights) == n, "the gallery has ", n, " ids, but ",
+          parts.templates->weights.size(), " weights");
+  check_weights(parts.templates->weights, n);
+}
+
+std::vector<SampleDetails> details_of(const GalleryParts& parts) {
+  std::vector<SampleDetails> details(parts.ids.size());
+  for (Index i = 0; i < length(details); ++i) {
+    if (parts.cameras) details[i].camera = (*parts.cameras)[i];
+    if (!parts.templates) continue;
+    details[i].weight = parts.templates->weights[i];
+    details[i].input.resize(parts.templates->inputs.cols);
+    parts.templates->inputs.copy_row(i, details[i].input.data());
+  }
+  return details;
 }
 
 }  // namespace
 
-GalleryParts parts_of(const Gallery& gallery) {
+void with_parts(const Gallery& gallery, const std::function<void(const GalleryParts&)>& use) {
   const GalleryState& state = gallery.state();
   const auto lock = state.read();
-  const SearchIndex& samples = state.roster.samples();
-  const Index width = state.encoder.width();
-  GalleryParts parts{state.model, state.roster.pooling(), Matrix(samples.size(), width)};
-  parts.ids = samples.keys();
-  std::sort(parts.ids.begin(), parts.ids.end());
-  for (Index i = 0; i < samples.size(); ++i) {
-    std::copy_n(samples.at_key(parts.ids[i]).z, width, parts.features.data() + i * width);
-    parts.labels.push_back(state.roster.owner(parts.ids[i]).first);
-  }
+  const Roster& roster = state.roster;
+  GalleryParts parts{state.model, roster.pooling()};
+  parts.ids = gallery.ids();
+  parts.labels = gallery.labels_of(parts.ids);
+  parts.label_type = state.label_type;
   parts.next_id = state.next_id;
   parts.decision = state.decision;
   parts.notes = state.notes;
-  return parts;
+
+  const Index n = length(parts.ids), width = state.encoder.width();
+  const auto details = [&](Index i) -> const SampleDetails& {
+    return roster.details(parts.ids[i]);
+  };
+  const auto copy_features = [&](Index i, double* out) {
+    std::copy_n(roster.samples().at_key(parts.ids[i]).z, width, out);
+  };
+  const auto copy_input = [&](Index i, double* out) {
+    std::copy(details(i).input.begin(), details(i).input.end(), out);
+  };
+  parts.features = {n, width, copy_features};
+  if (parts.pooling == Pooling::kTemplate) {
+    parts.templates = TemplateParts{{}, {n, state.model.n_features(), copy_input}};
+  }
+  for (Index i = 0; i < n; ++i) {
+    if (parts.templates) parts.templates->weights.push_back(details(i).weight);
+    if (details(i).camera.empty()) continue;
+    if (!parts.cameras) parts.cameras.emplace(n);
+    (*parts.cameras)[i] = details(i).camera;
+  }
+  use(parts);
 }
 
 Gallery restore(GalleryParts parts) {
-  auto state = std::make_unique<GalleryState>(parts.model, parts.pooling, std::move(parts.notes));
-  check_parts(parts, state->encoder.width());
+  auto state = std::make_unique<GalleryState>(parts.model, parts.pooling, std::move(parts.notes),
+                                              parts.label_type);
+  const Encoder& encoder = state->encoder;
+  check_parts(parts, encoder.width());
   const auto fill = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
-    z = view(parts.features).middleRows(rows.first, rows.count);
-    state->encoder.fill_self(z, self, workspace);
+    for (Index i = 0; i < rows.count; ++i) {
+      parts.features.copy_row(rows.first + i, z.row(i).data());
+      require(all_within(z.row(i).data(), z.cols(), kMaxFeature),
+              "the gallery's samples have NaN, infinity or a huge value");
+    }
+    encoder.fill_self(z, self, workspace);
   };
   // On one thread: the caller has had no chance to keep BLAS from starting threads of its own.
-  state->roster.add(parts.ids, parts.labels, fill, serial());
+  EntryStore entries(encoder, length(parts.ids), fill, serial());
+  state->roster.add(parts.ids, parts.labels, details_of(parts), std::move(entries), 1);
   state->next_id = parts.next_id;
   state->decision = std::move(parts.decision);
   return Gallery(std::move(state));

@@ -1,25 +1,35 @@
 // A gallery as it is stored. Everything else in a GalleryState is rebuilt from these parts.
 #pragma once
 
+#include "base/row_source.hpp"
 #include "pvcore/gallery.hpp"
 
 namespace pvcore {
 
+/// What templates are made of: each sample as it was given, and its quality.
+struct TemplateParts {
+  std::vector<double> weights;
+  RowSource inputs;
+};
+
+/// Its lists have an item for each sample.
 struct GalleryParts {
   Model model;
   Pooling pooling = Pooling::kMax;
-  /// A row for each sample: its features after each term's map, side by side.
-  Matrix features = {};
+  RowSource features = {};      ///< The z of each entry.
   std::vector<Index> ids = {};  ///< Ascending.
   std::vector<std::string> labels = {};
+  LabelType label_type = LabelType::kStrings;
   Index next_id = 0;
+  std::optional<std::vector<std::string>> cameras = {};  ///< If any sample has one.
+  std::optional<TemplateParts> templates = {};           ///< Under template pooling.
   /// Of pooled scores, if the gallery was calibrated.
   std::optional<Decision> decision = {};
   std::map<std::string, std::string> notes = {};
 };
 
-/// A consistent copy, even while other threads change the gallery.
-GalleryParts parts_of(const Gallery& gallery);
+/// The parts refer to the gallery's own rows, so changes wait until `use` returns.
+void with_parts(const Gallery& gallery, const std::function<void(const GalleryParts&)>& use);
 
 /// Throws std::invalid_argument if the parts do not fit together.
 Gallery restore(GalleryParts parts);

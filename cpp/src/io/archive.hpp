@@ -1,5 +1,14 @@
-// Values to little-endian bytes and back. A struct is stored as the members that its overload of
-// `fields` lists, so one list serves both directions.
+// Values to little-endian bytes and back. A struct is stored as its overload of `fields` says, so
+// one list serves both directions:
+//
+//   archive(a, b);                 these values, in this order, for ever
+//   archive.required("ABCD", c);   a section: a tag, a length, and the values
+//   archive.optional("efgh", d);   a section that may be absent, which leaves d as it is
+//
+// The format grows by optional sections. As in PNG, a reader skips one that it does not know,
+// unless its tag starts with a capital: use that for anything that changes a score or a decision.
+// Sections run to the end of the block around them, so a struct that has any comes last in its
+// section, or gets a `block` of its own.
 #pragma once
 
 #include <cstring>
@@ -7,40 +16,67 @@
 #include <type_traits>
 
 #include "base/checks.hpp"
+#include "base/row_source.hpp"
 #include "pvcore/io.hpp"
 
 namespace pvcore {
 
 static_assert(std::numeric_limits<double>::is_iec559 && std::numeric_limits<float>::is_iec559);
 
+constexpr std::uint32_t kFormatVersion = 2;
+constexpr std::size_t kTagSize = 4;
+using Tag = const char (&)[kTagSize + 1];
+
+/// Takes the bytes of a file, in order.
+using Sink = std::function<void(std::string_view)>;
+
 /// Between the host's byte order and the file's, for numbers of `width` bytes.
-inline void convert_byte_order(char* bytes, std::size_t size, std::size_t width) {
-  const std::uint16_t one = 1;
-  if (*reinterpret_cast<const char*>(&one) == 1) return;
-  for (std::size_t at = 0; at < size; at += width) std::reverse(bytes + at, bytes + at + width);
-}
+void convert_byte_order(char* bytes, std::size_t size, std::size_t width);
 
 class Writer {
  public:
   template <class T>
   using Field = const T;
 
+  /// Without a sink it only counts the bytes.
+  explicit Writer(Sink sink = {}) : sink_(std::move(sink)) {}
+
   template <class... T>
   void operator()(const T&... values) {
     (write(values), ...);
   }
 
+  /// A length, then what `body` writes. It is also called to measure that.
+  void block(const std::function<void(Writer&)>& body);
+  /// A tag, then a block.
+  void section(Tag tag, const std::function<void(Writer&)>& body);
+
+  template <class... T>
+  void required(Tag tag, const T&... values) {
+    section(tag, [&](Writer& body) { body(values...); });
+  }
+  template <class... T>
+  void optional(Tag tag, const T&... values) {
+    required(tag, values...);
+  }
+  /// An empty value has no section.
   template <class T>
-  void numbers(const T* values, std::size_t count) {
-    if (count == 0) return;
-    const std::size_t size = count * sizeof(T);
-    bytes_.append(reinterpret_cast<const char*>(values), size);
-    convert_byte_order(&bytes_[bytes_.size() - size], size, sizeof(T));
+  void optional(Tag tag, const std::optional<T>& value) {
+    if (value) required(tag, *value);
   }
 
-  std::string& bytes() { return bytes_; }
+  template <class T>
+  void numbers(const T* values, std::size_t count) {
+    put(reinterpret_cast<const char*>(values), count * sizeof(T), sizeof(T));
+  }
+
+  std::uint64_t size() const { return size_; }
+  /// Hands the sink what it has not had yet.
+  void flush();
 
  private:
+  void put(const char* bytes, std::size_t size, std::size_t width);
+
   template <class T>
   void write(const T& value) {
     if constexpr (std::is_arithmetic_v<T>) {
@@ -59,6 +95,7 @@ class Writer {
     (*this)(matrix.rows(), matrix.cols());
     numbers(matrix.data(), static_cast<std::size_t>(matrix.rows() * matrix.cols()));
   }
+  void write(const RowSource& matrix);
   template <class T>
   void write(const std::vector<T>& values) {
     write(length(values));
@@ -84,7 +121,10 @@ class Writer {
     std::visit([this](const auto& value) { this->write(value); }, choice);
   }
 
-  std::string bytes_;
+  Sink sink_;
+  std::string buffer_;
+  std::uint64_t size_ = 0;
+  int depth_ = 0;
 };
 
 /// Allocates only for values whose bytes are present.
@@ -93,7 +133,11 @@ class Reader {
   template <class T>
   using Field = T;
 
-  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
+  explicit Reader(std::string_view bytes, std::uint32_t version = kFormatVersion)
+      : bytes_(bytes), version_(version) {}
+
+  /// Of the file. Version 1 has no sections, so every optional one is absent.
+  std::uint32_t version() const { return version_; }
 
   template <class... T>
   void operator()(T&... values) {
@@ -107,29 +151,47 @@ class Reader {
     return value;
   }
 
-  /// A number of items that take at least `item_size` bytes each.
-  std::size_t count(std::size_t item_size) {
-    const auto n = next<std::uint64_t>();
-    require(n <= bytes_.size() / item_size, "a count of ", n, " exceeds the data that follow");
-    return static_cast<std::size_t>(n);
+  /// Each gives a reader of the contents, which the caller must finish.
+  Reader block();
+  Reader section(Tag tag);
+  std::optional<Reader> find_section(Tag tag);
+
+  template <class... T>
+  void required(Tag tag, T&... values) {
+    section(tag).read_whole(values...);
   }
+  template <class... T>
+  void optional(Tag tag, T&... values) {
+    if (auto body = find_section(tag)) body->read_whole(values...);
+  }
+  template <class T>
+  void optional(Tag tag, std::optional<T>& value) {
+    if (auto body = find_section(tag)) body->read_whole(value.emplace());
+  }
+
+  /// Throws unless all that is left is sections that may be skipped.
+  void finish();
+
+ private:
+  template <class... T>
+  void read_whole(T&... values) {
+    (*this)(values...);
+    finish();
+  }
+
+  Reader nested(std::string_view contents) const;
+  void list_sections();
+  std::string_view take(std::uint64_t size);
+  /// A number of items that take at least `item_size` bytes each.
+  std::size_t count(std::size_t item_size);
+  /// A byte that picks one of `n_choices`.
+  std::size_t choice(std::size_t n_choices);
 
   template <class T>
   void numbers(T* values, std::size_t n) {
-    require(n <= bytes_.size() / sizeof(T), "the data end within a value");
     if (n == 0) return;
-    std::memcpy(values, bytes_.data(), n * sizeof(T));
+    std::memcpy(values, take(n * sizeof(T)).data(), n * sizeof(T));
     convert_byte_order(reinterpret_cast<char*>(values), n * sizeof(T), sizeof(T));
-    bytes_.remove_prefix(n * sizeof(T));
-  }
-
-  void finish() const { require(bytes_.empty(), bytes_.size(), " bytes follow the last value"); }
-
- private:
-  std::size_t tag(std::size_t n_choices) {
-    const std::size_t value = next<std::uint8_t>();
-    require(value < n_choices, "unknown tag ", value);
-    return value;
   }
 
   template <class T>
@@ -137,7 +199,7 @@ class Reader {
     if constexpr (std::is_arithmetic_v<T>) {
       numbers(&value, 1);
     } else if constexpr (std::is_enum_v<T>) {
-      value = static_cast<T>(tag(static_cast<std::size_t>(last_choice(value)) + 1));
+      value = static_cast<T>(choice(static_cast<std::size_t>(last_choice(value)) + 1));
     } else {
       fields(*this, value);
     }
@@ -146,14 +208,9 @@ class Reader {
     text.resize(count(1));
     numbers(text.data(), text.size());
   }
-  void read(Matrix& matrix) {
-    const auto rows = next<Index>(), cols = next<Index>();
-    const Index available = static_cast<Index>(bytes_.size() / sizeof(double));
-    require(rows >= 0 && cols >= 0 && (cols == 0 || rows <= available / cols),
-            "a matrix of shape (", rows, ", ", cols, ") exceeds the data that follow");
-    matrix = Matrix(rows, cols);
-    numbers(matrix.data(), static_cast<std::size_t>(rows * cols));
-  }
+  void read(Matrix& matrix);
+  /// The rows refer to the bytes being read.
+  void read(RowSource& matrix);
   template <class T>
   void read(std::vector<T>& values) {
     if constexpr (std::is_arithmetic_v<T>) {
@@ -173,16 +230,19 @@ class Reader {
   }
   template <class T>
   void read(std::optional<T>& value) {
-    if (tag(2)) read(value.emplace());
+    if (choice(2)) read(value.emplace());
   }
   template <class... T>
-  void read(std::variant<T...>& choice) {
-    const std::size_t chosen = tag(sizeof...(T));
+  void read(std::variant<T...>& value) {
+    const std::size_t chosen = choice(sizeof...(T));
     std::size_t index = 0;
-    ((index++ == chosen ? read(choice.template emplace<T>()) : void()), ...);
+    ((index++ == chosen ? read(value.template emplace<T>()) : void()), ...);
   }
 
   std::string_view bytes_;
+  std::uint32_t version_;
+  int depth_ = 0;
+  std::map<std::string_view, std::string_view> unread_;  // sections, by tag
 };
 
 /// T for a Reader, const T for a Writer.

@@ -20,10 +20,10 @@ constexpr auto kRemainders = [] {
 
 }  // namespace
 
-std::uint32_t crc32(std::string_view bytes) {
+std::uint32_t crc32(std::string_view bytes, std::uint32_t so_far) {
   const auto* next = reinterpret_cast<const unsigned char*>(bytes.data());
   const auto* const end = next + bytes.size();
-  std::uint32_t crc = 0xFFFFFFFF;
+  std::uint32_t crc = ~so_far;
   for (; end - next >= 8; next += 8) {
     std::uint32_t sum = 0;
     for (int k = 0; k < 4; ++k) {

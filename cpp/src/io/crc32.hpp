@@ -6,6 +6,7 @@
 
 namespace pvcore {
 
-std::uint32_t crc32(std::string_view bytes);
+/// `so_far` is the checksum of the bytes before these.
+std::uint32_t crc32(std::string_view bytes, std::uint32_t so_far = 0);
 
 }  // namespace pvcore

@@ -7,25 +7,29 @@ namespace {
 
 /// As in PNG, the first and last bytes show up a transfer in text mode.
 constexpr std::string_view kMagic = "\x89PVCORE\n";
-constexpr std::uint32_t kVersion = 1;
 constexpr std::size_t kLengthOffset = 16;
 constexpr std::size_t kChecksumSize = 4;
 
 }  // namespace
 
-Writer begin_envelope(FileKind kind) {
-  Writer writer;
-  writer.numbers(kMagic.data(), kMagic.size());
-  writer(kVersion, static_cast<std::uint32_t>(kind), std::uint64_t{0});
-  return writer;
+std::uint64_t size_with_envelope(const Payload& payload) {
+  Writer counter;
+  payload(counter);
+  return kHeaderSize + counter.size() + kChecksumSize;
 }
 
-std::string seal_envelope(Writer writer) {
-  Writer size;
-  size(static_cast<std::uint64_t>(writer.bytes().size() + kChecksumSize));
-  writer.bytes().replace(kLengthOffset, size.bytes().size(), size.bytes());
-  writer(crc32(writer.bytes()));
-  return std::move(writer.bytes());
+void write_envelope(FileKind kind, const Payload& payload, const Sink& sink) {
+  std::uint32_t checksum = 0;
+  Writer writer([&](std::string_view bytes) {
+    checksum = crc32(bytes, checksum);
+    sink(bytes);
+  });
+  writer.numbers(kMagic.data(), kMagic.size());
+  writer(kFormatVersion, static_cast<std::uint32_t>(kind), size_with_envelope(payload));
+  payload(writer);
+  writer.flush();
+  writer(std::uint32_t{checksum});
+  writer.flush();
 }
 
 void check_header(std::string_view start, std::uint64_t file_size) {
@@ -48,12 +52,13 @@ Contents open_envelope(std::string_view bytes) {
   Reader header(bytes.substr(kMagic.size()));
   const auto version = header.next<std::uint32_t>();
   require<FormatError>(version > 0, "the file is damaged: it has format version 0");
-  require<FormatError>(version <= kVersion, "the file has format version ", version,
-                       ", but this release reads up to version ", kVersion, ": upgrade pvcore");
+  require<FormatError>(version <= kFormatVersion, "the file has format version ", version,
+                       ", but this release reads up to version ", kFormatVersion,
+                       ": upgrade pvcore");
   const auto kind = static_cast<FileKind>(header.next<std::uint32_t>());
   require<FormatError>(kind == FileKind::kModel || kind == FileKind::kGallery,
                        "the file holds neither a model nor a gallery");
-  return {kind, covered.substr(kHeaderSize)};
+  return {kind, Reader(covered.substr(kHeaderSize), version)};
 }
 
 }  // namespace pvcore

@@ -9,16 +9,18 @@ enum class FileKind : std::uint32_t { kModel = 1, kGallery = 2 };
 
 constexpr std::size_t kHeaderSize = 24;
 
-/// A writer that awaits the payload.
-Writer begin_envelope(FileKind kind);
-std::string seal_envelope(Writer writer);
+/// Writes a model or a gallery, the same each time that it is called.
+using Payload = std::function<void(Writer&)>;
+
+std::uint64_t size_with_envelope(const Payload& payload);
+void write_envelope(FileKind kind, const Payload& payload, const Sink& sink);
 
 /// Judges a file by its first kHeaderSize bytes and its size, before the rest is read.
 void check_header(std::string_view start, std::uint64_t file_size);
 
 struct Contents {
   FileKind kind;
-  std::string_view payload;
+  Reader payload;
 };
 
 Contents open_envelope(std::string_view bytes);

@@ -1,90 +1,60 @@
 #include "io/files.hpp"
 
 #include <cerrno>
-#include <cstdio>
-#include <memory>
-#include <random>
-
-#ifdef _WIN32
-#include <io.h>
-#else
-#include <unistd.h>
-#endif
 
 namespace pvcore {
 namespace {
 
 namespace fs = std::filesystem;
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, CloseFile>;
+constexpr int kMaxLinks = 40;  // as in Linux
 
-#ifdef _WIN32
-File open_file(const fs::path& path, const fs::path& mode) {
-  return File(_wfopen(path.c_str(), mode.c_str()));
-}
-int sync_file(std::FILE* file) { return _commit(_fileno(file)); }
-#else
-File open_file(const fs::path& path, const char* mode) {
-  return File(std::fopen(path.c_str(), mode));
-}
-int sync_file(std::FILE* file) { return fsync(fileno(file)); }
-#endif
-
-void check_errno(bool succeeded, const char* what, const fs::path& path) {
-  if (succeeded) return;
-  const std::error_code cause(errno, std::generic_category());
-  throw fs::filesystem_error(what, path, cause);
-}
-
-/// The operating system would read the name only up to a null character.
-void check_name(const fs::path& path) {
-  if (path.native().find('\0') == fs::path::string_type::npos) return;
-  throw fs::filesystem_error("a null character in the path", path,
-                             std::make_error_code(std::errc::invalid_argument));
+[[noreturn]] void refuse(const char* what, const fs::path& path, std::errc cause) {
+  throw fs::filesystem_error(what, path, std::make_error_code(cause));
 }
 
 }  // namespace
 
-std::string read_start(const fs::path& path, std::uintmax_t size) {
-  check_name(path);
-  const File file = open_file(path, "rb");
-  check_errno(file != nullptr, "cannot open", path);
-  std::string bytes(static_cast<std::size_t>(size), '\0');
-  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
-  check_errno(!std::ferror(file.get()), "cannot read", path);
-  return bytes;
+std::string name_of(const fs::path& path) {
+  const auto name = path.u8string();
+  return {name.begin(), name.end()};
 }
 
-void replace_file(const fs::path& path, std::string_view bytes) {
-  check_name(path);
-  const fs::file_status old = fs::status(path);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {
-    const auto cause = fs::is_directory(old) ? std::errc::is_a_directory : std::errc::not_supported;
-    throw fs::filesystem_error("can only replace a regular file", path,
-                               std::make_error_code(cause));
-  }
-  const fs::path target = fs::exists(old) ? fs::canonical(path) : path;
-  const fs::path temporary =
-      target.parent_path() / (".pvcore-" + std::to_string(std::random_device{}()) + ".tmp");
+void check_name(const fs::path& path) {
+  if (path.native().find('\0') == fs::path::string_type::npos) return;
+  refuse("a null character in the path", path, std::errc::invalid_argument);
+}
 
-  File file = open_file(temporary, "wbx");
-  check_errno(file != nullptr, "cannot create", path);
-  try {
-    if (fs::exists(old)) fs::permissions(temporary, old.permissions());
-    check_errno(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-                    std::fflush(file.get()) == 0 && sync_file(file.get()) == 0 &&
-                    std::fclose(file.release()) == 0,
-                "cannot write", path);
-    fs::rename(temporary, target);
-  } catch (...) {
-    file.reset();
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    throw;
+void check_errno(bool succeeded, const char* what, const fs::path& path) {
+  if (!succeeded) refuse(what, path, static_cast<std::errc>(errno));
+}
+
+fs::path follow_links(const fs::path& path) {
+  fs::path target = path;
+  for (int n = 0; fs::is_symlink(target); ++n) {
+    if (n == kMaxLinks) refuse("cannot follow", path, std::errc::too_many_symbolic_link_levels);
+    target = target.parent_path() / fs::read_symlink(target);
   }
+  return target;
+}
+
+FileReader::FileReader(const fs::path& path) : path_(path) {
+  check_name(path);
+  if (fs::is_directory(path)) refuse("cannot read", path, std::errc::is_a_directory);
+  // Opening a pipe would wait for its writer.
+  if (fs::is_other(path)) refuse("can only read a regular file", path, std::errc::not_supported);
+  stream_.open(path, std::ios::binary | std::ios::ate);
+  check_errno(stream_.is_open(), "cannot open", path);
+  size_ = static_cast<std::uint64_t>(stream_.tellg());
+}
+
+std::string FileReader::read_start(std::uint64_t size) {
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  stream_.clear();
+  stream_.seekg(0).read(bytes.data(), static_cast<std::streamsize>(size));
+  check_errno(!stream_.bad(), "cannot read", path_);
+  bytes.resize(static_cast<std::size_t>(stream_.gcount()));
+  return bytes;
 }
 
 }  // namespace pvcore

@@ -1,17 +1,36 @@
-// Reading and replacing files. Every failure is a std::filesystem::filesystem_error.
+// Paths, and reading a file. Every failure is a std::filesystem::filesystem_error.
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <string>
-#include <string_view>
 
 namespace pvcore {
 
-/// The first `size` bytes, or all of a shorter file.
-std::string read_start(const std::filesystem::path& path, std::uintmax_t size);
+/// In UTF-8, for a message.
+std::string name_of(const std::filesystem::path& path);
 
-/// Writes a temporary file beside `path`, flushes it to the disk, and renames it. A symbolic link
-/// is followed, and an existing file's permissions are kept.
-void replace_file(const std::filesystem::path& path, std::string_view bytes);
+/// Refuses a null character, at which the operating system would stop reading the name.
+void check_name(const std::filesystem::path& path);
+/// Unless a system call succeeded, throws the error that it left in errno.
+void check_errno(bool succeeded, const char* what, const std::filesystem::path& path);
+
+/// Where a chain of symbolic links ends, whether or not a file is there.
+std::filesystem::path follow_links(const std::filesystem::path& path);
+
+/// Opens a file once, so that its size and its bytes belong together even if the path is replaced.
+class FileReader {
+ public:
+  explicit FileReader(const std::filesystem::path& path);
+
+  std::uint64_t size() const { return size_; }
+  /// The first `size` bytes, or all of a shorter file.
+  std::string read_start(std::uint64_t size);
+
+ private:
+  std::filesystem::path path_;
+  std::ifstream stream_;
+  std::uint64_t size_;
+};
 
 }  // namespace pvcore

@@ -1,11 +1,33 @@
 #include "io/gallery_layout.hpp"
 
-#include "gallery/state.hpp"
+#include "gallery/labels.hpp"
 #include "io/model_layout.hpp"
 
 namespace pvcore {
+namespace {
 
-constexpr Pooling last_choice(Pooling) { return Pooling::kMean; }
+/// Version 1 has it among the notes, where nothing held the labels to it.
+LabelType take_label_type(GalleryParts& parts) {
+  const auto note = parts.notes.find("label_type");
+  if (note == parts.notes.end()) return LabelType::kStrings;
+  const std::string type = note->second;
+  if (type != "int" && type != "id" && type != "str") return LabelType::kStrings;
+  parts.notes.erase(note);
+  if (type == "str" || !std::all_of(parts.labels.begin(), parts.labels.end(), spells_integer)) {
+    return LabelType::kStrings;
+  }
+  return type == "int" ? LabelType::kIntegers : LabelType::kUndecided;
+}
+
+}  // namespace
+
+constexpr Pooling last_choice(Pooling) { return Pooling::kTemplate; }
+constexpr LabelType last_choice(LabelType) { return LabelType::kUndecided; }
+
+template <class Archive>
+void fields(Archive& archive, Field<Archive, TemplateParts>& templates) {
+  archive(templates.weights, templates.inputs);
+}
 
 template <class Archive>
 void fields(Archive& archive, Field<Archive, Decision>& decision) {
@@ -16,20 +38,34 @@ void fields(Archive& archive, Field<Archive, Decision>& decision) {
 /// All but the model, which has to exist before the parts can.
 template <class Archive>
 void fields(Archive& archive, Field<Archive, GalleryParts>& parts) {
-  archive(parts.pooling, parts.features, parts.ids, parts.labels, parts.next_id, parts.decision,
-          parts.notes);
+  archive.required("POOL", parts.pooling);
+  archive.required("ROST", parts.ids, parts.labels, parts.label_type, parts.next_id);
+  archive.required("FEAT", parts.features);
+  archive.optional("TMPL", parts.templates);
+  archive.optional("cams", parts.cameras);
+  archive.optional("DECN", parts.decision);
+  archive.optional("note", parts.notes);
 }
 
-void write_gallery(Writer& writer, const Gallery& gallery) {
-  const GalleryParts parts = parts_of(gallery);
-  write_model(writer, parts.model);
+void write_gallery(Writer& writer, const GalleryParts& parts) {
+  writer.section("MODL", [&](Writer& body) { write_model(body, parts.model); });
   writer(parts);
 }
 
-Gallery read_gallery(Reader& reader) {
-  GalleryParts parts{read_model(reader)};
+GalleryParts read_gallery(Reader& reader) {
+  Reader model = reader.section("MODL");
+  GalleryParts parts{read_model(model)};
+  model.finish();
   reader(parts);
-  return restore(std::move(parts));
+  return parts;
+}
+
+GalleryParts read_version1_gallery(Reader& reader) {
+  GalleryParts parts{read_version1_model(reader)};
+  reader(parts.pooling, parts.features, parts.ids, parts.labels, parts.next_id, parts.decision,
+         parts.notes);
+  parts.label_type = take_label_type(parts);
+  return parts;
 }
 
 }  // namespace pvcore

@@ -1,6 +1,7 @@
 #include "pvcore/io.hpp"
 
 #include "io/envelope.hpp"
+#include "io/file_writer.hpp"
 #include "io/files.hpp"
 #include "io/gallery_layout.hpp"
 #include "io/model_layout.hpp"
@@ -8,55 +9,90 @@
 namespace pvcore {
 namespace {
 
+void write(FileKind kind, const Payload& payload, std::string& bytes) {
+  bytes.reserve(static_cast<std::size_t>(size_with_envelope(payload)));
+  write_envelope(kind, payload, [&](std::string_view part) { bytes += part; });
+}
+
+void write(FileKind kind, const Payload& payload, FileWriter& file) {
+  write_envelope(kind, payload, [&](std::string_view part) { file.write(part); });
+}
+
+template <class Output>
+void write(const Model& model, Output& output) {
+  write(FileKind::kModel, [&](Writer& writer) { write_model(writer, model); }, output);
+}
+
+template <class Output>
+void write(const Gallery& gallery, Output& output) {
+  with_parts(gallery, [&](const GalleryParts& parts) {
+    write(FileKind::kGallery, [&](Writer& writer) { write_gallery(writer, parts); }, output);
+  });
+}
+
+Stored read(FileKind kind, Reader& reader) {
+  const bool sections = reader.version() > 1;
+  if (kind == FileKind::kModel) {
+    Model model = sections ? read_model(reader) : read_version1_model(reader);
+    reader.finish();
+    return model;
+  }
+  GalleryParts parts = sections ? read_gallery(reader) : read_version1_gallery(reader);
+  reader.finish();
+  return restore(std::move(parts));
+}
+
 template <class Wanted>
 Wanted load_as(const std::filesystem::path& path, const char* otherwise) {
   Stored stored = load(path);
-  require<FormatError>(std::holds_alternative<Wanted>(stored), path.string(), otherwise);
+  require<FormatError>(std::holds_alternative<Wanted>(stored), name_of(path), otherwise);
   return std::get<Wanted>(std::move(stored));
 }
 
 }  // namespace
 
 std::string to_bytes(const Model& model) {
-  Writer writer = begin_envelope(FileKind::kModel);
-  write_model(writer, model);
-  return seal_envelope(std::move(writer));
+  std::string bytes;
+  write(model, bytes);
+  return bytes;
 }
 
 std::string to_bytes(const Gallery& gallery) {
-  Writer writer = begin_envelope(FileKind::kGallery);
-  write_gallery(writer, gallery);
-  return seal_envelope(std::move(writer));
+  std::string bytes;
+  write(gallery, bytes);
+  return bytes;
 }
 
 Stored from_bytes(std::string_view bytes) {
-  const Contents contents = open_envelope(bytes);
+  Contents contents = open_envelope(bytes);
   try {
-    Reader reader(contents.payload);
-    Stored stored = contents.kind == FileKind::kModel ? Stored(read_model(reader))
-                                                      : Stored(read_gallery(reader));
-    reader.finish();
-    return stored;
+    return read(contents.kind, contents.payload);
+  } catch (const FormatError&) {
+    throw;
   } catch (const std::invalid_argument& error) {
     fail<FormatError>("the file is malformed: ", error.what());
   }
 }
 
 void save(const Model& model, const std::filesystem::path& path) {
-  replace_file(path, to_bytes(model));
+  FileWriter file(path);
+  write(model, file);
+  file.commit();
 }
 
 void save(const Gallery& gallery, const std::filesystem::path& path) {
-  replace_file(path, to_bytes(gallery));
+  FileWriter file(path);
+  write(gallery, file);
+  file.commit();
 }
 
 Stored load(const std::filesystem::path& path) {
   try {
-    const std::uintmax_t size = std::filesystem::file_size(path);
-    check_header(read_start(path, kHeaderSize), size);
-    return from_bytes(read_start(path, size));
+    FileReader file(path);
+    check_header(file.read_start(kHeaderSize), file.size());
+    return from_bytes(file.read_start(file.size()));
   } catch (const FormatError& error) {
-    fail<FormatError>(path.string(), ": ", error.what());
+    fail<FormatError>(name_of(path), ": ", error.what());
   }
 }
 

@@ -28,6 +28,34 @@ void check_settings(const Model& model) {
           " features but ", n_names, " column names");
 }
 
+/// All but the terms, which have to exist before a model can.
+template <class Archive>
+void settings(Archive& archive, Field<Archive, Model>& model) {
+  auto& metadata = model.metadata;
+  archive.required("THRS", model.threshold);
+  archive.optional("CALI", model.calibration);
+  archive.optional("name", metadata.columns, metadata.labels[0], metadata.labels[1]);
+  archive.optional("note", metadata.notes);
+  archive.optional("pyth", metadata.python);
+}
+
+/// Version 1 has its settings in a fixed order, and Python's state among the notes.
+void read_version1_settings(Reader& reader, Model& model) {
+  Metadata& metadata = model.metadata;
+  reader(model.threshold, model.calibration, metadata.columns, metadata.labels[0],
+         metadata.labels[1], metadata.notes);
+  const auto note = metadata.notes.find("python");
+  if (note == metadata.notes.end() || note->second.rfind("{\"class\":", 0) != 0) return;
+  metadata.python = PythonState{1, std::move(note->second)};
+  metadata.notes.erase(note);
+}
+
+Model read_terms(Reader& reader) {
+  const auto n_features = reader.next<Index>();
+  auto terms = reader.next<std::vector<Term>>();
+  return Model(n_features, std::move(terms), reader.next<double>());
+}
+
 }  // namespace
 
 void check_decision(double threshold, const std::optional<Calibration>& calibration) {
@@ -42,15 +70,22 @@ void check_decision(double threshold, const std::optional<Calibration>& calibrat
 
 void write_model(Writer& writer, const Model& model) {
   check_settings(model);
-  writer(model.n_features(), model.terms(), model.bias(), model.threshold, model.calibration,
-         model.metadata);
+  writer.required("TERM", model.n_features(), model.terms(), model.bias());
+  settings(writer, model);
 }
 
 Model read_model(Reader& reader) {
-  const auto n_features = reader.next<Index>();
-  auto terms = reader.next<std::vector<Term>>();
-  Model model(n_features, std::move(terms), reader.next<double>());
-  reader(model.threshold, model.calibration, model.metadata);
+  Reader terms = reader.section("TERM");
+  Model model = read_terms(terms);
+  terms.finish();
+  settings(reader, model);
+  check_settings(model);
+  return model;
+}
+
+Model read_version1_model(Reader& reader) {
+  Model model = read_terms(reader);
+  read_version1_settings(reader, model);
   check_settings(model);
   return model;
 }

@@ -1,5 +1,5 @@
 // The stored form of a model. The order of members here, and of the alternatives of Step, Form and
-// KernelType, is the file format: changing either needs a new version.
+// KernelType, is the file format. Add to it by sections, as io/archive.hpp describes.
 #pragma once
 
 #include "io/archive.hpp"
@@ -55,8 +55,8 @@ void fields(Archive& archive, Field<Archive, Calibration>& calibration) {
           calibration.n_impostors, calibration.tail_counts, calibration.tail_thresholds);
 }
 template <class Archive>
-void fields(Archive& archive, Field<Archive, Metadata>& metadata) {
-  archive(metadata.columns, metadata.labels[0], metadata.labels[1], metadata.notes);
+void fields(Archive& archive, Field<Archive, PythonState>& state) {
+  archive(state.version, state.json);
 }
 
 /// Checked on writing as well as reading, so that whatever is saved can be loaded.
@@ -64,5 +64,6 @@ void check_decision(double threshold, const std::optional<Calibration>& calibrat
 
 void write_model(Writer& writer, const Model& model);
 Model read_model(Reader& reader);
+Model read_version1_model(Reader& reader);
 
 }  // namespace pvcore

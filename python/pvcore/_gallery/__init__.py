@@ -2,5 +2,6 @@
 
 from .gallery import Gallery
 from .loading import load
+from .templates import make_template, template_scores
 
-__all__ = ["Gallery", "load"]
+__all__ = ["Gallery", "load", "make_template", "template_scores"]

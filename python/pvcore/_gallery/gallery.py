@@ -7,20 +7,26 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._base.arrays import Bools, Doubles, Floats, Ints
+from .._base.arrays import Doubles, Floats, Ints, as_numbers
 from .._base.parameters import choice, integer, number
 from .._base.runtime import running
-from .._base.warn import warn_if_unsupported
+from .._model.calibration import Calibration
 from .._model.compose import as_model
 from .._model.estimator import core_of, exported, samples_for
 from .._model.model import Model, from_core
-from .labels import IDS, INTEGERS, NOTE, STRINGS, as_ids, from_text, to_text
+from . import decisions
+from .labels import INTEGERS, STRINGS, as_ids, from_text, to_text
+from .templates import as_quality
 
 
 class Gallery:
     """Samples of known people, for exact search, identification and verification.
 
-    People are enrolled and removed without retraining. Any number of threads may share a gallery.
+    People are enrolled and removed without retraining. A change that fails changes nothing. Any
+    number of threads may share a gallery.
+
+    Wherever samples are taken, one sample of shape (d,) will do, and the answer then has no axis
+    for the queries. Wherever labels or cameras are taken, a single one stands for all the samples.
 
     Parameters
     ----------
@@ -30,10 +36,23 @@ class Gallery:
         The first samples, which get the ids 0 to n - 1.
     labels : n integers or strings, optional
         Who each sample shows. A sample without a label is a person of its own, labelled by its id.
-    pooling : "max" or "mean"
-        How a person's score follows from the scores of their samples.
+    pooling : "max", "mean" or "template"
+        A person's score is the best of their samples' scores, the mean of those, or the score of
+        their mean sample: see `make_template`.
+    cameras, weights : optional
+        Of the first samples, as for `add`.
     n_threads : int, optional
         By default the model's.
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> model = pvcore.Euclidean().fit([[0, 0], [0, 1], [9, 0], [9, 1]], ["a", "a", "b", "b"])
+    >>> gallery = pvcore.Gallery(model)
+    >>> gallery.add([[3, 3], [3, 4]], "bob")
+    array([0, 1])
+    >>> gallery.identify([3, 3.5]), gallery.identify([40, 40]), "bob" in gallery
+    ('bob', None, True)
     """
 
     __module__ = "pvcore"
@@ -45,14 +64,18 @@ class Gallery:
         labels: ArrayLike | None = None,
         pooling: str = "max",
         *,
+        cameras: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
         n_threads: int | None = None,
     ) -> None:
         rule = choice(pooling, "pooling", _core.Pooling.__members__)
-        self._attach(_core.Gallery(exported(as_model(model)), rule, {NOTE: IDS}), n_threads)
+        self._attach(_core.Gallery(exported(as_model(model)), rule), n_threads)
         if X is not None:
-            self.add(X, labels)
-        elif labels is not None:
-            raise ValueError("labels were given without X")
+            self.add(X, labels, cameras=cameras, weights=weights)
+            return
+        for name, values in ("labels", labels), ("cameras", cameras), ("weights", weights):
+            if values is not None:
+                raise ValueError(f"{name} were given without X")
 
     def _attach(self, core: _core.Gallery, n_threads: int | None) -> None:
         self._store, self._scorer = core, from_core(core.model())
@@ -73,105 +96,205 @@ class Gallery:
         return self._store.ids()
 
     @property
+    def people(self) -> NDArray[np.object_]:
+        """The label of each enrolled person, in the order of their first ids."""
+        return self._labels(self._store.people())
+
+    @property
+    def label_type(self) -> type[int] | type[str] | None:
+        """`int` or `str`, as the first labels given were; None until then."""
+        kind = self._store.label_type()
+        return int if kind == INTEGERS else str if kind == STRINGS else None
+
+    @property
     def threshold_(self) -> float:
         """What `verify` compares with: the gallery's own once calibrated, or else the model's."""
         return self._store.threshold()
 
+    @property
+    def calibration_(self) -> Calibration | None:
+        """What `threshold_` was set for: by the gallery's own calibration, or else the model's."""
+        return decisions.calibration_of(self._store)
+
+    @property
+    def calibrated_(self) -> bool:
+        """Whether the gallery has a calibration of its own, from `calibrate`."""
+        return self._store.decision() is not None
+
     def __len__(self) -> int:
         return self._store.size()
+
+    def __contains__(self, label: object) -> bool:
+        try:
+            texts, _ = to_text([label], "label", 1, self._store.label_type())
+            return self._store.contains(texts[0].encode())
+        except ValueError:  # Nobody could be enrolled under it.
+            return False
 
     def __repr__(self) -> str:
         name = type(self._scorer).__name__
         return f"<Gallery of {len(self)} samples, {name}, pooling={self.pooling!r}>"
 
-    def add(self, X: ArrayLike, labels: ArrayLike | None = None) -> Ints:
-        """Enrol samples, and return their ids. Ids are stable, and are never reused."""
-        samples, before = samples_for(self._scorer, X), self._kind
-        texts: list[str] = []
-        kind = before
-        if labels is not None:
-            texts, kind = to_text(labels, "labels", before, len(samples))
-        if kind != before:  # First, so that another thread never reads a name as an integer.
-            self._store.set_note(NOTE, kind)
-        size = len(self)
-        try:
-            with self._running(samples, 0) as execution:
-                return self._store.add(samples, texts, execution)
-        except BaseException:
-            if len(self) == size:
-                self._store.set_note(NOTE, before)
-            raise
+    def add(
+        self,
+        X: ArrayLike,
+        labels: ArrayLike | None = None,
+        *,
+        cameras: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+    ) -> Ints:
+        """Enrol samples.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (d,)
+        labels : n integers or strings, or one for all, optional
+            Who each sample shows. A gallery's labels are all integers or all strings.
+        cameras : n integers or strings, or one for all, optional
+            So that `search` can leave out a query's own camera.
+        weights : n numbers, or one for all, optional
+            The quality of each sample, for `pooling="template"`; 1 by default.
+
+        Returns
+        -------
+        ids : array of shape (n,)
+            They are stable, and are never reused.
+        """
+        samples, _ = self._samples(X, "X")
+        n = len(samples)
+        texts, kind = ([], None) if labels is None else to_text(labels, "labels", n)
+        views = [] if cameras is None else to_text(cameras, "cameras", n)[0]
+        with self._running(samples, 0) as execution:
+            return self._store.enrol(samples, texts, kind, views, as_quality(weights, n), execution)
 
     def remove(self, labels: ArrayLike | None = None, *, ids: ArrayLike | None = None) -> None:
-        """Remove people by label, or single samples by id. If one is unknown, none is removed."""
+        """Remove people or single samples. If one is unknown, none is removed.
+
+        Parameters
+        ----------
+        labels : a label or several, optional
+        ids : an id or several, optional
+        """
         if (labels is None) == (ids is None):
             raise ValueError("remove takes either labels or ids")
         if ids is not None:
             self._store.remove_ids(as_ids(ids).ravel())
         else:
-            listed = [labels] if np.isscalar(labels) else labels
-            self._store.remove_labels(to_text(listed, "labels", self._kind)[0])
+            self._store.remove_labels(self._texts(labels, "labels"))
 
     def labels_of(self, ids: ArrayLike) -> NDArray[np.object_]:
         """The labels of samples, in the shape of `ids`."""
         wanted = as_ids(ids)
-        return from_text(self._store.labels_of(wanted.ravel()), self._kind).reshape(wanted.shape)
+        return self._labels(self._store.labels_of(wanted.ravel())).reshape(wanted.shape)
 
-    def search(self, Q: ArrayLike, k: int = 10) -> tuple[Doubles, Ints]:
-        """The scores and ids of each query's best `k` samples, best first.
+    def search(
+        self, Q: ArrayLike, k: int = 10, *, cameras: ArrayLike | None = None
+    ) -> tuple[Doubles, Ints]:
+        """Find each query's best samples, exactly. Equal scores rank by id.
 
-        The result is exact. It has at most `len(self)` columns, and equal scores rank by id.
+        Parameters
+        ----------
+        Q : array of shape (n, d) or (d,)
+        k : int
+        cameras : n integers or strings, or one for all, optional
+            Each query's camera. Samples that were enrolled with that camera are left out.
+
+        Returns
+        -------
+        scores, ids : arrays of shape (n, min(k, len(self)))
+            Best first. Where `cameras` leaves too few samples, a row ends in -inf and -1.
         """
-        queries = samples_for(self._scorer, Q, "Q")
+        queries, rows = self._samples(Q)
+        views = None if cameras is None else to_text(cameras, "cameras", len(queries))[0]
         with self._running(queries, len(self)) as execution:
-            return self._store.search(queries, integer(k, "k"), execution)
+            scores, ids = self._store.search(queries, integer(k, "k"), views, execution)
+        return scores[rows], ids[rows]
 
-    def best_people(self, Q: ArrayLike) -> tuple[Doubles, NDArray[np.object_]]:
-        """The pooled score and the label of each query's best person, before any threshold.
+    def best_people(self, Q: ArrayLike, k: int | None = None) -> tuple[Any, Any]:
+        """Find each query's best people by their pooled scores, before any threshold.
 
-        An empty gallery gives -inf and None.
+        Parameters
+        ----------
+        Q : array of shape (n, d) or (d,)
+        k : int, optional
+            By default only the best, for which an empty gallery gives -inf and None.
+
+        Returns
+        -------
+        scores, labels : arrays of shape (n,), or with `k` (n, min(k, len(self.people)))
+            Best first.
         """
-        queries = samples_for(self._scorer, Q, "Q")
-        with self._running(queries, len(self)) as execution:
-            texts, scores = self._store.best_people(queries, execution)
-        if not texts:
-            return np.full(len(queries), -np.inf), np.full(len(queries), None)
-        return scores, from_text(texts, self._kind)
+        queries, rows = self._samples(Q)
+        scores, labels = self._best(queries) if k is None else self._rank(queries, integer(k, "k"))
+        return scores[rows], labels[rows]
 
     def identify(
         self, Q: ArrayLike, *, fpir: float | None = None, threshold: float | None = None
-    ) -> NDArray[np.object_]:
-        """The label of each query's best person, or None for a stranger.
+    ) -> Any:
+        """Name each query's best person, or call it a stranger.
 
-        `fpir` is the share of strangers to accept, at the gallery's present size; it needs a
-        calibrated gallery or model. Or give the `threshold` that a pooled score must exceed. With
-        neither, `fpir` is the calibration's `far` or, if there is none, `threshold_` applies.
+        With neither `fpir` nor `threshold`, `fpir` is the calibration's `far` or, if there is none,
+        `threshold_` applies.
+
+        Parameters
+        ----------
+        Q : array of shape (n, d) or (d,)
+        fpir : float, optional
+            The share of strangers to accept, at the gallery's present size. It needs a calibrated
+            gallery or model.
+        threshold : float, optional
+            What a pooled score must exceed.
+
+        Returns
+        -------
+        labels : array of shape (n,), or one label
+            None for a stranger.
         """
         if threshold is None:
             threshold = self.open_set_threshold(fpir)
         elif fpir is not None:
             raise ValueError("identify takes fpir or threshold, not both")
         bar = number(threshold, "threshold")
-        scores, labels = self.best_people(Q)
+        queries, rows = self._samples(Q)
+        scores, labels = self._best(queries)
         labels[scores <= bar] = None
-        return labels
+        return labels[rows]
 
     def open_set_threshold(self, fpir: float | None = None) -> float:
         """The threshold that `identify` uses for `fpir`. It rises as the gallery grows."""
-        found = self._store.open_set_threshold(None if fpir is None else number(fpir, "fpir"))
-        warn_if_unsupported(found.far, found.n_impostors)
-        return found.threshold
+        return decisions.open_set_threshold(self._store, fpir)
 
-    def claim_scores(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Doubles:
-        """Each query's pooled score against the enrolled person whom it claims to be."""
-        queries = samples_for(self._scorer, Q, "Q")
-        claims, _ = to_text(claimed_labels, "claimed_labels", self._kind, len(queries))
+    def claim_scores(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Any:
+        """Score each query against the enrolled person whom it claims to be.
+
+        Parameters
+        ----------
+        Q : array of shape (n, d) or (d,)
+        claimed_labels : n labels, or one for all
+
+        Returns
+        -------
+        scores : array of shape (n,), or one number
+        """
+        queries, rows = self._samples(Q)
+        claims = self._texts(claimed_labels, "claimed_labels", len(queries))
         with self._running(queries, 0) as execution:
-            return self._store.claim_scores(queries, claims, execution)
+            return self._store.claim_scores(queries, claims, execution)[rows]
 
-    def verify(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Bools:
-        """Whether each query is who it claims to be: `claim_scores > threshold_`."""
-        return self.claim_scores(Q, claimed_labels) > self.threshold_
+    def verify(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Any:
+        """Decide whether each query is who it claims to be: `claim_scores > threshold_`.
+
+        Parameters
+        ----------
+        Q : array of shape (n, d) or (d,)
+        claimed_labels : n labels, or one for all
+
+        Returns
+        -------
+        accepted : array of shape (n,), or one bool
+        """
+        accepted = self.claim_scores(Q, claimed_labels) > self.threshold_
+        return accepted if accepted.ndim else bool(accepted)
 
     def calibrate(self, Q: ArrayLike, labels: ArrayLike, far: float | None = None) -> "Gallery":
         """Set the thresholds from pooled scores, which differ from the model's pair scores.
@@ -180,12 +303,10 @@ class Gallery:
         a stranger. `verify` then passes a share `far` of false claims or, without `far`, makes the
         least error.
         """
-        probes = samples_for(self._scorer, Q, "Q")
-        texts, _ = to_text(labels, "labels", self._kind, len(probes))
-        far = None if far is None else number(far, "far")
+        probes, _ = self._samples(Q)
+        texts = self._texts(labels, "labels", len(probes))
         with running(self.n_threads) as execution:
-            decision = self._store.calibrate(probes, texts, far, execution)
-        warn_if_unsupported(far, decision.calibration.n_impostors)
+            decisions.calibrate(self._store, probes, texts, far, execution)
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -200,10 +321,33 @@ class Gallery:
         assert isinstance(core, _core.Gallery)
         self._attach(core, state["n_threads"])
 
-    @property
-    def _kind(self) -> str:
-        kind = self._store.notes().get(NOTE)
-        return kind if kind in (IDS, INTEGERS) else STRINGS
+    def _samples(self, X: Any, name: str = "Q") -> tuple[Floats, Any]:
+        """A table, and the index that gives the answers for it the shape that X had."""
+        given: Any = X if hasattr(X, "shape") else as_numbers(X, name)
+        if len(given.shape) != 1 or given.shape[0] == 0:
+            return samples_for(self._scorer, given, name), slice(None)
+        # A row of a pandas frame brings the names of its features.
+        table = given.to_frame().T if hasattr(given, "iloc") else as_numbers(given, name)[None]
+        return samples_for(self._scorer, table, name), 0
+
+    def _texts(self, labels: Any, name: str, length: int | None = None) -> list[str]:
+        return to_text(labels, name, length, self._store.label_type())[0]
+
+    def _labels(self, texts: list[str]) -> NDArray[np.object_]:
+        # The type is read after the texts. It changes only once, from undecided, so it fits them.
+        return from_text(texts, self._store.label_type())
+
+    def _rank(self, queries: Floats, k: int) -> tuple[Doubles, NDArray[np.object_]]:
+        with self._running(queries, len(self)) as execution:
+            scores, texts, n_found = self._store.rank_people(queries, k, execution)
+        shape = len(queries), n_found
+        return scores.reshape(shape), self._labels(texts).reshape(shape)
+
+    def _best(self, queries: Floats) -> tuple[Doubles, NDArray[np.object_]]:
+        scores, labels = self._rank(queries, 1)
+        if scores.size == 0:
+            return np.full(len(queries), -np.inf), np.full(len(queries), None)
+        return scores[:, 0], labels[:, 0]
 
     def _running(self, samples: Floats, n_compared: int) -> running:
         width = core_of(self._scorer).embedding_width

@@ -6,15 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._base.arrays import Ints, as_labels
 
-#: The gallery's note that holds one of the kinds below. Without it, labels are strings.
-NOTE = "label_type"
-INTEGERS, STRINGS, IDS = "int", "str", "id"  # IDS: no label has been given yet.
+INTEGERS, STRINGS = _core.LabelType.integers, _core.LabelType.strings
+UNDECIDED = _core.LabelType.undecided
 
 
-def to_text(values: Any, name: str, kind: str, length: int | None = None) -> tuple[list[str], str]:
-    """The labels as text, and their kind, which must agree with the gallery's."""
+def to_text(
+    values: Any, name: str, length: int | None = None, kind: _core.LabelType = UNDECIDED
+) -> tuple[list[str], _core.LabelType]:
+    """The labels as text, and their type, which must agree with `kind`.
+
+    A single label stands for all `length` rows.
+    """
+    if np.isscalar(values):
+        texts, found = to_text([values], name, 1, kind)
+        return texts * (1 if length is None else length), found
     labels = as_labels(values, name, length)
     if len(labels) == 0:
         return [], kind
@@ -24,13 +32,12 @@ def to_text(values: Any, name: str, kind: str, length: int | None = None) -> tup
         listed = labels.tolist()
         found = STRINGS if isinstance(listed[0], str | bytes) else INTEGERS
         texts = [_text(label, found, name, row) for row, label in enumerate(listed)]
-    if kind not in (found, IDS):
-        words = {INTEGERS: "integers", STRINGS: "strings"}
-        raise ValueError(f"{name} are {words[found]}, but the gallery's labels are {words[kind]}")
+    if kind not in (found, UNDECIDED):
+        raise ValueError(f"{name} are {found.name}, but the gallery's labels are {kind.name}")
     return texts, found
 
 
-def _text(label: Any, kind: str, name: str, row: int) -> str:
+def _text(label: Any, kind: _core.LabelType, name: str, row: int) -> str:
     if kind == STRINGS and isinstance(label, str | bytes):
         return label.decode() if isinstance(label, bytes) else str(label)
     whole = isinstance(label, Integral) or (isinstance(label, float) and label.is_integer())
@@ -39,7 +46,7 @@ def _text(label: Any, kind: str, name: str, row: int) -> str:
     raise ValueError(f"{name} must be all integers or all strings, but row {row} is {label!r}")
 
 
-def from_text(texts: list[str], kind: str) -> NDArray[np.object_]:
+def from_text(texts: list[str], kind: _core.LabelType) -> NDArray[np.object_]:
     return np.array(texts if kind == STRINGS else list(map(int, texts)), dtype=object)
 
 

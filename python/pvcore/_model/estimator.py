@@ -15,8 +15,6 @@ from .._base.runtime import MEMORY_MB, running
 from .._data.checks import as_samples
 from . import notes
 
-NOTE = "python"  # The note of a model that holds its class, parameters and fitted attributes.
-
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """A subclass fits a `_core.Model` and passes it to `_install`."""
@@ -36,7 +34,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _install(self, model: _core.Model, fitted: Mapping[str, Any]) -> None:
         """Replace all fitted state. Called last, so that a failed fit changes nothing."""
-        model.notes = {key: text for key, text in model.notes.items() if key != NOTE}
+        notes.attach(model, None)
         for name in self._fitted:
             self.__dict__.pop(name, None)
         kept = {name: fitted[name] for name in self._fitted if name in fitted}
@@ -77,8 +75,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """A copy of the core model, with a note from which `from_core` restores self."""
         model = self._model.copy()
         fitted = {name: value for name, value in vars(self).items() if name in self._fitted}
-        note = notes.dumps(notes.describe(self) | {"fitted": fitted})
-        model.notes = model.notes | {NOTE: note}
+        notes.attach(model, notes.describe(self) | {"fitted": fitted})
         return model
 
     def __getstate__(self) -> dict[str, Any]:
@@ -93,7 +90,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if "_core_model" in state:
             model = _core.from_bytes(state["_core_model"])
             assert isinstance(model, _core.Model)
-            self._install(model, notes.loads(model.notes[NOTE])["fitted"])
+            if not (saved := notes.attached(model)):
+                raise ValueError("The pickle is from a later release: upgrade pvcore")
+            self._install(model, saved["fitted"])
 
 
 def core_of(estimator: Estimator) -> _core.Model:

@@ -22,7 +22,7 @@ from .._data.intake import check_data
 from .._data.labelled import LabelledData, PairData, SampleData
 from . import notes
 from .calibration import Calibration, described, set_calibration, threshold_at_far
-from .estimator import NOTE, Estimator
+from .estimator import Estimator
 from .forms import mahalanobis_model, quadratic_model
 
 Self = TypeVar("Self", bound="Model")
@@ -284,10 +284,9 @@ def evaluate(model: Model, data: LabelledData) -> _core.Roc:
 
 
 def from_core(core: _core.Model) -> Model:
-    """The estimator that `exported` described in the model's notes; it takes `core` over."""
-    text = core.notes.get(NOTE, "{}")
+    """The estimator that `exported` described in the model's note; it takes `core` over."""
     try:
-        note = notes.loads(text)
+        note = notes.attached(core)
         known = issubclass(notes.CLASSES.get(note.get("class"), object), Model)
         estimator: Model = notes.construct(note) if known else Model()
         estimator._install(core, note.get("fitted", {}))
@@ -299,5 +298,5 @@ def from_core(core: _core.Model) -> Model:
         TypeError,
         ValueError,
     ) as error:
-        raise ValueError(f"The model's {NOTE!r} note is damaged: {error!r}") from None
+        raise ValueError(f"The model's Python note is damaged: {error!r}") from None
     return estimator

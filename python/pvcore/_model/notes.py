@@ -7,6 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
+
+#: Of the JSON in a model file's section for Python. Attributes may be added without raising it.
+VERSION = 1
+
 #: The public estimators by name: the only classes that a file can ask for.
 CLASSES: dict[str, Any] = {}
 
@@ -23,6 +28,17 @@ def construct(description: Mapping[str, Any]) -> Any:
     """The unfitted estimator. Parameters that this version lacks are dropped."""
     cls, params = CLASSES[description["class"]], description["params"]
     return cls(**{name: params[name] for name in cls._get_param_names() if name in params})
+
+
+def attach(model: _core.Model, state: Mapping[str, Any] | None) -> None:
+    """Set or clear what the model's file keeps for Python."""
+    _core.set_python_state(model, None if state is None else (VERSION, dumps(state).encode()))
+
+
+def attached(model: _core.Model) -> Any:
+    """What `attach` set. Empty if there is none, or if it is laid out as in a later release."""
+    version, text = _core.python_state(model) or (VERSION, b"{}")
+    return loads(text.decode()) if version <= VERSION else {}
 
 
 def dumps(value: Any) -> str:

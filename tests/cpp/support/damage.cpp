@@ -64,7 +64,11 @@ bool load_and_use(const std::string& bytes) {
   }
   std::visit(
       [&](auto& loaded) {
-        if (to_bytes(loaded) != bytes) throw std::logic_error("loading changed the contents");
+        const std::string saved = to_bytes(loaded);
+        using Kind = std::decay_t<decltype(loaded)>;
+        if (to_bytes(std::get<Kind>(from_bytes(saved))) != saved) {
+          throw std::logic_error("loading changed the contents");
+        }
         use(loaded);
       },
       *stored);

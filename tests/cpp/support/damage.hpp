@@ -9,7 +9,7 @@ namespace pvcore::testing {
 std::string resealed(std::string bytes);
 
 /// Returns false if the bytes are refused. Otherwise uses what they hold, and throws unless that
-/// is written back as the same bytes.
+/// survives saving and loading unchanged.
 bool load_and_use(const std::string& bytes);
 
 }  // namespace pvcore::testing

@@ -1,0 +1,50 @@
+// Python's section of a model file, and the writer that Python's own files go through.
+#include "files.hpp"
+
+#include <pybind11/stl/filesystem.h>
+
+#include "../src/io/file_writer.hpp"
+
+namespace pvcore::bindings {
+namespace {
+
+/// Python does not say when an object is destroyed, so `close` ends the draft instead.
+struct OpenFile {
+  FileWriter& writer() {
+    if (!held) throw std::invalid_argument("the file is closed");
+    return *held;
+  }
+
+  std::optional<FileWriter> held;
+};
+
+}  // namespace
+
+void bind_files(py::module_& module) {
+  module.def("python_state", [](const Model& model) -> py::object {
+    const std::optional<PythonState>& state = model.metadata.python;
+    if (!state) return py::none();
+    return py::make_tuple(state->version, py::bytes(state->json));
+  });
+  module.def("set_python_state",
+             [](Model& model, std::optional<std::pair<std::uint32_t, std::string>> state) {
+               model.metadata.python.reset();
+               if (state)
+                 model.metadata.python = PythonState{state->first, std::move(state->second)};
+             });
+  py::class_<OpenFile>(module, "FileWriter")
+      .def(py::init([](const std::filesystem::path& path, bool named) {
+             using Draft = FileWriter::Draft;
+             auto file = std::make_unique<OpenFile>();
+             without_gil([&] {
+               file->held.emplace(path, named ? Draft::kNamed : Draft::kNamelessIfPossible);
+             });
+             return file;
+           }),
+           "path"_a, "named"_a = false)
+      .def("fileno", [](OpenFile& self) { return self.writer().descriptor(); })
+      .def("commit", [](OpenFile& self) { without_gil([&] { self.writer().commit(); }); })
+      .def("close", [](OpenFile& self) { self.held.reset(); });
+}
+
+}  // namespace pvcore::bindings

@@ -1,0 +1,82 @@
+#include <atomic>
+
+#include "support/allocations.hpp"
+#include "support/folder.hpp"
+#include "support/testing.hpp"
+
+#ifdef __unix__
+#include <sys/resource.h>
+
+#include <csignal>
+#endif
+
+TEST_CASE_FIXTURE(Folder, "saving replaces the file and leaves nothing else") {
+  save(full_gallery(), file);
+  save(full_model(), file);
+  CHECK(contents_of(file) == to_bytes(full_model()));
+  CHECK_THROWS_AS(save(full_model(), path), fs::filesystem_error);
+  CHECK_THROWS_AS(save(full_model(), path / "missing" / "model.pvc"), fs::filesystem_error);
+  CHECK_THROWS_AS(save(full_model(), path / std::string("a\0b", 3)), fs::filesystem_error);
+  CHECK(n_files() == 1);
+}
+
+TEST_CASE_FIXTURE(Folder, "loading while another thread saves gives the old file or the new") {
+  save(euclidean_model(1), file);
+  std::atomic<int> n_saving = 2, n_failed = 0;
+  concurrently(3, [&](int thread) {
+    try {
+      for (int i = 0; thread < 2 ? i < 50 : n_saving > 0; ++i) {
+        if (thread < 2) save(i % 2 ? full_model() : euclidean_model(1), file);
+        load_model(file);
+      }
+    } catch (const std::exception&) {
+      ++n_failed;
+    }
+    n_saving -= thread < 2;
+  });
+  CHECK(n_failed == 0);
+  CHECK(n_files() == 1);
+}
+
+TEST_CASE_FIXTURE(Folder, "saving a gallery holds no copy of it" *
+                              doctest::skip(!can_watch_allocations())) {
+  Gallery gallery(euclidean_model(500));
+  gallery.add(pattern(1000, 500, 0));
+  CHECK(allocations_of([&] { save(gallery, file); }).largest < fs::file_size(file) / 4);
+  CHECK(contents_of(file) == to_bytes(gallery));
+}
+
+#ifdef __unix__
+TEST_CASE_FIXTURE(Folder, "saving follows a link and keeps the permissions") {
+  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  save(euclidean_model(1), file);
+  fs::permissions(file, owner_only);
+  fs::create_symlink(file, path / "link");
+  save(full_model(), path / "link");
+  CHECK(load_model(file).n_features() == kWidth);
+  CHECK(fs::status(file).permissions() == owner_only);
+}
+
+TEST_CASE_FIXTURE(Folder, "saving through a dangling link creates its target") {
+  fs::create_symlink("model.pvc", path / "link");
+  save(full_model(), path / "link");
+  CHECK(fs::is_symlink(path / "link"));
+  CHECK(contents_of(file) == to_bytes(full_model()));
+  fs::create_symlink("loop", path / "loop");
+  CHECK_THROWS_AS(save(full_model(), path / "loop"), fs::filesystem_error);
+}
+
+TEST_CASE_FIXTURE(Folder, "a write that runs out of room leaves the old file whole") {
+  save(euclidean_model(1), file);
+  rlimit usual;
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit cramped{200, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &cramped);
+  CHECK_THROWS_AS(save(full_model(), file), fs::filesystem_error);
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  CHECK(load_model(file).n_features() == 1);
+  CHECK(n_files() == 1);
+}
+#endif
