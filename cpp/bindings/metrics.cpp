@@ -54,6 +54,10 @@ void bind_metrics(py::module_& module) {
       .def("min_cllr", &Roc::min_cllr, NoGil())
       .def("curve", &curve_columns, NoGil());
 
+  py::class_<RateCurve>(module, "RateCurve")
+      .def_readonly("confidence", &RateCurve::confidence)
+      .def_readonly("n_people", &RateCurve::n_people)
+      .def_readonly("n_pairs_of_people", &RateCurve::n_pairs_of_people);
   py::class_<Calibration>(module, "Calibration")
       .def_readwrite("slope", &Calibration::slope)
       .def_readwrite("intercept", &Calibration::intercept)
@@ -62,6 +66,7 @@ void bind_metrics(py::module_& module) {
       .def_readwrite("n_impostors", &Calibration::n_impostors)
       .def_readwrite("tail_counts", &Calibration::tail_counts)
       .def_readwrite("tail_thresholds", &Calibration::tail_thresholds)
+      .def_readonly("curve", &Calibration::curve)
       .def("llr", &for_each_score<&Calibration::llr>)
       .def("probability", &for_each_score<&Calibration::probability>)
       .def("threshold_for", &Calibration::threshold_for);

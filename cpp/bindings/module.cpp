@@ -6,6 +6,9 @@
 #include "casters.hpp"
 
 namespace pvcore::bindings {
+
+void bind_reliability(py::module_& module);
+
 namespace {
 
 void translate_error(std::exception_ptr pointer) {
@@ -72,6 +75,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_gallery(module);
   bind_learners(module);
+  bind_reliability(module);
   module.def("from_bytes", &pvcore::from_bytes, NoGil());
   module.def("load", &pvcore::load, NoGil());
 }

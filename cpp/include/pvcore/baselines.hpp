@@ -12,6 +12,12 @@ Model fit_euclidean(const Dataset& data, const Execution& execution = {});
 
 /// The cosine after centring on the training mean.
 Model fit_cosine(const Dataset& data, const Execution& execution = {});
+/// The cosine of the samples as they are. Only the threshold is learned.
+Model fit_raw_cosine(const Dataset& data, const Execution& execution = {});
+
+/// Without labels the threshold is infinite: nobody is accepted until the model is calibrated.
+Model fit_unlabelled_euclidean(Samples samples);
+Model fit_unlabelled_cosine(Samples samples, bool centre = false);
 
 /// M = inv(S+) - inv(S-), clipped to semidefinite, with `ridge` on the diagonal of both.
 Model fit_kissme(const Dataset& data, double ridge = 0, const Execution& execution = {});

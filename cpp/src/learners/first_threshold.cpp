@@ -4,6 +4,7 @@
 #include "learners/metric.hpp"
 #include "pairs/groups.hpp"
 #include "pairs/pair_set.hpp"
+#include "pvcore/input_checks.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
@@ -98,6 +99,7 @@ Model with_first_threshold(Model model, const Dataset& data, const Execution& ex
   const bool few = pairs.size() <= kFewPairs && length(pairs.rows()) <= kFewSamples;
   const Roc roc = few ? evaluate(model, data, execution) : roc_of_draws(model, data, execution);
   model.threshold = roc.least_error(0.5).threshold;
+  model.training = training_statistics(data);
   return model;
 }
 

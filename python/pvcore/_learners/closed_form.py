@@ -1,15 +1,17 @@
 """Learners that need no iterations."""
 
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from numpy.typing import ArrayLike
 
 from .. import _core
+from .._base.arrays import Floats
 from .._base.runtime import Execution
-from .._data.intake import check_data
+from .._data.intake import check_data, check_unlabelled
 from .._model.model import Model
 
 Self = TypeVar("Self", bound="ClosedForm")
+Plain = TypeVar("Plain", bound="PlainScore")
 
 
 class ClosedForm(Model):
@@ -24,3 +26,28 @@ class ClosedForm(Model):
         with self._running() as execution:
             self._adopt(self._solve(data.dataset(), execution), data)
         return self
+
+
+class PlainScore(ClosedForm):
+    """A score that needs labels only for its threshold."""
+
+    def _solve_unlabelled(self, samples: Floats) -> _core.Model:
+        raise NotImplementedError
+
+    def fit(
+        self: Plain, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
+    ) -> Plain:
+        """Fit on samples and their identities, on pairs and their labels, or on samples alone.
+
+        Without `y`, `threshold_` is infinite: nobody is accepted until the model is calibrated.
+        """
+        if y is not None:
+            return super().fit(X, y, cameras=cameras)
+        data = check_unlabelled(X)
+        self._adopt(self._solve_unlabelled(data.samples), data)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags

@@ -1,24 +1,42 @@
 """The cosine baseline."""
 
 from .. import _core
+from .._base.arrays import Floats
+from .._base.parameters import flag
 from .._base.runtime import MEMORY_MB, Execution
-from .closed_form import ClosedForm
+from .closed_form import PlainScore
 
 
-class Cosine(ClosedForm):
-    """The cosine of two samples, after centring on the training mean.
+class Cosine(PlainScore):
+    """The cosine of two samples. It needs labels only for its threshold.
 
     Parameters
     ----------
+    centre : bool
+        Whether to subtract the training mean first, which helps features with a common offset but
+        needs many people. False gives the raw cosine, as networks' embeddings are usually compared.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
+
+    Examples
+    --------
+    >>> model = Cosine(centre=False).fit([[3, 4], [0, 2]])
+    >>> model.pair_score([[[3, 4], [0, 2]]])
+    array([0.8])
     """
 
-    def __init__(self, *, n_threads: int | None = None, memory_mb: float = MEMORY_MB) -> None:
+    def __init__(
+        self, *, centre: bool = True, n_threads: int | None = None, memory_mb: float = MEMORY_MB
+    ) -> None:
+        self.centre = centre
         self.n_threads = n_threads
         self.memory_mb = memory_mb
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
-        return _core.fit_cosine(dataset, execution)
+        fit = _core.fit_cosine if flag(self.centre, "centre") else _core.fit_raw_cosine
+        return fit(dataset, execution)
+
+    def _solve_unlabelled(self, samples: Floats) -> _core.Model:
+        return _core.fit_unlabelled_cosine(samples, flag(self.centre, "centre"))

@@ -1,13 +1,14 @@
 """The Euclidean baseline."""
 
 from .. import _core
+from .._base.arrays import Floats
 from .._base.runtime import MEMORY_MB, Execution
-from .closed_form import ClosedForm
+from .closed_form import PlainScore
 from .metric import Metric
 
 
-class Euclidean(Metric, ClosedForm):
-    """The squared Euclidean distance, negated. Only the threshold is learned.
+class Euclidean(Metric, PlainScore):
+    """The squared Euclidean distance, negated. It needs labels only for its threshold.
 
     Parameters
     ----------
@@ -23,3 +24,6 @@ class Euclidean(Metric, ClosedForm):
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_euclidean(dataset, execution)
+
+    def _solve_unlabelled(self, samples: Floats) -> _core.Model:
+        return _core.fit_unlabelled_euclidean(samples)

@@ -1,10 +1,14 @@
 """A model's threshold and likelihood ratios, from the scores of labelled pairs."""
 
+import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from .. import _core
+from .._base.arrays import Bools, Floats, Ints
 from .._base.parameters import number
-from .._base.warn import warn_if_unsupported
+from .._base.warn import warn, warn_if_unsupported
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Calibration:
         The number of different pairs that were scored.
     slope, intercept : float
         The natural log-likelihood ratio is `slope * score + intercept`.
+    confidence : float or None
+        The probability that a rate holds. None if rates hold on average.
+    n_people : int or None
+        The number of people in the different pairs. None in a file that does not record it.
     """
 
     __module__ = "pvcore"
@@ -31,23 +39,77 @@ class Calibration:
     n_impostors: int
     slope: float
     intercept: float
+    confidence: float | None = None
+    n_people: int | None = None
 
 
 def described(core: _core.Calibration | None) -> Calibration | None:
     if core is None:
         return None
-    return Calibration(core.far, core.p_target, core.n_impostors, core.slope, core.intercept)
+    people = () if core.curve is None else (core.curve.confidence, core.curve.n_people)
+    return Calibration(
+        core.far, core.p_target, core.n_impostors, core.slope, core.intercept, *people
+    )
+
+
+def target(far: float | None, p_target: float, confidence: float | None) -> _core.Target:
+    """What a threshold is for. It refuses a value out of range, so make it before long work."""
+    return _core.Target(
+        None if far is None else number(far, "far"),
+        number(p_target, "p_target"),
+        None if confidence is None else number(confidence, "confidence"),
+    )
+
+
+def decision_from_trials(
+    scores: Floats, same: Bools, people: Ints, wanted: _core.Target
+) -> _core.Decision:
+    """From scored pairs. `people` has shape (n, 2), and numbers the two people in each from 0."""
+    return _core.calibrate_trials(
+        np.ascontiguousarray(scores, np.float64),
+        np.ascontiguousarray(same, np.uint8),
+        np.ascontiguousarray(people, np.int64),
+        wanted,
+    )
+
+
+def set_decision(model: _core.Model, decision: _core.Decision) -> None:
+    warn_if_extrapolated(decision.calibration, decision.calibration.far)
+    model.threshold, model.calibration = decision.threshold, decision.calibration
 
 
 def set_calibration(
     model: _core.Model, scores: _core.Roc, far: float | None, p_target: float
 ) -> None:
-    decision = _core.calibrate(scores, far, p_target)
-    warn_if_unsupported(far, decision.calibration.n_impostors)
-    model.threshold, model.calibration = decision.threshold, decision.calibration
+    set_decision(model, _core.calibrate(scores, far, p_target))
 
 
 def threshold_at_far(calibration: _core.Calibration, far: float) -> float:
     threshold = calibration.threshold_for(number(far, "far"))
-    warn_if_unsupported(far, calibration.n_impostors)
+    warn_if_extrapolated(calibration, far)
     return threshold
+
+
+def warn_if_extrapolated(calibration: _core.Calibration, far: float | None) -> None:
+    """Say how many people it would take, if there were too few to observe this rate."""
+    curve = calibration.curve
+    if curve is None or not far:
+        warn_if_unsupported(far, calibration.n_impostors)
+        return
+    needed = _core.pairs_of_people_needed(far, curve.confidence) * (1 - 1e-9)
+    if curve.n_pairs_of_people < needed:
+        sure = "" if curve.confidence is None else f" at a confidence of {curve.confidence:g}"
+        warn(
+            f"A FAR of {far:.3g}{sure} needs at least {np.ceil(needed):.0f} negative (impostor) "
+            f"pairs of people, as all pairs of {np.ceil(0.5 + math.sqrt(0.25 + 2 * needed)):.0f} "
+            f"people give, but there are {curve.n_pairs_of_people}: the threshold is extrapolated "
+            "from too few people. It errs on the strict side, but the true rate may be higher"
+        )
+
+
+def warn_if_no_threshold(threshold: float) -> None:
+    if threshold == math.inf:
+        warn(
+            "The model has no threshold, as after a fit without labels, so it accepts nobody. "
+            "Call calibrate, or set threshold_"
+        )

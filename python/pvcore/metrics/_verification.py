@@ -1,5 +1,6 @@
 """How well one threshold tells same pairs from different ones."""
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -77,13 +78,28 @@ class VerificationResult:
         """The threshold that gives `tar_at_far(far)`."""
         return self._at_far(far).threshold
 
-    def min_dcf(self, p_target: float = 0.01) -> float:
-        """The least `p_target * FRR + (1 - p_target) * FAR`, over that of a constant answer."""
-        if not 0 < number(p_target, "p_target") < 1:
-            raise ValueError(f"p_target must be above 0 and below 1, not {p_target}")
-        point = self._roc.least_error(p_target)
-        cost = p_target * (1 - point.tar) + (1 - p_target) * point.far
-        return cost / min(p_target, 1 - p_target)
+    def errors_at(self, threshold: float) -> tuple[float, float]:
+        """The false accept and false reject rates of a threshold."""
+        bar = number(threshold, "threshold")
+        n_accepted = len(self.impostor) - int(np.searchsorted(self.impostor, bar, "right"))
+        n_rejected = int(np.searchsorted(self.genuine, bar, "right"))
+        return n_accepted / len(self.impostor), n_rejected / len(self.genuine)
+
+    def dcf(
+        self, threshold: float, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0
+    ) -> float:
+        """The actual detection cost of a threshold, over that of the best constant answer.
+
+        The cost is `c_miss * p_target * FRR + c_fa * (1 - p_target) * FAR`. For log-likelihood
+        ratios, the threshold that it calls for is `log(c_fa * (1 - p_target) / (c_miss * p_target))`.
+        """
+        return _cost(*self.errors_at(threshold), _effective_prior(p_target, c_miss, c_fa))
+
+    def min_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
+        """The least `dcf` of any threshold."""
+        prior = _effective_prior(p_target, c_miss, c_fa)
+        point = self._roc.least_error(prior)
+        return _cost(point.far, 1 - point.tar, prior)
 
     def curve(self) -> tuple[Doubles, Doubles, Doubles]:
         """FAR, TAR and threshold of every operating point, from rejecting all to accepting all."""
@@ -111,6 +127,20 @@ class VerificationResult:
             f"<VerificationResult: AUC {self.auc:.4f}, EER {self.eer:.4f}, "
             f"{len(self.genuine)} same and {len(self.impostor)} different pairs>"
         )
+
+
+def _effective_prior(p_target: float, c_miss: float, c_fa: float) -> float:
+    """The share of same pairs at which equal costs weigh the two errors as these do."""
+    if not 0 < number(p_target, "p_target") < 1:
+        raise ValueError(f"p_target must be above 0 and below 1, not {p_target}")
+    for name, cost in {"c_miss": c_miss, "c_fa": c_fa}.items():
+        if not 0 < number(cost, name) < math.inf:
+            raise ValueError(f"{name} must be positive and finite, not {cost}")
+    return c_miss * p_target / (c_miss * p_target + c_fa * (1 - p_target))
+
+
+def _cost(far: float, frr: float, prior: float) -> float:
+    return (prior * frr + (1 - prior) * far) / min(prior, 1 - prior)
 
 
 def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:

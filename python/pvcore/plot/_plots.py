@@ -1,28 +1,22 @@
-"""Plots of results. Each draws on a given axis, or on a new one, and returns that axis.
+"""Curves, histograms and error bars."""
 
-Call a function again with the same axis to compare methods. `name` labels the curve in the
-legend, and further keywords go to Matplotlib.
-"""
-
+import math
+import unicodedata
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from .metrics import RetrievalResult, VerificationResult
+from .._base.arrays import Doubles
+from ..metrics import Audit, RetrievalResult, VerificationResult
 
-try:
-    from matplotlib.axes import Axes
-    from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
-except ImportError as error:
-    raise ImportError(
-        f'pvcore.plot needs Matplotlib ({error}); install it with: pip install ".[plot]"'
-    ) from error
-
-__all__ = ["cmc", "convergence", "det", "roc", "score_histograms"]
-
-_DET_TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
+_DET_TICKS = (*(10.0**power for power in range(-9, -1)), 0.05, 0.2, 0.5, 0.8)
+_DET_LIMITS = (2e-3, 0.9)  # It reaches lower where the data do.
+_MAX_POINTS = 4000  # Of a curve: more would not show.
+_MAX_NAME = 32  # Characters. A longer name would crowd out the plot.
 
 
 def roc(
@@ -35,7 +29,7 @@ def roc(
 ) -> Axes:
     """The true accept rate against the false accept rate, which `log_far` makes logarithmic."""
     ax = _axis(ax)
-    far, tar, _ = result.curve()
+    far, tar = _curve(result)
     ax.plot(far, tar, **{"label": _label(name, f"AUC {result.auc:.3f}"), **style})
     if log_far:
         ax.set_xscale("log", nonpositive="mask")
@@ -47,15 +41,22 @@ def det(
 ) -> Axes:
     """Both error rates on normal-deviate scales, where Gaussian scores give a straight line."""
     ax = _axis(ax)
-    far, tar, _ = result.curve()
+    far, tar = _curve(result)
+    # Down to one error, or as far as an earlier curve on this axis.
+    reach = [ax.get_xlim()[0], ax.get_ylim()[0]] if ax.get_xscale() == "function" else [1.0, 1.0]
+    sizes = len(result.impostor), len(result.genuine)
+    left, bottom = (min(_DET_LIMITS[0], 0.8 / n, old) for n, old in zip(sizes, reach, strict=True))
     ax.plot(far, 1 - tar, **{"label": _label(name, f"EER {result.eer:.1%}"), **style})
     probit = (lambda rate: ndtri(np.clip(rate, 1e-12, 1 - 1e-12)), ndtr)
     ax.set_xscale("function", functions=probit)
     ax.set_yscale("function", functions=probit)
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_ticks(_DET_TICKS, [f"{100 * tick:g}%" for tick in _DET_TICKS])
+        axis.set_ticks(_DET_TICKS, [_percent(tick) for tick in _DET_TICKS])
         axis.set_minor_locator(NullLocator())
-    ax.set(xlim=(2e-4, 0.9), ylim=(2e-4, 0.9))
+    ax.set(xlim=(left, _DET_LIMITS[1]), ylim=(bottom, _DET_LIMITS[1]))
+    if left < 1e-4:  # The labels of lower rates are wider than the space between them.
+        for label in ax.get_xticklabels():
+            label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
     return _finish(ax, "False accept rate", "False reject rate", "upper right")
 
 
@@ -103,6 +104,33 @@ def score_histograms(
     return _finish(ax, "Score", "Density", "best")
 
 
+def audit(result: Audit, *, ax: Axes | None = None, name: str | None = None, **style: Any) -> Axes:
+    """Both error rates of each group and pair of cameras, with their 95% intervals.
+
+    The axis is logarithmic, so a rate of zero shows only as an interval from the left edge.
+    """
+    ax = _axis(ax)
+    names, rows = zip(*result.rows(), strict=True)
+    kinds = {
+        "false accepts": np.array([(row.far, *row.far_interval) for row in rows]),
+        "false rejects": np.array([(row.frr, *row.frr_interval) for row in rows]),
+    }
+    for shift, (kind, values) in zip((-0.15, 0.15), kinds.items(), strict=True):
+        places, (rate, low, high) = np.arange(len(rows)) + shift, values.T
+        defaults = {"label": _label(name, kind), "marker": "o", "linestyle": "none"}
+        (points,) = ax.plot(np.where(rate > 0, rate, math.nan), places, **(defaults | style))
+        ax.hlines(places, low, high, color=points.get_color())
+    ends = np.concatenate(list(kinds.values()))
+    ax.set_xscale("log")
+    ax.set(xlim=(ends[ends > 0].min(initial=0.1) / 2, 1), ylim=(len(rows) - 0.5, -0.5))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda rate, _: _percent(rate)))
+    ax.xaxis.set_minor_locator(NullLocator())
+    ax.set_yticks(range(len(rows)), [_plain(name) for name in names])
+    _finish(ax, f"Rate at a threshold of {result.threshold:.4g}", "", "best")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return ax
+
+
 def convergence(
     fitted: Any, *, ax: Axes | None = None, name: str | None = None, **style: Any
 ) -> Axes:
@@ -129,9 +157,42 @@ def _axis(ax: Axes | None) -> Axes:
     return pyplot.subplots()[1]
 
 
+def _curve(result: VerificationResult) -> tuple[Doubles, Doubles]:
+    """FAR and TAR. Of many points it keeps some, the more the nearer either end of either class."""
+    classes = result.impostor, result.genuine
+    if sum(map(len, classes)) <= _MAX_POINTS:
+        return result.curve()[:2]
+    cuts = [np.array([-math.inf])]
+    for scores in classes:
+        ranks = np.geomspace(1, len(scores), _MAX_POINTS // 4).astype(np.intp)
+        cuts += [scores[ranks - 1], scores[-ranks]]
+    thresholds = np.unique(np.concatenate(cuts))[::-1]
+    far, tar = (1 - np.searchsorted(scores, thresholds, "right") / len(scores) for scores in classes)
+    return far, tar
+
+
+def _percent(rate: float) -> str:
+    return np.format_float_positional(100 * rate, 9, trim="-") + "%"
+
+
+def printable(name: object) -> str:
+    """Without control characters, or any that XML or UTF-8 cannot hold."""
+    return "".join(
+        "\N{REPLACEMENT CHARACTER}" if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c
+        for c in str(name)
+    )
+
+
+def _plain(name: object) -> str:
+    text = printable(name)
+    if len(text) > _MAX_NAME:
+        text = text[: _MAX_NAME - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    # Matplotlib reads text between dollar signs as a formula, and hides a label that starts with _.
+    return " " * text.startswith("_") + text.replace("$", r"\$")
+
+
 def _label(name: str | None, detail: str) -> str:
-    # Matplotlib would read text between dollar signs as a formula.
-    return detail if name is None else f"{name} ({detail})".replace("$", r"\$")
+    return detail if name is None else f"{_plain(name)} ({detail})"
 
 
 def _finish(ax: Axes, xlabel: str, ylabel: str, corner: Any) -> Axes:

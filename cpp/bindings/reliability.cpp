@@ -1,0 +1,83 @@
+// Thresholds that count people, and the checks of training and served samples.
+#include "casters.hpp"
+#include "pvcore/error_rates.hpp"
+#include "pvcore/input_checks.hpp"
+
+namespace pvcore::bindings {
+namespace {
+
+void bind_error_rates(py::module_& module) {
+  py::class_<Target>(module, "Target")
+      .def(py::init([](std::optional<double> rate, double p_target, std::optional<double> confidence) {
+        const Target target{rate, p_target, confidence};
+        check_target(target);
+        return target;
+      }));
+  module.def(
+      "calibrate_trials",
+      [](Span<const double> scores, Span<const std::uint8_t> same, Span<const IndexPair> people,
+         const Target& target) { return calibrate_trials({scores, same, people}, target); },
+      NoGil());
+  module.def("pairs_of_people_needed", &pairs_of_people_needed);
+}
+
+void bind_statistics(py::module_& module) {
+  py::class_<UsualSize>(module, "UsualSize")
+      .def(py::init<double, double, double>())
+      .def_readonly("median", &UsualSize::median)
+      .def_readonly("batch_factor", &UsualSize::batch_factor)
+      .def_readonly("row_factor", &UsualSize::row_factor);
+  py::class_<TrainingStatistics>(module, "TrainingStatistics")
+      .def(py::init<std::vector<double>, UsualSize, UsualSize>())
+      .def_readonly("mean", &TrainingStatistics::mean)
+      .def_readonly("length", &TrainingStatistics::length)
+      .def_readonly("distance", &TrainingStatistics::distance);
+  module.def("training_statistics", &training_statistics, NoGil());
+  module.def("training_of", [](const Model& model) { return model.training; });
+  module.def("set_training", [](Model& model, std::optional<TrainingStatistics> statistics) {
+    model.training = std::move(statistics);
+  });
+
+  py::class_<TrainingProblems>(module, "TrainingProblems")
+      .def_readonly("zero_rows", &TrainingProblems::zero_rows)
+      .def_readonly("wild_rows", &TrainingProblems::wild_rows)
+      .def_readonly("dominant_columns", &TrainingProblems::dominant_columns)
+      .def_readonly("spread", &TrainingProblems::spread);
+  module.def("training_problems", &training_problems, NoGil());
+  module.def("ignores_scale", &ignores_scale);
+}
+
+// These take microseconds, so they keep the GIL.
+void bind_input_problems(py::module_& module) {
+  using Kind = InputProblem::Kind;
+  py::enum_<Kind>(module, "InputKind")
+      .value("zero", Kind::kZero)
+      .value("length", Kind::kLength)
+      .value("position", Kind::kPosition);
+  py::class_<InputProblem>(module, "InputProblem")
+      .def_readonly("kind", &InputProblem::kind)
+      .def_readonly("rows", &InputProblem::rows)
+      .def_readonly("message", &InputProblem::message);
+  module.def("sample_problems", py::overload_cast<const Model&, Samples>(&input_problems));
+  module.def("pair_problems", py::overload_cast<const Model&, const Pairs&>(&input_problems));
+  module.def("zero_rows", [](Samples samples) {
+    std::vector<Index> rows;
+    for (Index row = 0; row < samples.rows(); ++row) {
+      if (is_zero_row(samples, row)) rows.push_back(row);
+    }
+    return rows;
+  });
+}
+
+}  // namespace
+
+void bind_reliability(py::module_& module) {
+  module.def("fit_raw_cosine", &fit_raw_cosine, NoGil());
+  module.def("fit_unlabelled_cosine", &fit_unlabelled_cosine, NoGil());
+  module.def("fit_unlabelled_euclidean", &fit_unlabelled_euclidean, NoGil());
+  bind_error_rates(module);
+  bind_statistics(module);
+  bind_input_problems(module);
+}
+
+}  // namespace pvcore::bindings

@@ -1,0 +1,45 @@
+// Thresholds whose false accept rate holds for new people. The pairs that share a person rise and
+// fall together, so the evidence is counted in people. docs/error-rates.md gives the method.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "pvcore/dataset.hpp"
+#include "pvcore/model.hpp"
+
+namespace pvcore {
+
+/// What a threshold is for.
+struct Target {
+  /// The share of different pairs to accept. Without it, the threshold makes the least error.
+  std::optional<double> false_accept_rate = {};
+  /// The share of same pairs, for the probabilities and the least error.
+  double p_target = 0.5;
+  /// The probability that a rate holds, from 0.5 to below 1. Without it, rates hold on average.
+  std::optional<double> confidence = {};
+};
+
+/// Throws if a value is out of range. Every calibration checks this first.
+void check_target(const Target& target);
+
+/// Scored pairs, and the two people in each. People are numbered from 0.
+struct Trials {
+  Span<const double> scores;
+  Span<const std::uint8_t> same;
+  Span<const IndexPair> people;
+};
+
+/// The scores should come from people whom the model was not fitted on.
+Decision calibrate_trials(const Trials& trials, const Target& target = {});
+
+/// Scores the pairs of `data`, without listing them, and sets the model's threshold and
+/// calibration. A rate or confidence that `target` leaves out stays as it was. Among listed pairs,
+/// the samples that a chain of same pairs joins are one person.
+void calibrate_model(Model& model, const Dataset& data, const Target& target = {},
+                     const Execution& execution = {});
+
+/// The pairs of people that it takes to observe a rate. A threshold from fewer is extrapolated.
+double pairs_of_people_needed(double rate, std::optional<double> confidence = {});
+
+}  // namespace pvcore

@@ -1,0 +1,33 @@
+// From the highest impostor scores, and the people behind them, to a threshold for every rate.
+#pragma once
+
+#include "pvcore/error_rates.hpp"
+
+namespace pvcore {
+
+/// Stands for somebody who is no random draw from the population, such as an enrolled person.
+constexpr Index kFixedPerson = -1;
+/// The highest impostor scores are kept whole, up to this many. It bounds the memory at 24 MB.
+constexpr Index kMaxHighest = Index{1} << 20;
+
+struct Impostor {
+  double score;
+  IndexPair people;
+};
+
+struct Impostors {
+  std::vector<Impostor> highest;        ///< Descending.
+  std::vector<double> pairs_by_person;  ///< The number of different pairs that each is in.
+  Index n_pairs = 0;
+  Index n_pairs_of_people = 0;
+};
+
+/// `target`, with the rate and confidence of an earlier calibration where it has none.
+Target inheriting(Target target, const std::optional<Calibration>& earlier);
+
+/// `scores` may be a uniform sample of each class.
+Decision decide(const Roc& scores, const Impostors& impostors, const Target& target);
+/// From impostor scores alone. The target must have a rate, and the likelihood ratio is always 1.
+Decision decide(std::vector<double> scores, const Impostors& impostors, const Target& target);
+
+}  // namespace pvcore

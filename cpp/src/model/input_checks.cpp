@@ -1,0 +1,208 @@
+// Served samples against a model's training statistics.
+#include "pvcore/input_checks.hpp"
+
+#include <cmath>
+
+#include "base/checks.hpp"
+#include "base/loops.hpp"
+
+namespace pvcore {
+namespace {
+
+using Kind = InputProblem::Kind;
+
+constexpr Index kMinZeroWidth = 4;
+// A wrong scale or offset affects every row, so a few microseconds' worth of them will show it.
+constexpr Index kMaxValues = 1 << 16, kMinRows = 16;
+constexpr Index kMinBatch = 4;  // rows whose median is judged as a batch's
+constexpr double kUnitTolerance = 1e-3;  // of a length of 1, after rounding to half precision
+constexpr Index kNamedRows = 5;
+
+/// Rows of a table, or the two ends of each of some pairs.
+struct Input {
+  Samples samples;
+  const Span<const IndexPair>* pairs = nullptr;
+
+  Index size() const { return pairs ? 2 * pairs->size() : samples.rows(); }
+  /// Its number as the caller counts.
+  Index place(Index k) const { return pairs ? k / 2 : k; }
+  Index row(Index k) const {
+    if (!pairs) return k;
+    const Index row = k % 2 ? (*pairs)[k / 2].second : (*pairs)[k / 2].first;
+    require(row >= 0 && row < samples.rows(), "pair ", k / 2, " refers to row ", row, " of ",
+            samples.rows());
+    return row;
+  }
+  void note(Index k, std::vector<Index>& places) const {
+    if (places.empty() || places.back() != place(k)) places.push_back(place(k));
+  }
+  std::string name(const std::vector<Index>& places) const {
+    std::string text = std::string(pairs ? "pair" : "row") + (length(places) > 1 ? "s " : " ");
+    for (Index k = 0; k < std::min(length(places), kNamedRows); ++k) {
+      text += (k ? ", " : "") + std::to_string(places[k]);
+    }
+    const Index more = length(places) - kNamedRows;
+    return more > 0 ? text + " and " + std::to_string(more) + " more" : text;
+  }
+};
+
+template <class... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  stream.precision(3);
+  (stream << ... << parts);
+  return stream.str();
+}
+
+std::optional<InputProblem> zeros(const Input& input) {
+  if (input.size() > input.samples.rows() && !zeros({input.samples})) return {};
+  std::vector<Index> places;
+  for (Index k = 0; k < input.size(); ++k) {
+    if (is_zero_row(input.samples, input.row(k))) input.note(k, places);
+  }
+  if (places.empty()) return {};
+  return InputProblem{Kind::kZero, places,
+                      text("has a vector of all zeros in ", input.name(places),
+                           ", as from an extractor that failed. Such a vector matches nobody")};
+}
+
+struct Measured {
+  Index k;
+  double length, distance;
+};
+
+std::vector<Measured> measure(const Input& input, const TrainingStatistics& usual, bool rescale) {
+  const Index width = input.samples.cols();
+  const Index count = std::min(input.size(), std::max(kMinRows, kMaxValues / width));
+  std::vector<Measured> rows;
+  std::vector<double> x(width);
+  for (Index step = 0; step < count; ++step) {
+    const Index k = step * input.size() / count;
+    input.samples.copy_row(input.row(k), x.data());
+    const double size = std::sqrt(dot(x.data(), x.data(), width));
+    if (!(size > 0 && std::isfinite(size))) continue;
+    if (rescale) {
+      const double scale = usual.length.median / size;
+      for (double& value : x) value *= scale;
+    }
+    rows.push_back({k, size, std::sqrt(squared_distance(x.data(), usual.mean.data(), width))});
+  }
+  return rows;
+}
+
+struct Outliers {
+  double size;
+  std::vector<Index> places;  ///< Empty if it is the batch.
+};
+
+/// `excess` is the factor by which a size differs from the usual one.
+template <class Excess>
+std::optional<Outliers> outliers(const Input& input, const std::vector<Measured>& rows,
+                                 double Measured::* size, const UsualSize& usual,
+                                 const Excess& excess) {
+  if (usual.median == 0) return {};
+  if (length(rows) >= kMinBatch) {
+    std::vector<double> sizes;
+    for (const Measured& row : rows) sizes.push_back(row.*size);
+    const auto middle = sizes.begin() + length(sizes) / 2;
+    std::nth_element(sizes.begin(), middle, sizes.end());
+    if (excess(*middle / usual.median) > usual.batch_factor) return Outliers{*middle, {}};
+  }
+  Outliers found{0, {}};
+  for (const Measured& row : rows) {
+    if (excess(row.*size / usual.median) <= usual.row_factor) continue;
+    if (found.places.empty()) found.size = row.*size;
+    input.note(row.k, found.places);
+  }
+  return found.places.empty() ? std::nullopt : std::optional(found);
+}
+
+std::string where(const Input& input, const Outliers& found) {
+  return found.places.empty() ? "" : " in " + input.name(found.places);
+}
+
+std::optional<InputProblem> wrong_length(const Input& input, const std::vector<Measured>& rows,
+                                         const UsualSize& usual) {
+  const auto either_way = [](double ratio) { return std::max(ratio, 1 / ratio); };
+  auto found = outliers(input, rows, &Measured::length, usual, either_way);
+  // A length of exactly 1 is no accident, so it takes only a quarter of the evidence.
+  const bool normalised = std::all_of(rows.begin(), rows.end(), [](const Measured& row) {
+    return std::abs(row.length - 1) < kUnitTolerance;
+  });
+  if (normalised && input.samples.cols() >= kMinZeroWidth && usual.median > 0 &&
+      std::pow(either_way(usual.median), 4) > usual.batch_factor) {
+    found = Outliers{1, {}};
+  }
+  if (!found) return {};
+  const char* cause = normalised ? "They are normalised, and the training samples were not"
+                      : std::abs(usual.median - 1) < kUnitTolerance
+                          ? "The training samples were normalised: do the same to these"
+                          : "Scale them as the training samples were scaled";
+  return InputProblem{Kind::kLength, found->places,
+                      text("has vectors of length ", found->size, where(input, *found),
+                           ", but the model was trained on lengths near ", usual.median,
+                           ", so its scores and threshold do not hold. ", cause)};
+}
+
+std::optional<InputProblem> wrong_position(const Input& input, const std::vector<Measured>& rows,
+                                           const UsualSize& usual) {
+  const auto outward = [](double ratio) { return ratio; };
+  const auto found = outliers(input, rows, &Measured::distance, usual, outward);
+  if (!found) return {};
+  return InputProblem{
+      Kind::kPosition, found->places,
+      text("has vectors", where(input, *found), " that lie ", found->size / usual.median,
+           " times as far from the training mean as the training samples did, so the model's "
+           "scores and threshold do not hold. Check that the extractor, the centring and the "
+           "order of the columns are those of training")};
+}
+
+std::vector<InputProblem> problems_of(const Model& model, const Input& input) {
+  require(input.samples.cols() == model.n_features(), "the samples have ", input.samples.cols(),
+          " features, but the model expects ", model.n_features());
+  std::vector<InputProblem> problems;
+  if (auto problem = zeros(input)) problems.push_back(std::move(*problem));
+  if (!model.training) return problems;
+
+  const TrainingStatistics& usual = *model.training;
+  require(length(usual.mean) == model.n_features(), "the model has ", model.n_features(),
+          " features, but its training mean has ", usual.mean.size());
+  const bool any_scale = ignores_scale(model);
+  const std::vector<Measured> rows = measure(input, usual, any_scale);
+  if (rows.empty()) return problems;
+  auto problem = any_scale ? std::nullopt : wrong_length(input, rows, usual.length);
+  if (!problem) problem = wrong_position(input, rows, usual.distance);
+  if (problem) problems.push_back(std::move(*problem));
+  return problems;
+}
+
+}  // namespace
+
+bool is_zero_row(Samples samples, Index row) {
+  const Index width = samples.cols();
+  const auto all_zero = [&](const auto* table) {
+    return std::all_of(table + row * width, table + (row + 1) * width, [](auto x) { return x == 0; });
+  };
+  if (width < kMinZeroWidth) return false;
+  return samples.floats() ? all_zero(samples.floats()) : all_zero(samples.doubles());
+}
+
+bool ignores_scale(const Model& model) {
+  const auto is_linear = [](const Step& step) {
+    return std::holds_alternative<Columns>(step) || std::holds_alternative<Projection>(step);
+  };
+  return std::all_of(model.terms().begin(), model.terms().end(), [&](const Term& term) {
+    const auto step = std::find_if_not(term.map.begin(), term.map.end(), is_linear);
+    return step != term.map.end() && std::holds_alternative<UnitLength>(*step);
+  });
+}
+
+std::vector<InputProblem> input_problems(const Model& model, Samples samples) {
+  return problems_of(model, {samples});
+}
+
+std::vector<InputProblem> input_problems(const Model& model, const Pairs& pairs) {
+  return problems_of(model, {pairs.samples, &pairs.index});
+}
+
+}  // namespace pvcore

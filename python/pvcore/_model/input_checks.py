@@ -1,0 +1,101 @@
+"""Warnings about training samples that would spoil a fit, and served ones unlike them."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from .. import _core
+from .._base.arrays import Floats, Ints
+from .._base.warn import warn
+from .._data.labelled import LabelledData, PairData
+
+_NAMED = 5  # The rows or columns that a message names.
+
+
+class Warned:
+    """Gives one model's warning of each kind once, so that a server's log does not fill."""
+
+    def __init__(self) -> None:
+        self._given: set[Hashable] = set()
+
+    def once(self, problems: list[_core.InputProblem], name: str) -> None:
+        for problem in problems:
+            # A failed enrolment must not silence the warning of a failed query.
+            key = name if problem.kind == _core.InputKind.zero else "unlike training"
+            if key not in self._given:
+                warn(f"{name} {problem.message}")
+                self._given.add(key)
+
+
+def wild_rows(samples: Floats) -> Ints:
+    """The rows that are all zeros, or so far from the others that they would steer a fit."""
+    problems = _core.training_problems(samples)
+    return np.union1d(problems.zero_rows, problems.wild_rows)
+
+
+def attach_statistics(model: _core.Model, data: LabelledData) -> None:
+    """Let a model that was put together from parts know what it was trained on."""
+    _core.set_training(model, _core.training_statistics(data.dataset()))
+
+
+def warn_of_training_problems(
+    data: LabelledData, *, rows: bool = True, columns: bool = True
+) -> None:
+    """Name the zero rows and, if the learner is open to them, the `rows` and `columns` that rule."""
+    problems = _core.training_problems(data.samples)
+    if problems.spread == 0 and len(data.samples) > 1:
+        warn("Every column of X is constant, so nobody can be told apart. Check the extractor")
+        return
+    if len(problems.zero_rows):
+        warn(
+            f"X has a vector of all zeros in {_places(data, problems.zero_rows)}, as from an "
+            "extractor that failed. Drop it"
+        )
+    if rows and len(problems.wild_rows):
+        warn(
+            f"X has a vector far from all the others in {_places(data, problems.wild_rows)}, which "
+            "can dominate a fit. Look for a wrong scale or a code for missing values, or drop it"
+        )
+    if columns and len(problems.dominant_columns):
+        names = [repr(data.columns[j]) if data.columns else j for j in problems.dominant_columns]
+        warn(
+            f"X has nearly all its variance in {_listed('column', names)}, which drowns the other "
+            "features. Drop what is no feature, or bring the columns to one scale, as "
+            "Whitener(ridge=0) does"
+        )
+
+
+def side_by_side(
+    models: Sequence[_core.Model], columns: Sequence[slice], width: int
+) -> _core.TrainingStatistics | None:
+    """The statistics of whole samples, if the models' blocks of columns tile them."""
+    blocks = {part.indices(width)[:2]: _core.training_of(m) for m, part in zip(models, columns, strict=True)}
+    spans = sorted(blocks)
+    parts = [known for span in spans if (known := blocks[span]) is not None]
+    if len(parts) < len(spans) or [a for a, _ in spans] != [0, *(b for _, b in spans[:-1])]:
+        return None
+
+    def joined(sizes: list[_core.UsualSize]) -> _core.UsualSize:
+        return _core.UsualSize(
+            math.hypot(*(size.median for size in sizes)),
+            max(size.batch_factor for size in sizes),
+            max(size.row_factor for size in sizes),
+        )
+
+    return _core.TrainingStatistics(
+        np.concatenate([part.mean for part in parts]),
+        joined([part.length for part in parts]),
+        joined([part.distance for part in parts]),
+    )
+
+
+def _places(data: LabelledData, rows: Ints) -> str:
+    if isinstance(data, PairData):
+        return _listed("pair", np.flatnonzero(np.isin(data.index, rows).any(axis=1)).tolist())
+    return _listed("row", rows.tolist())
+
+
+def _listed(noun: str, items: Sequence[object]) -> str:
+    more = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
+    return f"{noun}{'s' * (len(items) > 1)} {', '.join(map(str, items[:_NAMED]))}{more}"
