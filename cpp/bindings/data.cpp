@@ -10,22 +10,19 @@ void fill_pair_gram(const Pairs& rows, const std::optional<Pairs>& cols, const K
   pair_gram(rows, cols ? *cols : rows, kernel, out, execution);
 }
 
-std::vector<IndexPair> rows_of(const Dataset& data, Span<const Index> keys) {
-  std::vector<IndexPair> rows;
-  for (const Index key : keys) rows.push_back(data.pair(key));
-  return rows;
-}
-
 }  // namespace
 
 void bind_data(py::module_& module) {
-  const py::keep_alive<0, 1> keeps_samples;
+  const py::keep_alive<1, 2> keeps_samples;
   py::class_<Dataset>(module, "Dataset")
-      .def_static("from_identities", &Dataset::from_identities, "samples"_a, "identities"_a,
-                  "cameras"_a = py::none(), keeps_samples, NoGil())
-      .def_static("from_pairs", &Dataset::from_pairs, keeps_samples, NoGil())
-      .def("sampled", &Dataset::sampled, keeps_samples, NoGil())
-      .def("rows_of", &rows_of)
+      .def(py::init([](Samples samples, Span<const Index> identities, Span<const Index> cameras) {
+             return without_gil([&] { return Dataset::from_identities(samples, identities, cameras); });
+           }),
+           "samples"_a, "identities"_a, "cameras"_a = py::none(), keeps_samples)
+      .def(py::init([](const Pairs& pairs, Span<const std::uint8_t> same) {
+             return without_gil([&] { return Dataset::from_pairs(pairs, same); });
+           }),
+           "pairs"_a, "same"_a, keeps_samples)
       .def_property_readonly("n_same", &Dataset::n_same)
       .def_property_readonly("n_different", &Dataset::n_different);
 

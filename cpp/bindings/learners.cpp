@@ -28,6 +28,18 @@ void bind_reports(py::module_& module) {
       .def_readonly("history", &Report::history);
 }
 
+// A Python function takes the rows of the samples to fit on.
+template <class Options>
+void set_prior_learner(Options& options, std::function<Model(std::vector<Index>)> fit) {
+  options.prior_model = [fit = std::move(fit)](const Dataset& data) { return fit(data.rows()); };
+}
+
+void bind_training(py::module_& module) {
+  py::class_<TrainingOptions>(module, "TrainingOptions")
+      .def(py::init<std::optional<bool>, std::optional<bool>, std::optional<Index>, std::uint32_t>(),
+           "blocks"_a, "early_stopping"_a, "max_pairs"_a, "seed"_a);
+}
+
 void bind_ladf(py::module_& module) {
   py::class_<DualSolution>(module, "DualSolution")
       .def(py::init<std::vector<Index>, std::vector<double>>())
@@ -46,21 +58,23 @@ void bind_ladf(py::module_& module) {
       .def_readwrite("rank", &LadfOptions::rank)
       .def_readwrite("tol", &LadfOptions::tol)
       .def_readwrite("max_iter", &LadfOptions::max_iter)
-      .def_readwrite("warm_start", &LadfOptions::warm_start);
+      .def_readwrite("warm_start", &LadfOptions::warm_start)
+      .def_readwrite("p_target", &LadfOptions::p_target)
+      .def_readwrite("training", &LadfOptions::training)
+      .def("set_prior_learner", &set_prior_learner<LadfOptions>);
   py::class_<LadfResult>(module, "LadfResult")
       .def_readonly("model", &LadfResult::model)
       .def_readonly("report", &LadfResult::report)
-      .def_readonly("dual", &LadfResult::dual);
+      .def_readonly("dual", &LadfResult::dual)
+      .def_readonly("support", &LadfResult::support);
   module.def("fit_ladf", &fit_ladf, "data"_a, "options"_a, "execution"_a, "progress"_a = py::none(),
              NoGil());
 }
 
 // Views are arguments, not options, so that their arrays are sure to outlive the call.
 ErmmlResult fit_ermml_with(const Dataset& data, ErmmlOptions options, const Execution& execution,
-                           const ProgressCallback& progress, std::optional<Privileged> privileged,
-                           std::optional<Dataset> validation) {
+                           const ProgressCallback& progress, std::optional<Privileged> privileged) {
   options.privileged = std::move(privileged);
-  options.validation = std::move(validation);
   return fit_ermml(data, options, execution, progress);
 }
 
@@ -76,13 +90,15 @@ void bind_ermml(py::module_& module) {
       .def_readwrite("adaptive_steps", &ErmmlOptions::adaptive_steps)
       .def_readwrite("tol", &ErmmlOptions::tol)
       .def_readwrite("max_iter", &ErmmlOptions::max_iter)
-      .def_readwrite("patience", &ErmmlOptions::patience);
+      .def_readwrite("patience", &ErmmlOptions::patience)
+      .def_readwrite("training", &ErmmlOptions::training)
+      .def("set_prior_learner", &set_prior_learner<ErmmlOptions>);
   py::class_<ErmmlResult>(module, "ErmmlResult")
       .def_readonly("model", &ErmmlResult::model)
       .def_readonly("report", &ErmmlResult::report)
       .def_readonly("privileged_matrix", &ErmmlResult::privileged_matrix);
   module.def("fit_ermml", &fit_ermml_with, "data"_a, "options"_a, "execution"_a,
-             "progress"_a = py::none(), "privileged"_a = py::none(), "validation"_a = py::none(),
+             "progress"_a = py::none(), "privileged"_a = py::none(),
              NoGil());
 }
 
@@ -104,6 +120,7 @@ void bind_whitener(py::module_& module) {
 
 void bind_learners(py::module_& module) {
   bind_reports(module);
+  bind_training(module);
   bind_ladf(module);
   bind_ermml(module);
   bind_whitener(module);

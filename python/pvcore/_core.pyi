@@ -35,14 +35,12 @@ def set_blas(name: str, capsules: Mapping[str, object]) -> None: ...
 # Data
 
 class Dataset:
-    @staticmethod
-    def from_identities(
-        samples: _Floats, identities: _Ints, cameras: _Ints | None = None
-    ) -> Dataset: ...
-    @staticmethod
-    def from_pairs(pairs: _Pairs, same: NDArray[np.uint8]) -> Dataset: ...
-    def sampled(self, max_pairs: int, seed: int, execution: _Execution) -> Dataset: ...
-    def rows_of(self, keys: _Ints) -> _Ints: ...
+    @overload
+    def __init__(
+        self, samples: _Floats, identities: _Ints, cameras: _Ints | None = None
+    ) -> None: ...
+    @overload
+    def __init__(self, pairs: _Pairs, same: NDArray[np.uint8]) -> None: ...
     @property
     def n_same(self) -> int: ...
     @property
@@ -303,6 +301,11 @@ class Report:
     gap: float
     history: _Doubles
 
+class TrainingOptions:
+    def __init__(
+        self, blocks: bool | None, early_stopping: bool | None, max_pairs: int | None, seed: int
+    ) -> None: ...
+
 class DualSolution:
     keys: _Ints
     coefficients: _Doubles
@@ -321,11 +324,15 @@ class LadfOptions:
     tol: float
     max_iter: int | None
     warm_start: DualSolution
+    p_target: float | None
+    training: TrainingOptions
+    def set_prior_learner(self, fit: Callable[[_Ints], Model], /) -> None: ...
 
 class LadfResult:
     model: Model
     report: Report
     dual: DualSolution
+    support: _Ints
 
 def fit_ladf(
     data: Dataset, options: LadfOptions, execution: _Execution, progress: _Progress = None
@@ -343,6 +350,8 @@ class ErmmlOptions:
     tol: float
     max_iter: int
     patience: int
+    training: TrainingOptions
+    def set_prior_learner(self, fit: Callable[[_Ints], Model], /) -> None: ...
 
 class ErmmlResult:
     model: Model
@@ -355,7 +364,6 @@ def fit_ermml(
     execution: _Execution,
     progress: _Progress = None,
     privileged: Privileged | None = None,
-    validation: Dataset | None = None,
 ) -> ErmmlResult: ...
 def fit_euclidean(data: Dataset, execution: _Execution) -> Model: ...
 def fit_cosine(data: Dataset, execution: _Execution) -> Model: ...

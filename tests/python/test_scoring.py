@@ -112,7 +112,7 @@ def test_auc_over_all_pairs_equals_that_of_the_listed_pairs(case, cameras):
 @pytest.mark.parametrize("n_people", [400, 4200])  # The larger set is scored in parts.
 def test_too_many_scores_are_sampled_fairly(n_people):
     X, y = crowd(range(n_people), 4, 0, 2)
-    data = _core.Dataset.from_identities(X, y.astype(np.int64))
+    data = _core.Dataset(X, y.astype(np.int64))
     with running() as execution:
         roc = _core.evaluate(euclidean(2)._model, data, execution, 20_000)
     assert len(roc.genuine) == pytest.approx(min(6 * n_people, 20_000), rel=0.03)

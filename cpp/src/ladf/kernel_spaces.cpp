@@ -133,6 +133,7 @@ class StreamedSpace final : public Space {
 }  // namespace
 
 std::unique_ptr<Space> quickest_space(const LadfProblem& problem) {
+  if (problem.prior_model) return std::make_unique<FeatureSpace>(problem);
   const auto m = static_cast<double>(problem.samples.rows());
   const auto d = static_cast<double>(problem.samples.cols());
   const auto n = static_cast<double>(problem.pairs.size());

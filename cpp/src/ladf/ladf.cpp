@@ -1,23 +1,42 @@
 #include "base/checks.hpp"
 #include "kernel/base_kernel.hpp"
-#include "ladf/problem.hpp"
+#include "ladf/on_blocks.hpp"
+#include "ladf/prior.hpp"
+#include "learners/metric.hpp"
 #include "pairs/moments.hpp"
+#include "solvers/training.hpp"
 
 namespace pvcore {
 namespace {
 
+// An average pair then starts five margins below a pair of equal samples.
 constexpr double kDefaultPrior = 5;
+// The loss then bends near a FAR of 1e-3, and enough impostors lie beyond for a block to see them.
+constexpr double kDefaultPTarget = 0.01;
+
+bool has_prior_model(const LadfOptions& options) {
+  return !std::holds_alternative<std::monostate>(options.prior_model);
+}
 
 void check_combination(const LadfOptions& options) {
   require(options.loss != Loss::kSquared, "LADF's loss must be hinge, log or smooth_hinge");
   if (options.kernel.type != KernelType::kLinear) {
     require(options.loss == Loss::kHinge, "a non-linear kernel needs loss hinge");
-    require(options.prior.value_or(0) == 0, "a non-linear kernel takes no prior");
+    require(options.prior.value_or(0) == 0 && !has_prior_model(options),
+            "a non-linear kernel takes no prior");
     require(!options.semidefinite, "a non-linear kernel takes no semidefinite constraint");
     require(!options.rank, "a non-linear kernel takes no rank");
   }
   require(!options.semidefinite || options.loss == Loss::kHinge || options.rank,
           "the semidefinite constraint needs loss hinge, or a rank (which implies the constraint)");
+  require(!options.prior || !has_prior_model(options), "give prior or prior_model, not both");
+  const TrainingOptions& training = options.training;
+  if (!training.blocks.value_or(false) && !training.early_stopping.value_or(false)) return;
+  require(training.blocks.value_or(true), "LADF's early_stopping trains on blocks");
+  require(options.kernel.type == KernelType::kLinear,
+          "blocks and early_stopping need the linear kernel");
+  require(!options.semidefinite || options.rank,
+          "blocks and early_stopping take the semidefinite constraint only as a rank");
 }
 
 void check(const LadfOptions& options) {
@@ -30,6 +49,8 @@ void check(const LadfOptions& options) {
   require(options.max_iter.value_or(1) >= 1, "max_iter must be at least 1, not ",
           options.max_iter.value_or(1));
   require(options.rank.value_or(1) >= 1, "rank must be at least 1, not ", options.rank.value_or(1));
+  require(options.p_target.value_or(0.5) > 0 && options.p_target.value_or(0.5) < 1,
+          "p_target must be above 0 and below 1, not ", options.p_target.value_or(0));
   check_kernel(options.kernel);
   check_combination(options);
 }
@@ -51,22 +72,82 @@ double suitable_gamma(const LadfProblem& problem) {
   return typical > 1e-200 ? 1 / typical : 1;
 }
 
+// The options with p_target turned into class weights for these data. The mean weight stays 1.
+LadfOptions weighted_for(const Dataset& data, LadfOptions options) {
+  const bool unweighted = options.same_weight == 1 && options.different_weight == 1;
+  if (!options.p_target && !(has_prior_model(options) && unweighted)) return options;
+  const double share = options.p_target.value_or(kDefaultPTarget);
+  const auto n_pairs = static_cast<double>(data.pairs().size());
+  options.same_weight *= share * n_pairs / static_cast<double>(data.n_same());
+  options.different_weight *= (1 - share) * n_pairs / static_cast<double>(data.n_different());
+  return options;
+}
+
+// None if the fit does not stop early.
+std::vector<Split> stopping_splits(const Dataset& data, const LadfOptions& options) {
+  const TrainingOptions& training = options.training;
+  const bool by_default = has_prior_model(options) && !options.max_iter && !options.rank &&
+                          !options.semidefinite && training.blocks.value_or(true);
+  if (!training.early_stopping.value_or(by_default)) return {};
+  std::vector<Split> splits = block_splits(data, training.seed);
+  if (splits.empty() && training.early_stopping) refuse_early_stopping(data.pairs());
+  return splits;
+}
+
+bool uses_blocks(const Dataset& data, const LadfOptions& options) {
+  const bool suits = options.loss != Loss::kHinge || (has_prior_model(options) && !options.semidefinite);
+  return options.training.blocks.value_or(suits && is_large(data, options.training));
+}
+
+LadfResult fit_on_blocks(const Dataset& data, const std::vector<Split>& splits,
+                         const LadfOptions& options, const Execution& execution,
+                         const ProgressCallback& progress) {
+  const auto begin = [&](const Dataset& part) {
+    const Dataset train = capped(part, options.training, execution);
+    return ladf_on_blocks(train, fitted_prior(options.prior_model, part),
+                          weighted_for(train, options), execution);
+  };
+  const Index max_steps = options.max_iter.value_or(default_block_steps(data.pairs()));
+  const BlockDescent descent = train_on_blocks(begin, data, splits, max_steps, execution, progress);
+  return {descent.model(), descent.report(), {}};
+}
+
+LadfResult fit_exactly(const Dataset& data, const LadfOptions& given, const Execution& execution,
+                       const ProgressCallback& progress) {
+  const Dataset train = capped(data, given.training, execution);
+  const LadfOptions options = weighted_for(train, given);
+  std::optional<QuadraticPrior> prior;
+  if (const auto model = fitted_prior(options.prior_model, data)) {
+    const Dataset pilot = bounded_sample(train, kPilotSamples, options.training.seed);
+    prior = quadratic_prior(*model, pilot, train.pairs(), options, execution);
+  }
+  const LadfProblem problem(train, options, execution, prior ? &*prior : nullptr);
+  const bool in_primal = options.loss != Loss::kHinge || options.rank;
+  LadfResult result = in_primal              ? fit_in_primal(problem, progress)
+                      : options.semidefinite ? fit_semidefinite(problem, progress)
+                                             : fit_in_dual(problem, progress);
+  result.model = problem.over_data(result.model);
+  for (const Index key : result.dual.keys) result.support.push_back(train.pair(key));
+  return result;
+}
+
 }  // namespace
 
 LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
-                         const Execution& ladf_execution)
+                         const Execution& ladf_execution, const QuadraticPrior* prior)
     : pairs(training_pairs(data)),
       options(ladf_options),
       execution(ladf_execution),
+      prior_model(prior),
+      n_features(data.samples().cols()),
       kernel(options.kernel) {
-  if (linear()) require_matrices(8, data.samples().cols(), kFewerFeatures, execution);
-  Centred about_mean = centred(pairs, data.samples());
+  if (linear() && !prior) require_matrices(8, n_features, kFewerFeatures, execution);
+  samples = features_of(data.samples(), pairs, prior, execution);
+  // A prior's features are centred already.
+  Centred about_mean = prior ? Centred{RowVec::Zero(samples.cols()), samples}
+                             : centred(pairs, data.samples());
   mean = std::move(about_mean.mean);
   sigma = mean_squared_distance(pairs, about_mean.rows, execution);
-  samples = std::move(about_mean.rows);
-  for (Index i = 0; i < samples.rows(); ++i) {
-    data.samples().copy_row(pairs.rows()[i], samples.row(i).data());
-  }
   prior_weight = linear() && sigma > 1e-100 ? options.prior.value_or(kDefaultPrior) / sigma : 0;
   if (options.auto_gamma && !linear()) kernel.gamma = suitable_gamma(*this);
 }
@@ -74,10 +155,14 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
 LadfResult fit_ladf(const Dataset& data, const LadfOptions& options, const Execution& execution,
                     const ProgressCallback& progress) {
   check(options);
-  const LadfProblem problem(data, options, execution);
-  if (options.loss != Loss::kHinge || options.rank) return fit_in_primal(problem, progress);
-  return options.semidefinite ? fit_semidefinite(problem, progress)
-                              : fit_in_dual(problem, progress);
+  training_pairs(data);
+  const std::vector<Split> splits = stopping_splits(data, options);
+  LadfResult result = !splits.empty() || uses_blocks(data, options)
+                          ? fit_on_blocks(data, splits, options, execution, progress)
+                          : fit_exactly(data, options, execution, progress);
+  // A loss weighted for a low FAR puts f = 0 there. The first threshold is the prior's kind instead.
+  if (has_prior_model(options)) result.model = with_first_threshold(result.model, data, execution);
+  return result;
 }
 
 }  // namespace pvcore

@@ -1,6 +1,7 @@
 #include "ladf/primal_problem.hpp"
 
 #include "base/checks.hpp"
+#include "ladf/prior.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 
@@ -12,6 +13,7 @@ PrimalProblem::PrimalProblem(const LadfProblem& problem)
                     ? Precision::kDouble
                     : suitable_precision(problem.pairs, problem.samples.cols(), problem.sigma)),
       problem_(problem),
+      pairs_(&problem.pairs),
       factored_(problem.options.rank.has_value()),
       d_(problem.samples.cols()),
       rows_(std::min(d_, problem.options.rank.value_or(d_))) {
@@ -23,6 +25,16 @@ PrimalProblem::PrimalProblem(const LadfProblem& problem)
   variances_ = pca.values.transpose().cwiseMax(0) / static_cast<double>(centred.rows());
   mean_ = problem.mean * axes_.transpose();
   form_.right = multiply(Layout::kABt, centred, axes_, execution);
+  prior_ = problem.prior();
+  // A distance is the same in any such frame.
+  if (problem.prior_model) prior_ = in_frame(prior_, problem.mean, axes_, execution);
+}
+
+void PrimalProblem::use(const PairSet& pairs, Mat samples) {
+  pairs_ = &pairs;
+  samples.rowwise() -= problem_.mean;
+  form_.right.resizeLike(samples);
+  map_rows(samples, axes_.transpose(), form_.right, problem_.execution, precision);
 }
 
 Weights PrimalProblem::learned(const Vec& x) const {
@@ -37,9 +49,9 @@ Weights PrimalProblem::learned(const Vec& x) const {
 double PrimalProblem::data_term(const Weights& weights, double bias, Weights& gradient,
                                 double& by_bias) const {
   const Execution& execution = problem_.execution;
-  weights.plus(Weights::distance(d_, problem_.prior_weight)).fill(form_, execution, precision);
+  weights.plus(prior_).fill(form_, execution, precision);
   form_.self.array() += bias / 2;
-  const double value = problem_.pairs.sweep(form_, loss, &near_, precision, execution);
+  const double value = pairs_->sweep(form_, loss, &near_, precision, execution);
   gradient = Weights::combination(form_.right, near_, execution, precision);
   by_bias = near_.degree.sum() / 2;
   return value;
@@ -67,8 +79,13 @@ double PrimalProblem::evaluate(const Vec& x, Vec& gradient) const {
 // The penalty gives 1. The data give the weighted sum of the loss's second derivatives, which is of
 // the order of the objective, times the variance of the entry of psi.
 Vec PrimalProblem::curvature(const Vec& x, double value) const {
-  const double data = value / (2 * loss.width);
-  Vec diagonal(x.size());
+  Vec guess = diagonal(x, value / (2 * loss.width), 1);
+  guess[x.size() - 1] += 1e-100;  // the bias has no penalty to keep its entry positive
+  return guess;
+}
+
+Vec PrimalProblem::diagonal(const Vec& x, double data, double penalty) const {
+  Vec entries(x.size());
   for (const Part which : {kA, kB}) {
     Vec penalty_share = Vec::Ones(rows_), data_share = variances_.head(rows_).transpose();
     if (factored_) {
@@ -77,11 +94,11 @@ Vec PrimalProblem::curvature(const Vec& x, double value) const {
       penalty_share.setConstant(std::max(squares.sum() / static_cast<double>(rows_), 1e-100));
       data_share.setConstant(squares.dot(variances_) / static_cast<double>(rows_));
     }
-    part(diagonal, which) = (data / 2 * data_share * variances_).colwise() + penalty_share;
+    part(entries, which) = (data / 2 * data_share * variances_).colwise() + penalty * penalty_share;
   }
-  diagonal.segment(2 * rows_ * d_, d_) = 1 + 2 * data * variances_.transpose().array();
-  diagonal[x.size() - 1] = data + 1e-100;
-  return diagonal;
+  entries.segment(2 * rows_ * d_, d_) = penalty + 2 * data * variances_.transpose().array();
+  entries[x.size() - 1] = data;
+  return entries;
 }
 
 Vec PrimalProblem::start() const {
@@ -92,6 +109,7 @@ Vec PrimalProblem::start() const {
   double& bias = x[x.size() - 1];
   bias = problem_.prior_weight * problem_.sigma / 2 +
          (loss.kind == Loss::kLog ? odds : std::tanh(odds));
+  if (problem_.prior_model) bias = problem_.prior_model->bias;
   if (!factored_) return x;
 
   // Zero factors are a saddle point. Start from the metric along which the loss falls fastest, made
@@ -113,9 +131,9 @@ Model PrimalProblem::model(const Vec& x) const {
                               multiply(Layout::kAB, matrix, axes_, problem_.execution),
                               problem_.execution);
   };
-  const Weights weights = learned(x);
-  return Weights{turned_back(weights.a), turned_back(weights.b), weights.c * axes_}
-      .plus(Weights::distance(d_, problem_.prior_weight))
+  const Weights weights = learned(x), prior = problem_.prior();
+  return Weights{turned_back(weights.a), turned_back(weights.b), (weights.c + prior_.c) * axes_}
+      .plus({prior.a, prior.b, RowVec::Zero(d_)})
       .model_about(problem_.mean, x[x.size() - 1]);
 }
 

@@ -18,6 +18,14 @@ class PrimalProblem final : public SmoothProblem {
   double evaluate(const Vec& x, Vec& gradient) const override;
   Vec curvature(const Vec& x, double value) const override;
 
+  /// The variance of f's derivative by each entry of x, roughly.
+  Vec sensitivity(const Vec& x) const { return diagonal(x, 1, 0); }
+  /// The sizes of the variable's four parts.
+  std::vector<Index> part_sizes() const { return {rows_ * d_, rows_ * d_, d_, 1}; }
+
+  /// Makes the data term run over other pairs, which must outlive its use, with these samples.
+  void use(const PairSet& pairs, Mat samples);
+
   Vec start() const;
   Model model(const Vec& x) const;
 
@@ -30,15 +38,19 @@ class PrimalProblem final : public SmoothProblem {
   auto part(Vector& x, Part which) const {
     return x.segment(which * rows_ * d_, rows_ * d_).template reshaped<Eigen::RowMajor>(rows_, d_);
   }
+  /// data * sensitivity + penalty * (the penalty's own curvature)
+  Vec diagonal(const Vec& x, double data, double penalty) const;
   Weights learned(const Vec& x) const;
   /// The data term, with its gradient by the weights and by the bias.
   double data_term(const Weights& weights, double bias, Weights& gradient, double& by_bias) const;
 
   const LadfProblem& problem_;
+  const PairSet* pairs_;
   bool factored_;
   Index d_, rows_;
   Mat axes_;
   RowVec variances_, mean_;
+  Weights prior_;  // along the axes, about the mean
   // Kept between evaluations for their memory. The samples are form_.right.
   mutable PairForm form_;
   mutable Neighbours near_;

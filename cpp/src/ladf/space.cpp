@@ -11,7 +11,7 @@ Weights learned_weights(const LadfProblem& problem, const DualSolution& dual) {
 }
 
 FeatureSpace::FeatureSpace(const LadfProblem& problem)
-    : FormSpace(problem), prior(Weights::distance(problem.samples.cols(), problem.prior_weight)) {
+    : FormSpace(problem), prior(problem.prior()) {
   form_.right = problem.samples;
 }
 

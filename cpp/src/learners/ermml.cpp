@@ -1,11 +1,19 @@
 #include "base/checks.hpp"
-#include "learners/ermml_problem.hpp"
+#include "learners/ermml_on_blocks.hpp"
 #include "learners/metric.hpp"
 #include "linalg/spectral.hpp"
-#include "pvcore/scoring.hpp"
+#include "model/mapped.hpp"
+#include "pairs/moments.hpp"
+#include "solvers/training.hpp"
 
 namespace pvcore {
 namespace {
+
+// A fifth of this many identities with two samples, or listed pairs of each class, can tell a good
+// step from a bad one.
+constexpr Index kAmplePeople = 50, kAmplePairs = 200;
+// With about as many features as rows, stopping early loses a little.
+constexpr Index kAmpleRowsPerFeature = 2;
 
 void check(const Dataset& data, const ErmmlOptions& options, const Execution& execution) {
   require(options.loss != Loss::kHinge, "ERMML's loss must be log, smooth_hinge or squared");
@@ -14,6 +22,8 @@ void check(const Dataset& data, const ErmmlOptions& options, const Execution& ex
   require_non_negative(options.tol, "tol");
   require(options.max_iter >= 1, "max_iter must be at least 1, not ", options.max_iter);
   require(options.patience >= 1, "patience must be at least 1, not ", options.patience);
+  require(options.adaptive_steps || !options.training.blocks.value_or(false),
+          "blocks need adaptive steps: Algorithm 1 takes all pairs");
   Index side = data.samples().cols();
   if (options.validation) {
     require(options.validation->samples().cols() == side, "validation has ",
@@ -39,7 +49,7 @@ class EarlyStopping {
       : problem_(problem), options_(options), execution_(execution) {}
 
   bool should_continue(const Progress& progress, const Vec& x) {
-    const double quality = held_out_quality(problem_.metric(x));
+    const double quality = held_out_quality(problem_.form_model(x), *options_.validation, execution_);
     if (quality > best_quality_) best_quality_ = quality, best_ = progress, best_x_ = x;
     exhausted_ = progress.iteration - best_.iteration >= options_.patience;
     return !exhausted_;
@@ -54,13 +64,6 @@ class EarlyStopping {
   }
 
  private:
-  double held_out_quality(const Mat& metric) const {
-    const Index d = metric.rows();
-    const Quadratic form{to_matrix(-2 * metric), to_matrix(2 * metric), std::vector<double>(d)};
-    const Model model(d, {{{Centre{to_vector(problem_.mean())}}, form}});
-    return evaluate(model, *options_.validation, execution_, 1 << 18).log_auc();
-  }
-
   const ErmmlProblem& problem_;
   const ErmmlOptions& options_;
   const Execution& execution_;
@@ -74,18 +77,41 @@ class EarlyStopping {
 // or has a sharp corner, and a small change in the objective no longer shows a minimum.
 bool badly_scaled(double sigma) { return sigma > 0 && (sigma < 1e-4 || sigma > 1e6); }
 
-}  // namespace
+// The factor L of the prior's metric L'L, if there is a prior.
+std::optional<Mat> prior_factor(const ErmmlOptions& options, const Dataset& data,
+                                const Execution& execution) {
+  const std::optional<Model> prior = fitted_prior(options.prior_model, data);
+  if (!prior) return {};
+  const Term& term = prior->terms()[0];
+  const auto is_affine = [](const Step& step) {
+    return !std::holds_alternative<UnitLength>(step) && !std::holds_alternative<KernelValues>(step);
+  };
+  require(prior->terms().size() == 1 && std::holds_alternative<Distance>(term.form) &&
+              term.weight > 0 && std::all_of(term.map.begin(), term.map.end(), is_affine),
+          "ERMML's prior must be a Mahalanobis metric of the features, as KISSME and XQDA give");
+  return linear_part(term.map, prior->n_features(), execution).transpose();
+}
 
-ErmmlResult fit_ermml(const Dataset& data, const ErmmlOptions& options, const Execution& execution,
-                      const ProgressCallback& progress) {
-  check(data, options, execution);
+ErmmlResult result_of(const ErmmlProblem& problem, const Vec& x, Report report, const Dataset& data,
+                      Precision precision, const Execution& execution) {
+  if (report.status != Status::kCancelled && badly_scaled(problem.sigma())) {
+    report.status = Status::kBadlyScaled;
+  }
+  const Mat factor = semidefinite_factor(problem.metric(x), execution, precision);
+  return {metric_model(problem.mean(), factor, data, execution), std::move(report),
+          to_matrix(problem.privileged_matrix(x))};
+}
+
+ErmmlResult fit_exactly(const Dataset& whole, const ErmmlOptions& options,
+                        const Execution& execution, const ProgressCallback& progress) {
+  const Dataset data = capped(whole, options.training, execution);
   const ErmmlProblem problem(data, options, execution);
   // Algorithm 1 is followed to the last digits, so it stays in double precision.
   const Precision precision =
       options.adaptive_steps ? suitable_precision(data.pairs(), problem.width(), problem.sigma())
                              : Precision::kDouble;
   EarlyStopping stopping(problem, options, execution);
-  Vec x = problem.start();
+  Vec x = problem.start(prior_factor(options, whole, execution));
   Report report = minimise_apg(
       problem, x,
       {options.accelerated, options.adaptive_steps, options.tol, options.max_iter, precision},
@@ -94,12 +120,68 @@ ErmmlResult fit_ermml(const Dataset& data, const ErmmlOptions& options, const Ex
         return !options.validation || stopping.should_continue(step, current);
       });
   stopping.rewind(x, report);
-  if (report.status != Status::kCancelled && badly_scaled(problem.sigma())) {
-    report.status = Status::kBadlyScaled;
+  return result_of(problem, x, std::move(report), data, precision, execution);
+}
+
+// Finds the best number of steps on the split, and takes that many on all the data.
+ErmmlResult refit_exactly(const Dataset& data, const Split& split, ErmmlOptions options,
+                          const Execution& execution, const ProgressCallback& progress) {
+  options.validation = split.test;
+  ErmmlResult trial = fit_exactly(split.train, options, execution, progress);
+  if (trial.report.status == Status::kCancelled) return trial;
+  options.validation.reset();
+  options.max_iter = std::max<Index>(trial.report.iterations, 1);
+  options.tol = 0;
+  ErmmlResult result = fit_exactly(data, options, execution, progress);
+  if (result.report.status == Status::kIterationLimit) result.report.status = trial.report.status;
+  return result;
+}
+
+ErmmlResult fit_on_blocks(const Dataset& data, std::vector<Split> splits,
+                          const ErmmlOptions& options, const Execution& execution,
+                          const ProgressCallback& progress) {
+  if (options.validation) splits = {{data, *options.validation}};
+  const auto begin = [&](const Dataset& part) {
+    const Dataset train = capped(part, options.training, execution);
+    auto problem = std::make_unique<ErmmlOnBlocks>(train, prior_factor(options, part, execution),
+                                                   options, execution);
+    return BlockDescent(std::move(problem), train, options.training.seed);
+  };
+  const bool has_limit = options.max_iter != ErmmlOptions().max_iter;
+  const Index max_steps = has_limit ? options.max_iter : default_block_steps(data.pairs());
+  const BlockDescent descent = train_on_blocks(begin, data, splits, max_steps, execution, progress);
+  const auto& problem = static_cast<const ErmmlOnBlocks&>(descent.problem());
+  return result_of(problem.pilot_problem(), descent.solution(), descent.report(), data,
+                   Precision::kDouble, execution);
+}
+
+bool stops_early_by_default(const Dataset& data, const ErmmlOptions& options) {
+  const ErmmlOptions defaults;
+  const PairSet& pairs = data.pairs();
+  const Index n_rows = pairs.is_listed() ? pairs.size() : length(pairs.rows());
+  return options.alpha == defaults.alpha && options.accelerated && options.adaptive_steps &&
+         options.tol == defaults.tol && options.max_iter == defaults.max_iter &&
+         n_rows >= kAmpleRowsPerFeature * data.samples().cols() &&
+         n_validation_units(pairs) >= (pairs.is_listed() ? kAmplePairs : kAmplePeople);
+}
+
+}  // namespace
+
+ErmmlResult fit_ermml(const Dataset& data, const ErmmlOptions& options, const Execution& execution,
+                      const ProgressCallback& progress) {
+  check(data, options, execution);
+  const PairSet& pairs = training_pairs(data);
+  const TrainingOptions& training = options.training;
+  const bool on_blocks = training.blocks.value_or(options.accelerated && options.adaptive_steps &&
+                                                  is_large(data, training));
+  std::vector<Split> splits;
+  if (!options.validation && training.early_stopping.value_or(stops_early_by_default(data, options))) {
+    splits = on_blocks ? block_splits(data, training.seed) : hold_out(data, 1, training.seed);
+    if (splits.empty() && training.early_stopping) refuse_early_stopping(pairs);
   }
-  const Mat factor = semidefinite_factor(problem.metric(x), execution, precision);
-  return {metric_model(problem.mean(), factor, data, execution), std::move(report),
-          to_matrix(problem.privileged_matrix(x))};
+  if (on_blocks) return fit_on_blocks(data, std::move(splits), options, execution, progress);
+  return splits.empty() ? fit_exactly(data, options, execution, progress)
+                        : refit_exactly(data, splits[0], options, execution, progress);
 }
 
 }  // namespace pvcore

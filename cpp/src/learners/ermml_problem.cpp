@@ -7,57 +7,118 @@
 
 namespace pvcore {
 namespace {
+double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
 
 // The fewer the pairs, the more readily P fits their noise. sigma is the privileged features'.
 double default_privileged_alpha(double sigma, Index n_pairs) {
   return std::max(1e-2, 100 / static_cast<double>(n_pairs)) * sigma * sigma;
 }
 
+// The largest mean of (x'Ux)^2 over the rows x, for |U| = 1, by the power method. The loss's
+// curvature by a matrix is in proportion to it. Few columns, uneven ones or rare values raise it.
+double stiffness(const Mat& rows, const Execution& execution) {
+  constexpr int kRounds = 3;  // the leading value stands well apart
+  Vec forms = Vec::Ones(rows.rows());
+  for (int round = 0; round < kRounds; ++round) {
+    const Mat u = multiply_symmetric(Layout::kAtB, rows, forms.asDiagonal() * rows, execution);
+    forms = row_forms(rows, u.normalized(), execution, Precision::kDouble);
+  }
+  return forms.squaredNorm() / static_cast<double>(rows.rows());
+}
+
 }  // namespace
 
 ErmmlProblem::ErmmlProblem(const Dataset& data, const ErmmlOptions& options,
                            const Execution& execution)
-    : pairs_(training_pairs(data)),
+    : samples_(data.samples()),
+      pairs_(&training_pairs(data)),
       execution_(execution),
-      loss_{options.loss, 1 / static_cast<double>(pairs_.n_same()),
-            1 / static_cast<double>(pairs_.n_different())},
-      penalties_in_projection_(options.adaptive_steps),
-      on_differences_(pairs_.is_listed() && pairs_.size() <= length(pairs_.rows())) {
-  Centred samples = centred(pairs_, data.samples());
+      loss_{options.loss, 1 / static_cast<double>(pairs_->n_same()),
+            1 / static_cast<double>(pairs_->n_different())},
+      penalties_in_projection_(options.adaptive_steps) {
+  Centred samples = centred(*pairs_, data.samples());
   mean_ = std::move(samples.mean);
   form_.right = std::move(samples.rows);
-  sigma_ = mean_squared_distance(pairs_, form_.right, execution);
+  sigma_ = mean_squared_distance(*pairs_, form_.right, execution);
   constant_ = options.offset * sigma_;
-  blocks_.push_back({0, width(), 0, -1, options.alpha, 1});
+  parts_.push_back({0, width(), 0, -1, options.alpha, 1});
   if (options.privileged) add_privileged(*options.privileged, options.adaptive_steps);
+  switch_to_differences();
+}
+
+void ErmmlProblem::use(const PairSet& pairs, double same_weight, double different_weight) {
+  pairs_ = &pairs;
+  loss_.same_weight = same_weight;
+  loss_.different_weight = different_weight;
+  form_.right.resize(length(pairs.rows()), width());
+  parts_[0].columns(form_.right) = gather(samples_, pairs.rows()).rowwise() - mean_;
+  if (parts_.size() > 1) {
+    parts_[1].columns(form_.right) =
+        privileged_scale_ * (gather(privileged_, pairs.rows()).rowwise() - privileged_mean_);
+  }
+  switch_to_differences();
+}
+
+void ErmmlProblem::switch_to_differences() {
+  on_differences_ = pairs_->is_listed() && pairs_->size() <= length(pairs_->rows());
   if (!on_differences_) return;
-  form_.right = differences(pairs_, form_.right);
-  for (Index key = 0; key < pairs_.size(); ++key) labels_.push_back(pairs_.label(key));
+  form_.right = differences(*pairs_, form_.right);
+  labels_.clear();
+  for (Index key = 0; key < pairs_->size(); ++key) labels_.push_back(pairs_->label(key));
 }
 
 // One step size must suit both matrices, so the privileged features may be given the spread of the
-// others. The variable is then P / scale^2, which leaves the problem as it was.
+// others, or less if P would then dictate the step. The variable is P / scale^2, which leaves the
+// problem as it was.
 void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
-  const Mat rows = centred(pairs_, privileged.samples).rows;
-  const double sigma = mean_squared_distance(pairs_, rows, execution_);
-  if (rescale && sigma > 1e-100 && sigma_ > 1e-100) privileged_scale_ = std::sqrt(sigma_ / sigma);
-  const double alpha = privileged.alpha.value_or(default_privileged_alpha(sigma, pairs_.size()));
+  privileged_ = privileged.samples;
+  const auto [mean, rows] = centred(*pairs_, privileged_);
+  privileged_mean_ = mean;
+  const double sigma = mean_squared_distance(*pairs_, rows, execution_);
+  if (rescale && sigma > 1e-100 && sigma_ > 1e-100) {
+    const double excess = stiffness(rows / std::sqrt(sigma), execution_) /
+                          stiffness(form_.right / std::sqrt(sigma_), execution_) / knob("KAPPA", 1);
+    if (getenv("TRACE")) fprintf(stderr, "excess %g ", excess);
+    privileged_scale_ = std::sqrt(sigma_ / sigma / std::sqrt(std::max(excess, 1.0)));
+  }
+  const double alpha = privileged.alpha.value_or(default_privileged_alpha(sigma, pairs_->size()));
   const double square = privileged_scale_ * privileged_scale_;
   const Index d = width();
-  blocks_.push_back({d, rows.cols(), d * d, 1, alpha * square * square, privileged.init / square});
+  parts_.push_back({d, rows.cols(), d * d, 1, alpha * square * square, privileged.init / square});
   form_.right.conservativeResize(Eigen::NoChange, d + rows.cols());
   form_.right.rightCols(rows.cols()) = privileged_scale_ * rows;
 }
 
-Vec ErmmlProblem::start() const {
-  Vec x = Vec::Zero(blocks_.back().offset + blocks_.back().side * blocks_.back().side);
-  for (const Block& block : blocks_) block.matrix(x).diagonal().setConstant(block.init);
+Vec ErmmlProblem::start(const std::optional<Mat>& factor) const {
+  Vec x = Vec::Zero(parts_.back().offset + parts_.back().side * parts_.back().side);
+  for (const Part& part : parts_) part.matrix(x).diagonal().setConstant(part.init);
+  if (!factor) return x;
+  const Mat mapped =
+      multiply(Layout::kABt, centred(*pairs_, samples_).rows, *factor, execution_);
+  const double spread = mean_squared_distance(*pairs_, mapped, execution_);
+  require(spread > 0 || sigma_ == 0, "the prior gives every pair a distance of zero");
+  if (spread > 0) {
+    parts_[0].matrix(x) =
+        sigma_ / spread * multiply_symmetric(Layout::kAtB, *factor, *factor, execution_);
+  }
   return x;
 }
 
+std::vector<Index> ErmmlProblem::part_sizes() const {
+  std::vector<Index> sizes;
+  for (const Part& part : parts_) sizes.push_back(part.side * part.side);
+  return sizes;
+}
+
+Model ErmmlProblem::form_model(const Vec& x) const {
+  const Mat m = metric(x);
+  const Quadratic form{to_matrix(-2 * m), to_matrix(2 * m), std::vector<double>(m.rows())};
+  return {m.rows(), {{{Centre{to_vector(mean_)}}, form}}};
+}
+
 Mat ErmmlProblem::privileged_matrix(const Vec& x) const {
-  if (blocks_.size() == 1) return {};
-  return privileged_scale_ * privileged_scale_ * blocks_[1].matrix(x);
+  if (parts_.size() == 1) return {};
+  return privileged_scale_ * privileged_scale_ * parts_[1].matrix(x);
 }
 
 double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) const {
@@ -66,35 +127,35 @@ double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) co
   const double loss = on_differences_ ? loss_over_differences(x, gradient, precision)
                                       : loss_over_samples(x, gradient, precision);
   if (penalties_in_projection_) return loss;
-  for (const Block& block : blocks_) {
-    if (gradient) block.matrix(*gradient) += block.alpha * block.matrix(x);
+  for (const Part& part : parts_) {
+    if (gradient) part.matrix(*gradient) += part.alpha * part.matrix(x);
   }
   return loss + penalties(x);
 }
 
 double ErmmlProblem::loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const {
   // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
-  for (const Block& block : blocks_) {
-    map_rows(block.columns(form_.right), -2 * block.sign * block.matrix(x),
-             block.columns(form_.left), execution_, precision);
+  for (const Part& part : parts_) {
+    map_rows(part.columns(form_.right), -2 * part.sign * part.matrix(x),
+             part.columns(form_.left), execution_, precision);
   }
   form_.self = (constant_ - row_dots(form_.left, form_.right, execution_).array()) / 2;
   const double loss =
-      pairs_.sweep(form_, loss_, gradient ? &near_ : nullptr, precision, execution_);
+      pairs_->sweep(form_, loss_, gradient ? &near_ : nullptr, precision, execution_);
   if (!gradient) return loss;
-  for (const Block& block : blocks_) {
-    block.matrix(*gradient) =
-        block.sign * difference_scatter(block.columns(form_.right), near_.degree,
-                                        block.columns(near_.sums), execution_, precision);
+  for (const Part& part : parts_) {
+    part.matrix(*gradient) =
+        part.sign * difference_scatter(part.columns(form_.right), near_.degree,
+                                        part.columns(near_.sums), execution_, precision);
   }
   return loss;
 }
 
 double ErmmlProblem::loss_over_differences(const Vec& x, Vec* gradient, Precision precision) const {
-  Vec values = Vec::Constant(pairs_.size(), constant_);
-  for (const Block& block : blocks_) {
+  Vec values = Vec::Constant(pairs_->size(), constant_);
+  for (const Part& part : parts_) {
     values +=
-        block.sign * row_forms(block.columns(form_.right), block.matrix(x), execution_, precision);
+        part.sign * row_forms(part.columns(form_.right), part.matrix(x), execution_, precision);
   }
   const double loss = loss_({values.data(), labels_.data(), values.size(), 0, 0});
   if (!gradient) return loss;
@@ -103,17 +164,17 @@ double ErmmlProblem::loss_over_differences(const Vec& x, Vec* gradient, Precisio
       form_.left.row(k) = values[k] * form_.right.row(k);
     }
   });
-  for (const Block& block : blocks_) {
-    block.matrix(*gradient) =
-        block.sign * multiply_symmetric(Layout::kAtB, block.columns(form_.right),
-                                        block.columns(form_.left), execution_, precision);
+  for (const Part& part : parts_) {
+    part.matrix(*gradient) =
+        part.sign * multiply_symmetric(Layout::kAtB, part.columns(form_.right),
+                                        part.columns(form_.left), execution_, precision);
   }
   return loss;
 }
 
 double ErmmlProblem::penalties(const Vec& x) const {
   double total = 0;
-  for (const Block& block : blocks_) total += block.alpha / 2 * block.matrix(x).squaredNorm();
+  for (const Part& part : parts_) total += part.alpha / 2 * part.matrix(x).squaredNorm();
   return total;
 }
 
@@ -122,11 +183,13 @@ double ErmmlProblem::penalty(const Vec& x) const {
 }
 
 void ErmmlProblem::project(Vec& x, double lipschitz, Precision precision) const {
-  for (const Block& block : blocks_) {
-    if (penalties_in_projection_) block.matrix(x) *= lipschitz / (lipschitz + block.alpha);
-    auto matrix = block.matrix(x);
-    clip_to_semidefinite(matrix, execution_, precision);
-  }
+  for (Index part = 0; part < length(parts_); ++part) project_part(x, part, lipschitz, precision);
+}
+
+void ErmmlProblem::project_part(Vec& x, Index part, double lipschitz, Precision precision) const {
+  auto matrix = parts_[part].matrix(x);
+  if (penalties_in_projection_) matrix *= lipschitz / (lipschitz + parts_[part].alpha);
+  clip_to_semidefinite(matrix, execution_, precision);
 }
 
 }  // namespace pvcore

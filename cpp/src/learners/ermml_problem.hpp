@@ -16,8 +16,19 @@ class ErmmlProblem final : public ProximalProblem {
   double penalty(const Vec& x) const override;
   void project(Vec& x, double lipschitz, Precision precision) const override;
 
-  Vec start() const;
-  Mat metric(const Vec& x) const { return blocks_[0].matrix(x); }
+  /// Makes the loss run over other pairs of the same tables, which must outlive its use, with this
+  /// weight on each pair of a class.
+  void use(const PairSet& pairs, double same_weight, double different_weight);
+
+  /// M is the identity or, scaled to the same mean distance, L'L for the `factor` L of a prior.
+  Vec start(const std::optional<Mat>& factor = {}) const;
+  /// The sizes of the variable's parts.
+  std::vector<Index> part_sizes() const;
+  /// project(), on one part.
+  void project_part(Vec& x, Index part, double lipschitz, Precision precision) const;
+  Mat metric(const Vec& x) const { return parts_[0].matrix(x); }
+  /// The score -D_M, without the cost of factoring M.
+  Model form_model(const Vec& x) const;
   Mat privileged_matrix(const Vec& x) const;
   const RowVec& mean() const { return mean_; }
   double sigma() const { return sigma_; }
@@ -25,7 +36,7 @@ class ErmmlProblem final : public ProximalProblem {
 
  private:
   // f gains sign * (x - y)' matrix (x - y), over some columns of the samples.
-  struct Block {
+  struct Part {
     Index column, side, offset;
     double sign, alpha, init;
 
@@ -35,26 +46,28 @@ class ErmmlProblem final : public ProximalProblem {
   };
 
   void add_privileged(const Privileged& privileged, bool rescale);
+  void switch_to_differences();
   // As smooth(), without the penalties.
   double loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const;
   double loss_over_differences(const Vec& x, Vec* gradient, Precision precision) const;
   double penalties(const Vec& x) const;
 
-  const PairSet& pairs_;
+  Samples samples_, privileged_;
+  const PairSet* pairs_;
   const Execution& execution_;
   PairLoss loss_;
   // Algorithm 1 steps along the penalties' gradient. Applying them in the projection instead keeps
   // a large one from shortening every step.
   bool penalties_in_projection_;
-  RowVec mean_;
+  RowVec mean_, privileged_mean_;
   // With no more pairs than samples, working on each pair's x - y takes fewer products.
-  bool on_differences_;
+  bool on_differences_ = false;
   std::vector<double> labels_;  // of those pairs
   // Kept between evaluations for their memory. The samples, or the differences, are form_.right.
   mutable PairForm form_;
   mutable Neighbours near_;
   double sigma_, constant_, privileged_scale_ = 1;
-  std::vector<Block> blocks_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace pvcore

@@ -5,12 +5,15 @@
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
+#include "pairs/blocks.hpp"
 #include "pairs/moments.hpp"
 
 namespace pvcore {
 namespace {
 
 constexpr Index kMaxSamples = (Index{1} << 31) - 1;  // so that m^2 pair keys fit 64 bits
+// To choose a pair, list it and sweep it.
+constexpr double kBytesPerListedPair = 160;
 
 struct Choice {
   std::vector<IndexPair> index;
@@ -113,6 +116,12 @@ Dataset Dataset::sampled(Index max_pairs, std::uint64_t seed, const Execution& e
   pairs_->require_same();
   pairs_->require_different();
   if (pairs_->size() <= max_pairs) return *this;
+
+  const bool list_fits = kBytesPerListedPair * static_cast<double>(max_pairs) <= budget_bytes(execution);
+  if (!pairs_->is_listed() && pairs_->groups().empty() && (max_pairs > kMaxListedPairs || !list_fits)) {
+    auto within = pairs_within_groups(*pairs_, max_pairs, seed);
+    if (within->n_same() > 0 && within->n_different() > 0) return {samples_, std::move(within)};
+  }
 
   const auto owned = pairs_->manageable_parts(seed);
   std::vector<const PairSet*> parts;

@@ -104,7 +104,7 @@ class SampleData(LabelledData):
         return self.y
 
     def dataset(self) -> _core.Dataset:
-        return _core.Dataset.from_identities(self.samples, self.y, self.cameras)
+        return _core.Dataset(self.samples, self.y, self.cameras)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,4 +130,4 @@ class PairData(LabelledData):
         return people
 
     def dataset(self) -> _core.Dataset:
-        return _core.Dataset.from_pairs((self.samples, self.index), self.y.view(np.uint8))
+        return _core.Dataset((self.samples, self.index), self.y.view(np.uint8))

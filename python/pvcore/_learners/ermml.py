@@ -1,20 +1,18 @@
 """ERMML (Yang et al., IJCAI 2016)."""
 
-from contextlib import suppress
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Floats, Ints
-from .._base.parameters import choice, flag, integer, number, seed
+from .._base.arrays import Floats
+from .._base.parameters import choice, integer, number
 from .._base.runtime import MEMORY_MB
-from .._base.warn import muted
 from .._data.intake import check_data
 from .._data.labelled import LabelledData
-from .hold_out import hold_out, is_ample
 from .iterative import Iterative
 from .metric import Metric
+from .prior import prior_learner
 
 _LOSSES = {name: loss for name, loss in _core.Loss.__members__.items() if name != "hinge"}
 
@@ -31,23 +29,31 @@ class ERMML(Metric, Iterative):
     loss : "log", "smooth_hinge" or "squared"
     alpha : float
         The penalty on M.
+    prior : estimator or fitted model, optional
+        A Mahalanobis metric, such as `XQDA()`, for M to start from instead of the identity. An
+        estimator is fitted on the same data.
     solver : "apg" or "gradient"
         Projected gradient descent, accelerated or plain.
     step : "adaptive" or "monotone"
         Whether the step may grow again after it has shrunk.
     early_stopping : "auto" or bool
         Find the best number of steps on a held-out fifth of the people, then refit on all. "auto"
-        does so if alpha, solver, step, tol and max_iter are left at their defaults, and X has
+        does so if alpha, solver, step, tol and max_iter have their default values, and X has
         twice as many rows as features, with 50 identities of two samples or 200 pairs of each
         class.
+    blocks : "auto" or bool
+        Let each step take the pairs within a random block of about 1,000 samples, so that its cost
+        does not grow with the data. `tol` then has no effect. "auto" does so beyond 8,192 samples
+        with identities, with the default solver and step.
     tol : float, optional
         End when the objective falls by less than this a step, over three steps; by default 0.001.
     max_iter : int, optional
-        By default 1,000.
+        By default 1,000 or, on blocks, three passes over the samples if that is more.
     max_pairs : int, optional
-        Train on at most this many pairs: positives, the nearest negatives and random ones.
+        Train on at most this many pairs: positives, the nearest negatives and random ones. Beyond
+        500,000, or what `memory_mb` can list, all pairs within random groups of people.
     random_state : int, RandomState or None
-        Seeds that choice, and the people held out.
+        Seeds that choice, the blocks and the people held out.
     n_threads : int, optional
         By default OpenMP's number.
     memory_mb : float
@@ -68,9 +74,11 @@ class ERMML(Metric, Iterative):
         loss: str = "log",
         *,
         alpha: float = 0.0,
+        prior: Any = None,
         solver: str = "apg",
         step: str = "adaptive",
         early_stopping: bool | str = "auto",
+        blocks: bool | str = "auto",
         tol: float | None = None,
         max_iter: int | None = None,
         max_pairs: int | None = None,
@@ -81,9 +89,11 @@ class ERMML(Metric, Iterative):
     ) -> None:
         self.loss = loss
         self.alpha = alpha
+        self.prior = prior
         self.solver = solver
         self.step = step
         self.early_stopping = early_stopping
+        self.blocks = blocks
         self.tol = tol
         self.max_iter = max_iter
         self.max_pairs = max_pairs
@@ -103,51 +113,21 @@ class ERMML(Metric, Iterative):
         options.alpha = number(self.alpha, "alpha")
         options.accelerated = choice(self.solver, "solver", {"apg": True, "gradient": False})
         options.adaptive_steps = choice(self.step, "step", {"adaptive": True, "monotone": False})
+        options.training = self._training()
         if self.tol is not None:
             options.tol = number(self.tol, "tol")
         if self.max_iter is not None:
             options.max_iter = integer(self.max_iter, "max_iter")
         return options
 
-    def _stopping_split(self, data: LabelledData) -> tuple[Ints, Ints] | None:
-        """The rows to train and to validate on, if the fit is to stop early."""
-        if not isinstance(self.early_stopping, str):
-            wanted = flag(self.early_stopping, "early_stopping")
-            return hold_out(data, seed(self.random_state)) if wanted else None
-        choice(self.early_stopping, "early_stopping", {"auto": 0, True: 0, False: 0})
-        settings = self.alpha, self.solver, self.step, self.tol, self.max_iter
-        if settings == (0, "apg", "adaptive", None, None) and is_ample(data):
-            random_state = seed(self.random_state)
-            with muted(), suppress(ValueError):
-                return hold_out(data, random_state)
-        return None
-
     def _privileged(self, table: Floats) -> _core.Privileged | None:
         return None
 
     def _fit(self, data: LabelledData) -> None:
-        options, trial = self._options(), None
-        if split := self._stopping_split(data):
-            train, test = split
-            trial = self._solve(data.take(train), options, data.take(test)).report
-            options.max_iter, options.tol = max(trial.iterations, 1), 0
-        result = self._solve(data, options)
-        status = result.report.status
-        if trial is not None and status != _core.Status.badly_scaled:
-            status = trial.status
-        self._finish(
-            result.model, data, result.report, status, privileged_matrix_=result.privileged_matrix
-        )
-
-    def _solve(
-        self,
-        data: LabelledData,
-        options: _core.ErmmlOptions,
-        held_out: LabelledData | None = None,
-    ) -> _core.ErmmlResult:
+        options = self._options()
+        if self.prior is not None:
+            options.set_prior_learner(prior_learner(self.prior, data))
         privileged = None if data.privileged is None else self._privileged(data.privileged)
-        stage = "" if held_out is None else " (early stopping)"
-        with self._running() as execution, self._progress(stage) as progress:
-            validation = None if held_out is None else held_out.dataset()
-            dataset = self._dataset(data, execution)
-            return _core.fit_ermml(dataset, options, execution, progress, privileged, validation)
+        with self._running() as execution, self._progress() as progress:
+            result = _core.fit_ermml(data.dataset(), options, execution, progress, privileged)
+        self._finish(result.model, data, result.report, privileged_matrix_=result.privileged_matrix)

@@ -1,4 +1,4 @@
-"""What the iterative learners share: a cap on pairs, a progress bar, and the solver's report."""
+"""What the iterative learners share: how they go through the data, a progress bar, and the solver's report."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,11 +9,16 @@ from tqdm import tqdm
 
 from .. import _core
 from .._base.arrays import Doubles
-from .._base.parameters import integer, seed
-from .._base.runtime import Execution
+from .._base.parameters import choice, flag, integer, seed
 from .._base.warn import warn
 from .._data.labelled import LabelledData
 from .._model.model import Model
+
+
+def _flag_or_auto(value: Any, name: str) -> bool | None:
+    if not isinstance(value, str):
+        return flag(value, name)
+    return choice(value, name, {"auto": None, True: True, False: False})
 
 
 class Iterative(Model):
@@ -25,6 +30,8 @@ class Iterative(Model):
         "history_",
     )
 
+    blocks: bool | str
+    early_stopping: bool | str
     max_pairs: int | None
     random_state: Any
     verbose: bool
@@ -33,18 +40,20 @@ class Iterative(Model):
     objective_: float
     history_: Doubles
 
-    def _dataset(self, data: LabelledData, execution: Execution) -> _core.Dataset:
-        if self.max_pairs is None:
-            return data.dataset()
-        max_pairs = integer(self.max_pairs, "max_pairs", least=2)
-        return data.dataset().sampled(max_pairs, seed(self.random_state), execution)
+    def _training(self) -> _core.TrainingOptions:
+        return _core.TrainingOptions(
+            _flag_or_auto(self.blocks, "blocks"),
+            _flag_or_auto(self.early_stopping, "early_stopping"),
+            None if self.max_pairs is None else integer(self.max_pairs, "max_pairs", least=2),
+            seed(self.random_state),
+        )
 
     @contextmanager
-    def _progress(self, stage: str = "") -> Iterator[Callable[[_core.Progress], bool] | None]:
+    def _progress(self) -> Iterator[Callable[[_core.Progress], bool] | None]:
         if not self.verbose:
             yield None
             return
-        with tqdm(desc=f"{type(self).__name__}{stage}", unit=" steps") as bar:
+        with tqdm(desc=type(self).__name__, unit=" steps") as bar:
 
             def show(progress: _core.Progress) -> bool:
                 bar.set_postfix(objective=f"{progress.objective:.6g}", refresh=False)
@@ -58,9 +67,9 @@ class Iterative(Model):
         model: _core.Model,
         data: LabelledData,
         report: _core.Report,
-        status: _core.Status,
         **fitted: Any,
     ) -> None:
+        status = report.status
         self._adopt(
             model,
             data,

@@ -15,6 +15,7 @@ from .._base.warn import warn
 from .._data.intake import check_data
 from .._data.labelled import LabelledData, PairData
 from .iterative import Iterative
+from .prior import is_estimator, prior_learner
 
 _MANY_SAME_PAIRS = 30_000  # Many become support pairs, and each step of SMO visits all of those.
 
@@ -29,9 +30,15 @@ class LADF(Iterative):
     ----------
     C : float
         The weight of the loss.
-    prior : "auto" or float
-        Shrinks f toward `-prior |x - y|^2 / sigma`, with sigma the training pairs' mean squared
-        distance. "auto" is 5, or 0 with a non-linear kernel.
+    prior : "auto", float, estimator or fitted model
+        A number shrinks f toward `-prior |x - y|^2 / sigma`, with sigma the training pairs' mean
+        squared distance. "auto" is 5, or 0 with a non-linear kernel. A model with a quadratic form,
+        such as `PLDA()` or a pipeline of `Whitener()` and `Cosine()`, is scaled to suit the loss,
+        and LADF learns a correction in that model's own features. An estimator is fitted on the
+        same data; a fitted model is used as it is (in a search, wrap it in `FrozenEstimator`).
+    p_target : "auto" or float
+        The same pairs' share of the loss; a small one aims at a low FAR. "auto" is 0.01 with
+        a model as prior and no class weights; otherwise it counts every pair alike.
     class_weight : None, "balanced" or dict
         Multiplies C for each class of pairs. A dict's keys are pair labels.
     kernel : "linear", "rbf", "poly" or "chi2"
@@ -45,17 +52,27 @@ class LADF(Iterative):
         Keep A negative and B positive semidefinite.
     rank : int, optional
         Learn A = A0 - MM' and B = B0 + NN', with this many columns.
+    early_stopping : "auto" or bool
+        Train on blocks, for the number of steps that does best on held-out people; it may be 0.
+        "auto" does so with a model as prior, unless there is a `max_iter`, a rank or a constraint,
+        or `blocks` is False.
+    blocks : "auto" or bool
+        Let each step take the pairs within a random block of about 1,000 samples, so that its cost
+        does not grow with the data. `tol` then has no effect. "auto" does so beyond 8,192 samples
+        with identities, for a smooth loss or a model as prior.
     tol : float
         The largest KKT violation for SMO, the relative duality gap with a constraint, and otherwise
         the relative decrease over ten steps.
     max_iter : int, optional
-        By default 10^7 steps of SMO, or 2,000 of another solver.
+        By default 10^7 steps of SMO, 2,000 of another exact solver, or 1,000 blocks (three passes
+        over the samples, if that is more).
     warm_start : bool
         Start from the last fit's dual solution, if that was over the same labelled pairs.
     max_pairs : int, optional
-        Train on at most this many pairs: positives, the nearest negatives and random ones.
+        Train on at most this many pairs: positives, the nearest negatives and random ones. Beyond
+        500,000, or what `memory_mb` can list, all pairs within random groups of people.
     random_state : int, RandomState or None
-        Seeds that choice.
+        Seeds that choice, the blocks and the people held out.
     n_threads : int, optional
         By default OpenMP's number.
     memory_mb : float
@@ -66,7 +83,8 @@ class LADF(Iterative):
     Attributes
     ----------
     A_, B_, c_, intercept_
-        With the linear kernel. They include the prior.
+        With the linear kernel. They include the prior, unless it scales samples to unit length:
+        then they do not exist.
     support_, dual_coef_, duality_gap_
         After a fit in the dual: the support pairs (two rows of X each or, for listed pairs, their
         numbers), label * alpha for each, and the primal less the dual objective.
@@ -91,7 +109,8 @@ class LADF(Iterative):
         self,
         C: float = 10.0,
         *,
-        prior: float | str | None = "auto",
+        prior: Any = "auto",
+        p_target: float | str | None = "auto",
         class_weight: Mapping[Any, float] | str | None = None,
         kernel: str = "linear",
         gamma: float | str | None = "auto",
@@ -100,6 +119,8 @@ class LADF(Iterative):
         loss: str = "hinge",
         constraint: str | None = None,
         rank: int | None = None,
+        early_stopping: bool | str = "auto",
+        blocks: bool | str = "auto",
         tol: float = 1e-3,
         max_iter: int | None = None,
         warm_start: bool = False,
@@ -111,6 +132,7 @@ class LADF(Iterative):
     ) -> None:
         self.C = C
         self.prior = prior
+        self.p_target = p_target
         self.class_weight = class_weight
         self.kernel = kernel
         self.gamma = gamma
@@ -119,6 +141,8 @@ class LADF(Iterative):
         self.loss = loss
         self.constraint = constraint
         self.rank = rank
+        self.early_stopping = early_stopping
+        self.blocks = blocks
         self.tol = tol
         self.max_iter = max_iter
         self.warm_start = warm_start
@@ -132,8 +156,9 @@ class LADF(Iterative):
         """Fit on samples and their identities, or on pairs and their labels."""
         options, data = self._options(), check_data(X, y, cameras)
         with self._running() as execution, self._progress() as progress:
-            dataset = self._dataset(data, execution)
-            options.different_weight, options.same_weight = self._class_weights(dataset)
+            dataset = data.dataset()
+            if is_estimator(self.prior):
+                options.set_prior_learner(prior_learner(self.prior, data))
             self._warn_if_slow(dataset)
             problem = self._fingerprint(data)
             if flag(self.warm_start, "warm_start") and problem and problem == self._dual_problem:
@@ -142,19 +167,27 @@ class LADF(Iterative):
         report, keys, dual = result.report, result.dual.keys, {}
         if not np.isnan(report.gap):
             dual = {
-                "support_": self._support(data, dataset, keys),
+                "support_": self._support(data, result),
                 "dual_coef_": result.dual.coefficients,
                 "duality_gap_": report.gap,
                 "_dual_keys": keys,
                 "_dual_problem": problem,
             }
-        self._finish(result.model, data, report, report.status, **dual)
+        self._finish(result.model, data, report, **dual)
         return self
 
     def _options(self) -> _core.LadfOptions:
         options = _core.LadfOptions()
         options.C = number(self.C, "C")
-        options.prior = number_or_auto(self.prior, "prior")
+        options.prior = None if is_estimator(self.prior) else number_or_auto(self.prior, "prior")
+        options.p_target = number_or_auto(self.p_target, "p_target")
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            if options.p_target is not None:
+                raise ValueError("class_weight='balanced' is p_target=0.5: give only one of them")
+            options.p_target = 0.5
+        else:
+            options.different_weight, options.same_weight = self._class_weights()
+        options.training = self._training()
         gamma = number_or_auto(self.gamma, "gamma")
         options.auto_gamma = gamma is None
         options.kernel = base_kernel(
@@ -171,16 +204,18 @@ class LADF(Iterative):
 
     def _warn_if_slow(self, dataset: _core.Dataset) -> None:
         unbounded_smo = self.loss == "hinge" and self.rank is None and self.max_iter is None
-        if unbounded_smo and dataset.n_same > _MANY_SAME_PAIRS:
+        on_blocks = self.blocks is True or self.early_stopping is True
+        on_blocks |= is_estimator(self.prior) and self.blocks == self.early_stopping == "auto"
+        n_same = dataset.n_same
+        if self.max_pairs is not None and n_same + dataset.n_different > self.max_pairs:
+            n_same = min(n_same, self.max_pairs // 2)
+        if unbounded_smo and not on_blocks and n_same > _MANY_SAME_PAIRS:
             remedy = "loss='smooth_hinge' or max_pairs" if self.kernel == "linear" else "max_pairs"
-            warn(f"With {dataset.n_same:,} same pairs SMO will be slow; {remedy} is far quicker")
+            warn(f"With {n_same:,} same pairs SMO will be slow; {remedy} is far quicker")
 
-    def _class_weights(self, dataset: _core.Dataset) -> tuple[float, float]:
+    def _class_weights(self) -> tuple[float, float]:
         """For different pairs, then for same pairs."""
         weights = {} if self.class_weight is None else self.class_weight
-        if isinstance(weights, str) and weights == "balanced":
-            half = (dataset.n_different + dataset.n_same) / 2
-            return half / dataset.n_different, half / dataset.n_same
         if isinstance(weights, Mapping) and (set(weights) <= {0, 1} or set(weights) <= {-1, 1}):
             different, same = weights.get(0, weights.get(-1, 1)), weights.get(1, 1)
             return number(different, "class_weight"), number(same, "class_weight")
@@ -208,42 +243,51 @@ class LADF(Iterative):
             digest.update(b"-" if part is None else np.ascontiguousarray(part).data)
         return digest.hexdigest()
 
-    def _support(self, data: LabelledData, dataset: _core.Dataset, keys: Ints) -> Ints:
+    def _support(self, data: LabelledData, result: _core.LadfResult) -> Ints:
         if not isinstance(data, PairData):
-            return dataset.rows_of(keys)
-        if dataset.n_same + dataset.n_different == len(data):
-            return keys
+            return result.support
+        if not self._is_sampled(data):
+            return result.dual.keys
         # The keys count the sampled pairs only. Repeats of a pair are interchangeable.
         weights = np.array([len(data.samples), 1])
         listed = data.index @ weights
         order = np.argsort(listed, kind="stable")
-        places: Ints = np.searchsorted(listed, dataset.rows_of(keys) @ weights, sorter=order)
+        places: Ints = np.searchsorted(listed, result.support @ weights, sorter=order)
         return order[places]
 
-    def _centred_form(self) -> tuple[_core.Quadratic, float, Doubles]:
-        """The model is weight * form(x - mean, y - mean) + bias."""
+    def _weights(self) -> tuple[Doubles, Doubles, Doubles, float]:
+        """A, B, c and b, by undoing the model's affine steps from the last to the first."""
         term, *others = self._model.terms
-        match term.form, term.map.steps, others:
-            case _core.Quadratic() as form, [_core.Centre(mean=mean)], []:
-                return form, term.weight, mean
-        raise AttributeError("A_, B_, c_ and intercept_ exist only with kernel='linear'")
+        if others or not isinstance(term.form, _core.Quadratic):
+            raise AttributeError("A_, B_, c_ and intercept_ exist only with kernel='linear'")
+        A, B, c = (term.weight * part for part in (term.form.a, term.form.b, term.form.c))
+        bias = self._model.bias
+        for step in reversed(term.map.steps):
+            match step:
+                case _core.Centre(mean=mean):
+                    shift = (A + B) @ mean
+                    c, bias = c - shift, bias + float((shift - 2 * c) @ mean)
+                case _core.Projection(components=P):
+                    A, B, c = P.T @ A @ P, P.T @ B @ P, c @ P
+                case _:
+                    raise AttributeError(
+                        "A_, B_, c_ and intercept_ exist only if the prior is a quadratic form of "
+                        "all the features as given, with no scaling to unit length"
+                    )
+        return A, B, c, bias
 
     @property
     def A_(self) -> Doubles:
-        form, weight, _ = self._centred_form()
-        return weight * form.a
+        return self._weights()[0]
 
     @property
     def B_(self) -> Doubles:
-        form, weight, _ = self._centred_form()
-        return weight * form.b
+        return self._weights()[1]
 
     @property
     def c_(self) -> Doubles:
-        form, weight, mean = self._centred_form()
-        return weight * (form.c - (form.a + form.b) @ mean)
+        return self._weights()[2]
 
     @property
     def intercept_(self) -> float:
-        form, weight, mean = self._centred_form()
-        return self._model.bias + weight * float(((form.a + form.b) @ mean - 2 * form.c) @ mean)
+        return self._weights()[3]

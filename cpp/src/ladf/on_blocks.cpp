@@ -1,0 +1,95 @@
+#include "ladf/on_blocks.hpp"
+
+#include <cstdlib>
+
+#include "base/checks.hpp"
+#include "ladf/primal_problem.hpp"
+#include "ladf/prior.hpp"
+#include "solvers/training.hpp"
+
+namespace pvcore {
+namespace {
+double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
+
+// A full step moves a typical score by this much. The losses bend over margins of about 1.
+#define kStep knob("LR", 0.1)
+// In Newton steps, by the guess at the curvature. Momentum is stable up to ten times as far.
+#define kMaxStepSize knob("CAP", 4)
+constexpr double kWorkMatrices = 40;
+
+// The primal problem of a pilot sample fixes the mean, the axes and the prior's scale. Each block
+// then takes the place of its pairs.
+class LadfOnBlocks final : public BlockProblem {
+ public:
+  LadfOnBlocks(const Dataset& data, const std::optional<Model>& prior_model,
+               const LadfOptions& options, const Execution& execution)
+      : options_(options),
+        pilot_(bounded_sample(data, kPilotSamples, options.training.seed)),
+        prior_(prior_model ? std::make_unique<QuadraticPrior>(quadratic_prior(
+                                 *prior_model, pilot_, data.pairs(), options, execution))
+                           : nullptr),
+        problem_(pilot_, options_, execution, prior_.get()),
+        primal_(problem_) {
+    require_matrices(kWorkMatrices, problem_.samples.cols(), kFewerFeatures, execution);
+    const auto factor = [](Index whole, Index part) {
+      return static_cast<double>(whole) / static_cast<double>(part);
+    };
+    weigh(factor(data.n_same(), pilot_.n_same()), factor(data.n_different(), pilot_.n_different()));
+    start_ = primal_.start();
+  }
+
+  Vec start() const override { return start_; }
+  std::vector<Index> part_sizes() const override { return primal_.part_sizes(); }
+  double max_step_size() const override { return kMaxStepSize; }
+
+  double evaluate(const BlockStream::Block& block, const Vec& x, Vec& gradient) override {
+    // A set that is its own block is its own pilot too.
+    if (&block.pairs != &pilot_.pairs()) {
+      primal_.use(block.pairs,
+                  features_of(pilot_.samples(), block.pairs, prior_.get(), problem_.execution));
+    }
+    weigh(block.same_factor, block.different_factor);
+    const double objective = primal_.evaluate(x, gradient);
+    // Averaged, because a block's own loss as its divisor would bias the gradient.
+    typical_objective_ = typical_objective_ > 0 ? 0.95 * typical_objective_ + 0.05 * objective : objective;
+    gradient.array() /= primal_.curvature(x, typical_objective_).array().pow(knob("PRE", 1));
+    return objective;
+  }
+
+  Vec lengths(const Vec& x, const Vec& gradient) const override {
+    const Vec squares = gradient.cwiseAbs2().cwiseProduct(primal_.sensitivity(x));
+    const std::vector<Index> sizes = part_sizes();
+    Vec out(sizes.size());
+    for (Index p = 0, first = 0; p < length(sizes); first += sizes[p++]) {
+      out[p] = std::sqrt(squares.segment(first, sizes[p]).sum()) / kStep;
+    }
+    out[0] /= knob("RA", 1); out[3] /= knob("RB", 1);
+    return out;
+  }
+
+  Model model(const Vec& x) const override { return problem_.over_data(primal_.model(x)); }
+
+ private:
+  void weigh(double same_factor, double different_factor) {
+    primal_.loss.same_weight = same_factor * problem_.cost(1);
+    primal_.loss.different_weight = different_factor * problem_.cost(-1);
+  }
+
+  LadfOptions options_;
+  Dataset pilot_;
+  std::unique_ptr<QuadraticPrior> prior_;
+  LadfProblem problem_;
+  PrimalProblem primal_;
+  Vec start_;
+  double typical_objective_ = 0;
+};
+
+}  // namespace
+
+BlockDescent ladf_on_blocks(const Dataset& data, const std::optional<Model>& prior_model,
+                            const LadfOptions& options, const Execution& execution) {
+  return {std::make_unique<LadfOnBlocks>(data, prior_model, options, execution), data,
+          options.training.seed};
+}
+
+}  // namespace pvcore

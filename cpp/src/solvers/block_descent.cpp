@@ -1,0 +1,80 @@
+#include "solvers/block_descent.hpp"
+
+#include <cmath>
+#include <cstdlib>
+
+#include "base/checks.hpp"
+
+namespace pvcore {
+namespace {
+double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
+
+// Both moments remember about ten steps. A whole part's length is not noisy, so the second needs no
+// longer memory, and a short one follows a gradient that falls a hundredfold early on.
+constexpr double kMomentDecay = 0.9;
+// Steps shorten as 1 / sqrt(1 + t / this), from a search to an average over the blocks' noise.
+#define kSearchSteps knob("T0", 100)
+// Step t has a weight of about t to this power in the average, which soon forgets the start.
+constexpr double kAveragingPower = 3;
+
+constexpr Index kMinSteps = 1000;
+constexpr Index kMinPasses = 3;  // so that the cost of a large set is linear in its samples
+
+}  // namespace
+
+BlockDescent::BlockDescent(std::unique_ptr<BlockProblem> problem, Dataset data, std::uint64_t seed)
+    : problem_(std::move(problem)),
+      data_(std::move(data)),
+      blocks_(data_.pairs(), seed),
+      x_(problem_->start()),
+      average_(x_),
+      momentum_(Vec::Zero(x_.size())),
+      squared_lengths_(Vec::Zero(length(problem_->part_sizes()))) {
+  report_.status = Status::kConverged;
+}
+
+const Report& BlockDescent::run(Index steps, const ProgressCallback& progress) {
+  if (steps == 0 && report_.history.empty()) {
+    report_.objective = problem_->evaluate(BlockStream(data_.pairs(), 0).next(), x_, gradient_);
+  }
+  while (report_.iterations < steps && report_.status == Status::kConverged) {
+    step();
+    if (progress && !progress({report_.iterations, report_.objective})) {
+      report_.status = Status::kCancelled;
+    }
+  }
+  return report_;
+}
+
+void BlockDescent::step() {
+  const double objective = problem_->evaluate(blocks_.next(), x_, gradient_);
+  const Vec squares = problem_->lengths(x_, gradient_).cwiseAbs2();
+  if (!std::isfinite(objective + squares.sum())) {
+    report_.status = Status::kBadlyScaled;
+    return;
+  }
+  const auto t = static_cast<double>(++report_.iterations);
+  momentum_ += (1 - kMomentDecay) * (gradient_ - momentum_);
+  squared_lengths_ += (1 - kMomentDecay) * (squares - squared_lengths_);
+  const double filled = 1 - std::pow(kMomentDecay, t);  // both moments started at zero
+
+  const std::vector<Index> sizes = problem_->part_sizes();
+  Vec step_sizes(sizes.size());
+  for (Index p = 0, first = 0; p < length(sizes); first += sizes[p++]) {
+    const double typical = std::sqrt(squared_lengths_[p] / filled * (1 + t / kSearchSteps));
+    step_sizes[p] = typical > 0 ? std::min(1 / typical, problem_->max_step_size()) : 0;
+    x_.segment(first, sizes[p]) -= step_sizes[p] / filled * momentum_.segment(first, sizes[p]);
+  }
+  problem_->after_step(x_, step_sizes, report_.iterations);
+
+  const double share = (kAveragingPower + 1) / (t + kAveragingPower);
+  average_ += share * (x_ - average_);
+  report_.objective = t == 1 ? objective : report_.objective + share * (objective - report_.objective);
+  report_.history.push_back(objective);
+}
+
+Index default_block_steps(const PairSet& pairs) {
+  return std::max(kMinSteps, kMinPasses * BlockStream::blocks_per_pass(pairs));
+}
+
+}  // namespace pvcore

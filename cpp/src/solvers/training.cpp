@@ -1,0 +1,92 @@
+#include "solvers/training.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "base/checks.hpp"
+#include "base/parallel.hpp"
+#include "pvcore/scoring.hpp"
+
+namespace pvcore {
+namespace {
+
+// Of each class. A few hundred impostors then lie beyond a FAR of 1e-3, where log_auc begins.
+constexpr Index kHeldOutScores = 1 << 18;
+// More held-out samples would make a check cost more than the steps between two checks.
+constexpr Index kHeldOutSamples = 4096;
+// Held-out people (listed pairs of each class count a tenth) beyond which another fold adds little.
+constexpr Index kEnoughPeople = 100, kPairsPerPerson = 10;
+constexpr Index kFolds = 5;
+
+// Quality moves with the logarithm of the steps, so checks come ever more seldom.
+constexpr Index kFirstCheck = 8;
+constexpr double kCheckGrowth = 1.5;
+constexpr Index kPatience = 3;  // checks
+// A smaller gain in log_auc is not worth the steps, or the risk of leaving the start.
+constexpr double kLeastGain = 5e-4;
+
+}  // namespace
+
+Dataset capped(const Dataset& data, const TrainingOptions& options, const Execution& execution) {
+  return options.max_pairs ? data.sampled(*options.max_pairs, options.seed, execution) : data;
+}
+
+bool is_large(const Dataset& data, const TrainingOptions& options) {
+  const PairSet& pairs = data.pairs();
+  if (options.max_pairs && *options.max_pairs <= kMaxListedPairs) return false;
+  return !pairs.is_listed() && length(pairs.rows()) > kMaxExactSamples;
+}
+
+std::optional<Model> fitted_prior(const PriorModel& prior, const Dataset& data) {
+  if (std::holds_alternative<std::monostate>(prior)) return {};
+  const auto* learner = std::get_if<Learner>(&prior);
+  const Model model = learner ? (*learner)(data) : std::get<Model>(prior);
+  require(model.n_features() == data.samples().cols(), "the prior takes ", model.n_features(),
+          " features, but X has ", data.samples().cols());
+  return model;
+}
+
+double held_out_quality(const Model& model, const Dataset& held_out, const Execution& execution) {
+  return evaluate(model, held_out, execution, kHeldOutScores).log_auc();
+}
+
+std::vector<Split> block_splits(const Dataset& data, std::uint32_t seed) {
+  const PairSet& pairs = data.pairs();
+  const Index enough = kEnoughPeople * (pairs.is_listed() ? kPairsPerPerson : 1);
+  const Index per_fold = std::max<Index>(n_validation_units(pairs) / kFolds, 1);
+  return hold_out(data, ceil_div(enough, per_fold), seed);
+}
+
+BlockDescent train_on_blocks(const std::function<BlockDescent(const Dataset&)>& begin,
+                             const Dataset& data, const std::vector<Split>& splits, Index max_steps,
+                             const Execution& execution, const ProgressCallback& progress) {
+  std::vector<BlockDescent> descents;
+  std::vector<Dataset> held_out;
+  for (const Split& split : splits) {
+    descents.push_back(begin(split.train));
+    held_out.push_back(bounded_sample(split.test, kHeldOutSamples, 0));
+  }
+  Index steps = 0, best_steps = max_steps;
+  double best_quality = -kInfinity;
+  for (Index misses = 0; misses < kPatience && !splits.empty();) {
+    double quality = 0;
+    for (Index s = 0; s < length(splits); ++s) {
+      const Status status = descents[s].run(steps, progress).status;
+      if (status != Status::kConverged) return std::move(descents[s]);
+      quality += held_out_quality(descents[s].model(), held_out[s], execution);
+    }
+    quality /= static_cast<double>(splits.size());
+    if (getenv("TRACE")) fprintf(stderr, "%d:%.2f ", int(steps), 100 * quality);
+    ++misses;
+    if (quality > best_quality + kLeastGain) best_quality = quality, best_steps = steps, misses = 0;
+    if (steps == max_steps) break;
+    const auto grown = static_cast<Index>(kCheckGrowth * static_cast<double>(steps));
+    steps = std::min(std::max(grown, steps + kFirstCheck), max_steps);
+  }
+  descents.clear();
+  BlockDescent descent = begin(data);
+  descent.run(best_steps, progress);
+  return descent;
+}
+
+}  // namespace pvcore
