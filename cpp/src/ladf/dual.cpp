@@ -5,12 +5,49 @@
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "kernel/base_kernel.hpp"
+#include "ladf/listed_space.hpp"
+#include "solvers/decomposition.hpp"
 
 namespace pvcore {
 namespace {
 
+// When to give up. Stiffness is the largest kernel value times the largest C: the most that one
+// variable can move a margin. SMO's steps grow with it, so a badly scaled problem is cut short.
+constexpr double kBadlyScaledStiffness = 1e7;
 constexpr Index kMaxSteps = 10'000'000, kMaxStepsBadlyScaled = 500'000;
-constexpr int kMaxStalls = 4;
+constexpr int kMaxStalls = 4;  // rounds in a row that improve neither the dual nor the violation
+
+// When kernel rows are in single precision, which halves the memory that a step reads.
+constexpr Index kMinPairsForSingle = 512;  // fewer are quick in double
+// Within these bounds, squares of kernel values and gradients neither overflow nor underflow.
+constexpr double kMinKernelForSingle = 1e-6, kMaxKernelForSingle = 1e12;
+constexpr double kMaxStiffnessForSingle = 1e4;   // keeps a margin's rounding error near 1e-3
+constexpr double kMinViolationForSingle = 1e-4;  // below it, rounding hides the violators
+
+// Shares of memory_mb. The rest is for the space.
+constexpr double kMatrixShare = 1.0 / 2, kCacheShare = 1.0 / 8;
+
+// Up to this many pairs all join the first working set, so that their kernel is computed once. The
+// limit is higher where pairs share few samples: most are then support pairs, and checks cost more.
+constexpr Index kMaxAtOnce = 2000, kMaxAtOnceUnshared = 12000;
+constexpr Index kUnsharedPairsPerSample = 4;
+// Otherwise a round admits, of each class, half as many violators as there are support pairs, so
+// the set can double; and at least this many, to repay the round's KKT check.
+constexpr Index kMinViolators = 1000;
+// In a full working set, a variable at a bound keeps its place if it is within this share of the
+// violation from violating.
+constexpr double kNearlyViolating = 0.1;
+
+// A round aims below the tolerance, to leave room for the rounding that the KKT check will find.
+constexpr double kTolShare = 0.8;
+// While pairs outside may still change the answer, it only cuts the violation to this share.
+constexpr double kViolationShare = 0.1;
+constexpr double kLeastTolInEpsilons = 100;  // the rounding that gradients gather over a round
+// It also ends after this many steps, so that a poor working set is soon replaced.
+constexpr Index kRoundSteps = 20'000, kRoundStepsPerVariable = 20;
+
+// A warm start whose classes balance to this share is left as it is, so variables stay at bounds.
+constexpr double kBalanced = 1 - 1e-12;
 
 bool by_key(const KeyedVariable& a, const KeyedVariable& b) { return a.key < b.key; }
 
@@ -41,7 +78,7 @@ DualSolution feasible_start(const LadfProblem& problem) {
   for (const auto [key, alpha] : alphas) {
     const double label = problem.pairs.label(key), share = balance / totals[label > 0];
     dual.keys.push_back(key);
-    dual.coefficients.push_back(label * alpha * (share < 1 - 1e-12 ? share : 1));
+    dual.coefficients.push_back(label * alpha * (share < kBalanced ? share : 1));
   }
   return dual;
 }
@@ -50,9 +87,9 @@ DualSolution feasible_start(const LadfProblem& problem) {
 void take_worst(std::vector<KeyedVariable>& candidates, Index count, double bias,
                 std::vector<KeyedVariable>& chosen) {
   const auto violation = [bias](const KeyedVariable& item) {
-    const double excess = item.variable.slope - bias;
-    return Ranked{item.is_free()             ? std::abs(excess)
-                  : item.variable.can_rise() ? excess
+    const double excess = item.variable.gradient - bias;
+    return Ranked{item.variable.is_free()             ? std::abs(excess)
+                  : item.variable.in_up() ? excess
                                              : -excess,
                   item.key};
   };
@@ -72,52 +109,52 @@ DualSolver::DualSolver(const LadfProblem& problem, Space& space)
       largest_cost_(std::max(problem.cost(1), problem.cost(-1))),
       double_rows_(problem, space.gram()),
       dual_(feasible_start(problem)) {
-  if (problem.pairs.size() > 512 && largest_kernel_ > 1e-6 && largest_kernel_ < 1e12 &&
-      largest_kernel_ * largest_cost_ <= 1e4) {
+  if (problem.pairs.size() > kMinPairsForSingle && largest_kernel_ > kMinKernelForSingle && largest_kernel_ < kMaxKernelForSingle &&
+      largest_kernel_ * largest_cost_ <= kMaxStiffnessForSingle) {
     single_rows_.emplace(problem, space.gram());
   }
 }
 
-bool DualSolver::badly_scaled() const { return largest_kernel_ * largest_cost_ > 1e7; }
+bool DualSolver::badly_scaled() const { return largest_kernel_ * largest_cost_ > kBadlyScaledStiffness; }
 
 Index DualSolver::capacity() const {
-  const double bytes = budget_bytes(problem_.execution) / 2;
+  const double bytes = kMatrixShare * budget_bytes(problem_.execution);
   return single_ ? single_rows_->capacity(bytes) : double_rows_.capacity(bytes);
 }
 
-// How many rising, and how many falling, variables at a bound may join the free ones. Few enough
-// pairs all join, so that their kernel is computed once.
-Index DualSolver::n_newcomers() const {
+// How many variables at a bound may join the free ones, from each of I_up and I_low. Together they
+// take at most half of the capacity.
+Index DualSolver::max_violators() const {
   const Index n = problem_.pairs.size();
-  const bool distinct_samples = !space_.gram() && 4 * problem_.samples.rows() > n;
-  if (n <= std::min<Index>(capacity(), distinct_samples ? 12000 : 2000)) return n;
-  return std::min(std::max<Index>(1000, length(dual_.keys) / 2), capacity() / 4);
+  const bool unshared = !space_.gram() && kUnsharedPairsPerSample * problem_.samples.rows() > n;
+  if (n <= std::min<Index>(capacity(), unshared ? kMaxAtOnceUnshared : kMaxAtOnce)) return n;
+  return std::min(std::max(kMinViolators, length(dual_.keys) / 2), capacity() / 4);
 }
 
-void DualSolver::review_all() { review_ = review(problem_, space_, dual_, n_newcomers()); }
+void DualSolver::check_all_pairs() { kkt_ = check_kkt(problem_, space_, dual_, max_violators()); }
 
 std::vector<KeyedVariable> DualSolver::next_working_set() const {
-  std::vector<KeyedVariable> free, rising, falling, chosen;
-  for (const auto* group : {&review_.support, &review_.outsiders}) {
+  std::vector<KeyedVariable> free, up, low, chosen;
+  for (const auto* group : {&kkt_.support, &kkt_.violators}) {
     for (const KeyedVariable& item : *group) {
-      (item.is_free() ? free : item.variable.can_rise() ? rising : falling).push_back(item);
+      (item.variable.is_free() ? free : item.variable.in_up() ? up : low).push_back(item);
     }
   }
-  if (length(free) + 2 * n_newcomers() > capacity()) {
+  if (length(free) + 2 * max_violators() > capacity()) {
     // Progress is slow while free variables wait outside, so their places go only to those that
     // violate the conditions or nearly do.
     const auto drop_settled = [&](std::vector<KeyedVariable>& items, double sign) {
       const auto settled = [&](const KeyedVariable& item) {
-        return sign * (item.variable.slope - review_.bias) < -0.1 * review_.violation;
+        return sign * (item.variable.gradient - kkt_.bias) < -kNearlyViolating * kkt_.violation;
       };
       items.erase(std::remove_if(items.begin(), items.end(), settled), items.end());
     };
-    drop_settled(rising, 1);
-    drop_settled(falling, -1);
+    drop_settled(up, 1);
+    drop_settled(low, -1);
   }
-  take_worst(rising, n_newcomers(), review_.bias, chosen);
-  take_worst(falling, n_newcomers(), review_.bias, chosen);
-  take_worst(free, capacity() - length(chosen), review_.bias, chosen);
+  take_worst(up, max_violators(), kkt_.bias, chosen);
+  take_worst(low, max_violators(), kkt_.bias, chosen);
+  take_worst(free, capacity() - length(chosen), kkt_.bias, chosen);
   std::sort(chosen.begin(), chosen.end(), by_key);
   return chosen;
 }
@@ -130,19 +167,22 @@ Index DualSolver::improve(WorkingRows<T>& rows, Buffer<T>& cache, double tol, In
   for (const auto& [key, variable] : working) keys.push_back(key), variables.push_back(variable);
   rows.assign(keys);
 
-  // While outsiders may still change the answer, an exact solution would be wasted.
   const bool complete = length(keys) == problem_.pairs.size();
   SmoOptions options;
-  options.tol = std::max(0.8 * tol, complete ? 0 : 0.1 * review_.violation);
-  options.tol = std::max(options.tol, 100 * std::numeric_limits<T>::epsilon() * 1.0);
-  options.max_steps = std::min(max_steps, 20'000 + 20 * length(keys));
-  options.cache_bytes = budget_bytes(problem_.execution) / 8;
-  options.restore_shrunk = complete || !space_.gram();
-  const Index steps = solve_smo(rows, variables, options, cache, problem_.execution);
+  options.tol = std::max(kTolShare * tol, complete ? 0 : kViolationShare * kkt_.violation);
+  options.tol = std::max(options.tol, kLeastTolInEpsilons * std::numeric_limits<T>::epsilon());
+  options.max_steps = std::min(max_steps, kRoundSteps + kRoundStepsPerVariable * length(keys));
+  options.cache_bytes = kCacheShare * budget_bytes(problem_.execution);
+  options.unshrink = complete || !space_.gram();
+  auto knob=[](const char*n,double d){return getenv(n)?atof(getenv(n)):d;};
+  const bool blocks = length(keys) > knob("MINB", 8000) && !complete;
+  if (blocks) options.max_steps = std::min<Index>(max_steps, knob("RS",20)*length(keys));
+  const Index steps = blocks ? solve_by_decomposition(rows, variables, options, cache, problem_.execution) : solve_smo(rows, variables, options, cache, problem_.execution);
+  if (getenv("V")) fprintf(stderr,"n %ld viol %g steps %ld cpu %.2f\n",length(keys),kkt_.violation,steps,clock()/1e6);
 
   for (Index k = 0; k < length(working); ++k) working[k].variable = variables[k];
   std::vector<KeyedVariable> all;
-  std::set_union(working.begin(), working.end(), review_.support.begin(), review_.support.end(),
+  std::set_union(working.begin(), working.end(), kkt_.support.begin(), kkt_.support.end(),
                  std::back_inserter(all), by_key);
   dual_ = {};
   for (const auto& [key, variable] : all) {
@@ -158,42 +198,42 @@ Report DualSolver::solve(double tol, std::optional<Index> max_steps,
   const Index limit = max_steps.value_or(badly_scaled() ? kMaxStepsBadlyScaled : kMaxSteps);
   Report report;
   single_ = single_rows_.has_value();
-  review_all();
-  double best_dual = review_.dual, least_violation = review_.violation;
+  check_all_pairs();
+  double best_dual = kkt_.dual, least_violation = kkt_.violation;
   int stalls = 0;
-  while (review_.violation > tol && report.iterations < limit && stalls < kMaxStalls) {
+  while (kkt_.violation > tol && report.iterations < limit && stalls < kMaxStalls) {
     const Index remaining = limit - report.iterations;
     report.iterations += single_ ? improve(*single_rows_, single_cache_, tol, remaining)
                                  : improve(double_rows_, double_cache_, tol, remaining);
-    review_all();
-    report.history.push_back(review_.primal);
-    if (progress && !progress({report.iterations, review_.primal})) {
+    check_all_pairs();
+    report.history.push_back(kkt_.primal);
+    if (progress && !progress({report.iterations, kkt_.primal})) {
       report.status = Status::kCancelled;
       break;
     }
-    const bool gained = review_.dual > best_dual || review_.violation < least_violation;
+    const bool gained = kkt_.dual > best_dual || kkt_.violation < least_violation;
     stalls = gained ? 0 : stalls + 1;
-    best_dual = std::max(best_dual, review_.dual);
-    least_violation = std::min(least_violation, review_.violation);
-    if (single_ && (!gained || review_.violation < 1e-4)) {
+    best_dual = std::max(best_dual, kkt_.dual);
+    least_violation = std::min(least_violation, kkt_.violation);
+    if (single_ && (!gained || kkt_.violation < kMinViolationForSingle)) {
       single_ = false;
       single_rows_.reset();
       single_cache_ = {};
     }
   }
-  if (review_.violation <= tol) {
+  if (kkt_.violation <= tol) {
     report.status = Status::kConverged;
   } else if (report.status != Status::kCancelled && badly_scaled()) {
     report.status = Status::kBadlyScaled;
   }
-  if (report.history.empty()) report.history.push_back(review_.primal);
-  report.objective = review_.primal;
-  report.gap = review_.primal - review_.dual;
+  if (report.history.empty()) report.history.push_back(kkt_.primal);
+  report.objective = kkt_.primal;
+  report.gap = kkt_.primal - kkt_.dual;
   return report;
 }
 
 LadfResult fit_in_dual(const LadfProblem& problem, const ProgressCallback& progress) {
-  const std::unique_ptr<Space> space = quickest_space(problem);
+  const std::unique_ptr<Space> space = problem.linear() && problem.pairs.is_listed() && problem.pairs.size() <= problem.samples.rows() && problem.samples.rows() > problem.samples.cols() ? listed_space(problem) : quickest_space(problem);
   DualSolver solver(problem, *space);
   Report report = solver.solve(problem.options.tol, problem.options.max_iter, progress);
   return {space->model(solver.solution(), solver.bias()), std::move(report), solver.solution()};

@@ -1,8 +1,9 @@
-// LADF's dual, solved exactly on any number of pairs: SMO on a working set, then a review of every
-// pair to choose the next set, until no pair violates the optimality conditions.
+// LADF's dual, solved exactly on any number of pairs by chunking (Osuna, Freund and Girosi, 1997):
+// SMO on a working set, then a KKT check of every pair to choose the next set, until none violates
+// the conditions.
 #pragma once
 
-#include "ladf/review.hpp"
+#include "ladf/kkt_check.hpp"
 #include "ladf/working_rows.hpp"
 
 namespace pvcore {
@@ -16,14 +17,14 @@ class DualSolver {
   Report solve(double tol, std::optional<Index> max_steps, const ProgressCallback& progress);
 
   const DualSolution& solution() const { return dual_; }
-  double bias() const { return review_.bias; }
+  double bias() const { return kkt_.bias; }
   /// The kernel's values dwarf 1 / C, which can make SMO crawl.
   bool badly_scaled() const;
 
  private:
   Index capacity() const;
-  Index n_newcomers() const;
-  void review_all();
+  Index max_violators() const;
+  void check_all_pairs();
   std::vector<KeyedVariable> next_working_set() const;
   template <class T>
   Index improve(WorkingRows<T>& rows, Buffer<T>& cache, double tol, Index max_steps);
@@ -31,14 +32,14 @@ class DualSolver {
   const LadfProblem& problem_;
   Space& space_;
   double largest_kernel_, largest_cost_;
-  // Single-precision rows are safe, since each review removes the error that they left.
+  // Single-precision rows are safe, since each KKT check removes the error that they left.
   bool single_ = false;
   std::optional<WorkingRows<float>> single_rows_;
   WorkingRows<double> double_rows_;
   Buffer<float> single_cache_;
   Buffer<double> double_cache_;
   DualSolution dual_;
-  Review review_{};
+  KktCheck kkt_{};
 };
 
 }  // namespace pvcore

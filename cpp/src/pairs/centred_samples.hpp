@@ -22,6 +22,8 @@ class CentredSamples {
   void copy_row(Index i, double* out) const;
   /// out += weight * row i
   void add_row(Index i, double weight, double* out) const;
+  /// Starts to bring a row into the cache.
+  void prefetch(Index i) const;
   Mat copy(Range rows, const Execution& execution) const;
 
  private:

@@ -8,10 +8,14 @@
 namespace pvcore {
 namespace {
 
+// Samples are read out of order, so each is asked for this many turns early.
+constexpr Index kReadAhead = 4;
+
 // Over the pairs within a group of n samples whose sum is s, (x - y)(x - y)' adds up to
 // n sum(x x') - s s'. S+ and S- are signed sums of that over the groups of four partitions:
 //   same pairs      = those of a person - those of a person in one camera
 //   different pairs = all - those in one camera - same pairs
+// A set that pairs samples only within its own groups splits each partition by those.
 struct Partition {
   Groups groups;
   RowVec weights;  ///< Of a pair within a group, in each wanted moment.
@@ -33,7 +37,11 @@ Mat products_of_sums(const Groups& groups, const CentredSamples& samples,
   }
   const auto sum_of_group = [&](Index g, double* out) {
     std::fill_n(out, samples.cols(), 0.0);
-    for (const Index i : members[with_pairs[g]]) samples.add_row(i, 1, out);
+    const Span<const Index> own = members[with_pairs[g]];
+    for (Index k = 0; k < own.size(); ++k) {
+      if (k + kReadAhead < own.size()) samples.prefetch(own[k + kReadAhead]);
+      samples.add_row(own[k], 1, out);
+    }
   };
   return sum_outer_products(
       {length(with_pairs), samples.cols(), sum_of_group, samples.rows() / groups.count()},
@@ -61,7 +69,10 @@ std::vector<Mat> products_of_samples(const RowVec& everybody,
     weights.middleRows(row, members[group].size()).rowwise() = weight;
     row += members[group].size();
   }
-  const auto sample = [&](Index i, double* out) { samples.copy_row(members.all()[i], out); };
+  const auto sample = [&](Index i, double* out) {
+    if (i + kReadAhead < m) samples.prefetch(members.all()[i + kReadAhead]);
+    samples.copy_row(members.all()[i], out);
+  };
   return sum_outer_products({m, samples.cols(), sample}, weights, execution);
 }
 
@@ -79,17 +90,26 @@ std::vector<Mat> moments_by_identity(const PairSet& pairs, const CentredSamples&
   const RowVec same = mean_over(Moment::kSame, pairs.n_same()) - different;
 
   std::vector<Partition> partitions;
+  RowVec everybody = mean_over(Moment::kCovariance, samples.rows());
+  if (pairs.groups().empty()) {
+    // All the samples need no partition: they are centred, so their s is zero.
+    everybody += static_cast<double>(samples.rows()) * different;
+  } else {
+    partitions.push_back({Groups::by(pairs.groups()), different});
+  }
   if (!same.isZero(0)) {
-    partitions.push_back({Groups::by(pairs.identities()), same});
+    const auto by = [&](Span<const Index> labels) {
+      return pairs.groups().empty() ? Groups::by(labels)
+                                    : Groups::by(labels).split_by(partitions[0].groups);
+    };
+    Groups people = by(pairs.identities());
     if (!pairs.cameras().empty()) {
-      Groups cameras = Groups::by(pairs.cameras());
-      partitions.push_back({partitions[0].groups.split_by(cameras), -same});
+      Groups cameras = by(pairs.cameras());
+      partitions.push_back({people.split_by(cameras), -same});
       if (!different.isZero(0)) partitions.push_back({std::move(cameras), -different});
     }
+    partitions.push_back({std::move(people), same});
   }
-  // The group of all samples needs no partition: they are centred, so its s is zero.
-  const RowVec everybody = mean_over(Moment::kCovariance, samples.rows()) +
-                           static_cast<double>(samples.rows()) * different;
   std::vector<Mat> moments = products_of_samples(everybody, partitions, samples, execution);
   for (const Partition& partition : partitions) {
     if (partition.groups.n_pairs() == 0) continue;

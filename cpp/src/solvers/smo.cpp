@@ -10,7 +10,11 @@
 namespace pvcore {
 namespace {
 
-constexpr Index kShrinkEvery = 500;  // steps
+// Steps between attempts to shrink. One costs about as much as a few steps.
+constexpr Index kShrinkEvery = 500;
+// Shrinking empties the row cache, which pays only if it keeps no more than this share.
+constexpr double kMaxShareKept = 0.75;
+constexpr Index kPollEvery = 64;  // steps
 
 template <class T>
 class Smo {
@@ -31,8 +35,8 @@ class Smo {
       std::iota(all.begin(), all.end(), 0);
       activate(std::move(all));
       optimise_active();
-      shrunk = options_.restore_shrunk && active_.size() < variables_.size();
-      if (shrunk) restore_slopes(start);
+      shrunk = options_.unshrink && active_.size() < variables_.size();
+      if (shrunk) reconstruct_gradient(start);
     }
     return steps_;
   }
@@ -43,104 +47,90 @@ class Smo {
   SmoVariable& variable(Index position) { return variables_[active_[position]]; }
 
   SmoArrays<T> arrays() {
-    return {slope_.data(), rise_mask_.data(), fall_mask_.data(), diagonal_.data(), length(active_)};
+    return {gradient_.data(), up_mask_.data(), low_mask_.data(), diagonal_.data(), length(active_)};
   }
 
   void activate(Variables active) {
     active_ = std::move(active);
-    for (auto* array : {&slope_, &rise_mask_, &fall_mask_, &diagonal_})
+    for (auto* array : {&gradient_, &up_mask_, &low_mask_, &diagonal_})
       array->resize(active_.size());
     for (Index k = 0; k < length(active_); ++k) {
-      slope_[k] = static_cast<T>(variable(k).slope);
+      gradient_[k] = static_cast<T>(variable(k).gradient);
       diagonal_[k] = kernel_.diagonal(active_[k]);
       set_masks(k);
     }
     const T largest = *std::max_element(diagonal_.begin(), diagonal_.end());
-    flat_ = std::max(largest * std::numeric_limits<T>::epsilon(), T{1e-30f});
+    tau_ = std::max(largest * std::numeric_limits<T>::epsilon(), T{1e-30f});
     cache_.select(active_);
   }
 
   void set_masks(Index k) {
-    rise_mask_[k] = variable(k).can_rise() ? 0 : -kInfinite;
-    fall_mask_[k] = variable(k).can_fall() ? 0 : kInfinite;
+    up_mask_[k] = variable(k).in_up() ? 0 : -kInfinite;
+    low_mask_[k] = variable(k).in_low() ? 0 : kInfinite;
   }
 
-  Index steepest_rising() {
-    return update_and_choose_rising(arrays(), T{0}, diagonal_.data(), diagonal_.data());
+  Index select_i() {
+    return update_and_select_i(arrays(), T{0}, diagonal_.data(), diagonal_.data());
   }
 
   void optimise_active() {
-    for (Index i = steepest_rising(); i >= 0 && steps_ < options_.max_steps;) {
+    for (Index i = select_i(); i >= 0 && steps_ < options_.max_steps;) {
       const T* row_i = cache_.row(active_[i]);
-      const auto [j, violation] = choose_falling(arrays(), i, row_i, flat_);
+      const auto [j, violation] = select_j(arrays(), i, row_i, tau_);
       if (j < 0 || violation <= options_.tol) break;
       const auto step = static_cast<T>(move(i, j, row_i[j]));
-      i = update_and_choose_rising(arrays(), step, row_i, cache_.row(active_[j]));
-      if (++steps_ % 64 == 0) poll(execution_);
-      if (steps_ % kShrinkEvery == 0 && shrink()) i = steepest_rising();
+      i = update_and_select_i(arrays(), step, row_i, cache_.row(active_[j]));
+      if (++steps_ % kPollEvery == 0) poll(execution_);
+      if (steps_ % kShrinkEvery == 0 && shrink()) i = select_i();
     }
   }
 
   // Raises i and lowers j by the best amount that their bounds allow, and returns that amount.
   double move(Index i, Index j, T kernel_ij) {
-    SmoVariable &rising = variable(i), &falling = variable(j);
-    const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * kernel_ij, flat_);
-    const double headroom = rising.upper - rising.value, legroom = falling.value - falling.lower;
-    const double step = std::min({(slope_[i] - slope_[j]) / curvature, headroom, legroom});
-    rising.value = step == headroom ? rising.upper : rising.value + step;
-    falling.value = step == legroom ? falling.lower : falling.value - step;
+    SmoVariable &up = variable(i), &low = variable(j);
+    const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * kernel_ij, tau_);
+    const double room_up = up.upper - up.value, room_down = low.value - low.lower;
+    const double step = std::min({(gradient_[i] - gradient_[j]) / curvature, room_up, room_down});
+    up.value = step == room_up ? up.upper : up.value + step;
+    low.value = step == room_down ? low.lower : low.value - step;
     set_masks(i);
     set_masks(j);
     return step;
   }
 
-  // Sets aside variables at a bound that no partner could move, once there are enough of them to
-  // repay the loss of the cached rows.
+  // Sets aside variables at a bound that no partner could move.
   bool shrink() {
-    T highest = -kInfinite, lowest = kInfinite;
+    T max_up = -kInfinite, min_low = kInfinite;
     for (Index k = 0; k < length(active_); ++k) {
-      highest = std::max(highest, slope_[k] + rise_mask_[k]);
-      lowest = std::min(lowest, slope_[k] + fall_mask_[k]);
+      max_up = std::max(max_up, gradient_[k] + up_mask_[k]);
+      min_low = std::min(min_low, gradient_[k] + low_mask_[k]);
     }
     Variables kept;
     for (Index k = 0; k < length(active_); ++k) {
-      variable(k).slope = slope_[k];
-      if (slope_[k] + rise_mask_[k] >= lowest || slope_[k] + fall_mask_[k] <= highest) {
+      variable(k).gradient = gradient_[k];
+      if (gradient_[k] + up_mask_[k] >= min_low || gradient_[k] + low_mask_[k] <= max_up) {
         kept.push_back(active_[k]);
       }
     }
-    if (kept.empty() || 4 * kept.size() > 3 * active_.size()) return false;
+    if (kept.empty() || length(kept) > kMaxShareKept * static_cast<double>(active_.size())) return false;
     activate(std::move(kept));
     return true;
   }
 
-  // The slope of a variable that was set aside is its slope at the start, less K (x - x_start).
-  void restore_slopes(const std::vector<SmoVariable>& start) {
-    const Index n = length(variables_);
-    Variables aside, moved;
-    for (std::int32_t v = 0, k = 0; v < n; ++v) {
+  void reconstruct_gradient(const std::vector<SmoVariable>& start) {
+    Variables aside;
+    std::vector<Change> changes;
+    for (std::int32_t v = 0, k = 0; v < length(variables_); ++v) {
       if (k < length(active_) && active_[k] == v) {
-        variables_[v].slope = slope_[k++];
+        variables_[v].gradient = gradient_[k++];
       } else {
-        variables_[v].slope = start[v].slope;
+        variables_[v].gradient = start[v].gradient;
         aside.push_back(v);
       }
-      if (variables_[v].value != start[v].value) moved.push_back(v);
+      const double change = variables_[v].value - start[v].value;
+      if (change != 0) changes.push_back({v, change});
     }
-    kernel_.select(aside);
-    const Blocks parts(length(moved), std::max<Index>(256, length(moved) / 64));
-    std::vector<std::vector<T>> sums(parts.count(), std::vector<T>(aside.size()));
-    parallel_for(parts.count(), execution_, [&](Index part, int) {
-      std::vector<T> row(aside.size());
-      for (Index k = parts[part].first; k < parts[part].end(); ++k) {
-        kernel_.fill(moved[k], row.data());
-        const auto change = static_cast<T>(variables_[moved[k]].value - start[moved[k]].value);
-        add_scaled(change, row.data(), sums[part].data(), length(aside));
-      }
-    });
-    for (const std::vector<T>& sum : sums) {
-      for (Index k = 0; k < length(aside); ++k) variables_[aside[k]].slope -= sum[k];
-    }
+    update_gradient(kernel_, changes, aside, variables_, execution_);
   }
 
   KernelRows<T>& kernel_;
@@ -149,12 +139,35 @@ class Smo {
   const Execution& execution_;
   RowCache<T> cache_;
   Variables active_;  // ascending; the arrays below follow it
-  std::vector<T> slope_, rise_mask_, fall_mask_, diagonal_;
-  T flat_ = 0;  // less curvature than this is rounding error
+  std::vector<T> gradient_, up_mask_, low_mask_, diagonal_;
+  T tau_ = 0;  // the least curvature, as in LIBSVM; less is rounding error
   Index steps_ = 0;
 };
 
 }  // namespace
+
+template <class T>
+void update_gradient(KernelRows<T>& kernel, const std::vector<Change>& changes,
+                     const Variables& targets, std::vector<SmoVariable>& variables,
+                     const Execution& execution) {
+  constexpr Index kMinRows = 128, kMaxParts = 64;  // so that adding up the parts costs little
+  kernel.select(targets);
+  const Blocks parts(length(changes), std::max(kMinRows, length(changes) / kMaxParts));
+  std::vector<std::vector<T>> sums(parts.count(), std::vector<T>(targets.size()));
+  parallel_for(parts.count(), execution, [&](Index part, int) {
+    std::vector<T> row(targets.size());
+    for (Index k = parts[part].first; k < parts[part].end(); ++k) {
+      kernel.fill(changes[k].variable, row.data());
+      add_scaled(static_cast<T>(changes[k].amount), row.data(), sums[part].data(), length(row));
+    }
+  });
+  for (const std::vector<T>& sum : sums) {
+    for (Index k = 0; k < length(targets); ++k) variables[targets[k]].gradient -= sum[k];
+  }
+}
+
+template void update_gradient(KernelRows<float>&, const std::vector<Change>&, const Variables&, std::vector<SmoVariable>&, const Execution&);
+template void update_gradient(KernelRows<double>&, const std::vector<Change>&, const Variables&, std::vector<SmoVariable>&, const Execution&);
 
 template <class T>
 Index solve_smo(KernelRows<T>& kernel, std::vector<SmoVariable>& variables,

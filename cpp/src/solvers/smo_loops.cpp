@@ -20,9 +20,9 @@ PVCORE_INLINE T larger(T a, T b) {
 }
 
 template <class T>
-PVCORE_INLINE Index rising_loop(const SmoArrays<T>& a, T step, const T* row_i, const T* row_j) {
-  T* slope = a.slope;
-  const T* mask = a.rise_mask;
+PVCORE_INLINE Index select_i_loop(const SmoArrays<T>& a, T step, const T* row_i, const T* row_j) {
+  T* gradient = a.gradient;
+  const T* mask = a.up_mask;
   T best = kLowest<T>;
   Index at = -1;
   for (Index first = 0; first < a.size; first += kBlock) {
@@ -30,19 +30,19 @@ PVCORE_INLINE Index rising_loop(const SmoArrays<T>& a, T step, const T* row_i, c
     T top = kLowest<T>;
 #pragma omp simd reduction(max : top)
     for (Index k = first; k < end; ++k) {
-      slope[k] -= step * (row_i[k] - row_j[k]);
-      top = larger(slope[k] + mask[k], top);
+      gradient[k] -= step * (row_i[k] - row_j[k]);
+      top = larger(gradient[k] + mask[k], top);
     }
     if (top > best) best = top, at = first;
   }
-  while (at >= 0 && slope[at] + mask[at] != best) ++at;
+  while (at >= 0 && gradient[at] + mask[at] != best) ++at;
   return at;
 }
 
 template <class T>
-PVCORE_INLINE Partner falling_loop(const SmoArrays<T>& a, Index i, const T* row_i, T flat) {
-  const T *slope = a.slope, *mask = a.fall_mask, *diagonal = a.diagonal;
-  const T slope_i = slope[i], diagonal_i = diagonal[i];
+PVCORE_INLINE Partner select_j_loop(const SmoArrays<T>& a, Index i, const T* row_i, T tau) {
+  const T *gradient = a.gradient, *mask = a.low_mask, *diagonal = a.diagonal;
+  const T gradient_i = gradient[i], diagonal_i = diagonal[i];
   T gains[2][kBlock], best = 0, violation = 0;
   Index best_first = -1;
   int spare = 0;
@@ -52,8 +52,8 @@ PVCORE_INLINE Partner falling_loop(const SmoArrays<T>& a, Index i, const T* row_
     T* gain = gains[spare];
 #pragma omp simd reduction(max : top, violation)
     for (Index k = first; k < end; ++k) {
-      const T difference = larger(slope_i - (slope[k] + mask[k]), T{0});
-      const T curvature = larger(diagonal_i + diagonal[k] - 2 * row_i[k], flat);
+      const T difference = larger(gradient_i - (gradient[k] + mask[k]), T{0});
+      const T curvature = larger(diagonal_i + diagonal[k] - 2 * row_i[k], tau);
       gain[k - first] = difference * difference / curvature;
       top = larger(gain[k - first], top);
       violation = larger(difference, violation);
@@ -68,22 +68,22 @@ PVCORE_INLINE Partner falling_loop(const SmoArrays<T>& a, Index i, const T* row_
 
 }  // namespace
 
-PVCORE_CLONES Index update_and_choose_rising(const SmoArrays<float>& a, float step,
+PVCORE_CLONES Index update_and_select_i(const SmoArrays<float>& a, float step,
                                              const float* row_i, const float* row_j) {
-  return rising_loop(a, step, row_i, row_j);
+  return select_i_loop(a, step, row_i, row_j);
 }
-PVCORE_CLONES Index update_and_choose_rising(const SmoArrays<double>& a, double step,
+PVCORE_CLONES Index update_and_select_i(const SmoArrays<double>& a, double step,
                                              const double* row_i, const double* row_j) {
-  return rising_loop(a, step, row_i, row_j);
+  return select_i_loop(a, step, row_i, row_j);
 }
 
-PVCORE_CLONES Partner choose_falling(const SmoArrays<float>& a, Index i, const float* row_i,
-                                     float flat) {
-  return falling_loop(a, i, row_i, flat);
+PVCORE_CLONES Partner select_j(const SmoArrays<float>& a, Index i, const float* row_i,
+                                     float tau) {
+  return select_j_loop(a, i, row_i, tau);
 }
-PVCORE_CLONES Partner choose_falling(const SmoArrays<double>& a, Index i, const double* row_i,
-                                     double flat) {
-  return falling_loop(a, i, row_i, flat);
+PVCORE_CLONES Partner select_j(const SmoArrays<double>& a, Index i, const double* row_i,
+                                     double tau) {
+  return select_j_loop(a, i, row_i, tau);
 }
 
 }  // namespace pvcore

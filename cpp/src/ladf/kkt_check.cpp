@@ -1,4 +1,4 @@
-#include "ladf/review.hpp"
+#include "ladf/kkt_check.hpp"
 
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
@@ -6,9 +6,9 @@
 namespace pvcore {
 namespace {
 
-KeyedVariable variable_of(const LadfProblem& problem, Index key, double value, double slope) {
+KeyedVariable variable_of(const LadfProblem& problem, Index key, double value, double gradient) {
   const double label = problem.pairs.label(key), bound = label * problem.cost(label);
-  return {key, {value, std::min(bound, 0.0), std::max(bound, 0.0), slope}};
+  return {key, {value, std::min(bound, 0.0), std::max(bound, 0.0), gradient}};
 }
 
 std::vector<KeyedVariable> support_of(const LadfProblem& problem, const Space& space,
@@ -18,26 +18,25 @@ std::vector<KeyedVariable> support_of(const LadfProblem& problem, const Space& s
                   [&](Range range, int) {
                     for (Index k = range.first; k < range.end(); ++k) {
                       const Index key = dual.keys[k];
-                      const double slope = problem.pairs.label(key) - space.value(key);
-                      support[k] = variable_of(problem, key, dual.coefficients[k], slope);
+                      const double gradient = problem.pairs.label(key) - space.value(key);
+                      support[k] = variable_of(problem, key, dual.coefficients[k], gradient);
                     }
                   });
   return support;
 }
 
-// One pass over the pairs: fills in the outsiders, and returns the hinge loss at the bias.
-double find_outsiders(const LadfProblem& problem, const Space& space, const DualSolution& dual,
-                      Index count, Review& result) {
+// One pass over the pairs: fills in the violators, and returns the hinge loss at the bias.
+double find_violators(const LadfProblem& problem, const Space& space, const DualSolution& dual,
+                      Index count, KktCheck& result) {
   const auto workers = static_cast<std::size_t>(thread_count(problem.execution));
   std::vector<TopK> same(workers, TopK(count)), different(workers, TopK(count));
   const double bias = result.bias;
   const auto visit = [&](const Run& run) {
-    TopK &rising = same[run.worker], &falling = different[run.worker];
     double loss = 0;
     for (Index k = 0; k < run.size; ++k) {
-      const double label = run.labels[k], gain = 1 - label * run.values[k];  // label * slope
+      const double label = run.labels[k], gain = 1 - label * run.values[k];  // label * gradient
       if (gain > label * bias) loss += problem.cost(label) * (gain - label * bias);
-      TopK& best = label > 0 ? rising : falling;
+      TopK& best = (label > 0 ? same : different)[run.worker];
       const Index key = run.first_key + k;
       if (gain >= best.bar() && !std::binary_search(dual.keys.begin(), dual.keys.end(), key)) {
         best.offer(gain, key);
@@ -48,7 +47,7 @@ double find_outsiders(const LadfProblem& problem, const Space& space, const Dual
   const double loss = space.visit(visit);
   for (auto* kind : {&same, &different}) {
     for (const auto [gain, key] : merged(*kind)) {
-      result.outsiders.push_back(variable_of(problem, key, 0, problem.pairs.label(key) * gain));
+      result.violators.push_back(variable_of(problem, key, 0, problem.pairs.label(key) * gain));
     }
   }
   return loss;
@@ -56,29 +55,26 @@ double find_outsiders(const LadfProblem& problem, const Space& space, const Dual
 
 }  // namespace
 
-Review review(const LadfProblem& problem, Space& space, const DualSolution& dual,
-              Index n_outsiders) {
+KktCheck check_kkt(const LadfProblem& problem, Space& space, const DualSolution& dual,
+              Index n_violators) {
   const double squared_norm = space.assign(dual);
-  Review result{support_of(problem, space, dual), {}, 0, 0, 0, squared_norm / 2};
+  KktCheck result{support_of(problem, space, dual), {}, 0, 0, 0, squared_norm / 2};
   double n_free = 0;
   for (const KeyedVariable& item : result.support) {
-    result.dual += item.variable.value * item.variable.slope;
-    if (item.is_free()) result.bias += (item.variable.slope - result.bias) / ++n_free;
+    result.dual += item.variable.value * item.variable.gradient;
+    if (item.variable.is_free()) result.bias += (item.variable.gradient - result.bias) / ++n_free;
   }
-  double loss = find_outsiders(problem, space, dual, n_outsiders, result);
+  double loss = find_violators(problem, space, dual, n_violators, result);
 
-  double highest = -kInfinity, lowest = kInfinity;
-  for (const auto* group : {&result.support, &result.outsiders}) {
-    for (const auto& [key, variable] : *group) {
-      if (variable.can_rise()) highest = std::max(highest, variable.slope);
-      if (variable.can_fall()) lowest = std::min(lowest, variable.slope);
-    }
+  GradientRange range;
+  for (const auto* group : {&result.support, &result.violators}) {
+    for (const KeyedVariable& item : *group) range.add(item.variable);
   }
-  result.violation = highest - lowest;
+  result.violation = range.violation();
   require(std::isfinite(result.violation + result.dual),
           "the computation overflowed: scale the features with Whitener");
   if (n_free == 0) {
-    result.bias = (highest + lowest) / 2;  // the middle of the feasible interval
+    result.bias = range.middle();  // of the feasible interval
     loss = space.visit(hinge_loss(problem, result.bias));
   }
   result.primal = squared_norm / 2 + loss;
