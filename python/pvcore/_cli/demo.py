@@ -1,4 +1,4 @@
-"""Train each learner, and measure it beside cosine on people that it has not seen.
+"""Train each learner, and measure it beside the raw cosine on people that it has not seen.
 
 Without a file, the population is generated. A file is an .npz with the arrays features and
 identity, and perhaps camera, attributes and test_identities, of which the first split is used.
@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, AttributeDetectors, Cosine, ERMMLPlus, Whitener
-from .._data.checks import as_samples
 from ..data import LabelledData, SampleData
 from ..files import FileError, read_arrays, read_samples
 from ..metrics import retrieval_from_model, scorer
@@ -37,7 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    check_report(args, args.file)
+    check_report(args)
     arrays = generate(seed=0) if args.file is None else _read(args.file)
     source = args.file or "a generated population (not real people)"
     with blaming(args.file or Path("the demo")):
@@ -79,9 +78,9 @@ def _read(path: Path) -> dict[str, Any]:
 def _split(arrays: dict[str, Any]) -> tuple[LabelledData, LabelledData]:
     table, attributes = arrays["features"], arrays.get("attributes")
     if attributes is not None:
-        attributes = as_samples(attributes, "attributes")
-        if len(attributes) != len(table):
-            raise ValueError(f"attributes has {len(attributes)} rows for {len(table)} samples")
+        attributes = np.asarray(attributes, np.float64)
+        if attributes.ndim != 2 or len(attributes) != len(table):
+            raise ValueError(f"attributes has shape {attributes.shape}, for {len(table)} samples")
     data = SampleData(table, arrays["identity"], cameras=arrays["camera"], privileged=attributes)
     splitter: Any = IdentityShuffleSplit(1, random_state=0)
     if "tested" in arrays:
@@ -104,7 +103,8 @@ def _methods(
 
     unit = through(Whitener(_MOST_COMPONENTS, whiten=None))
     white = through(Whitener(_MOST_COMPONENTS, ridge=0.1))
-    yield "Cosine", Cosine(), train, test
+    yield "Raw cosine", Cosine(centre=False), train, test
+    yield "Centred cosine", Cosine(), train, test
     yield "Whitened cosine", Cosine(), *white
     yield "KISSME", KISSME(), *through(Whitener(_KISSME_COMPONENTS, whiten=None))
     yield "XQDA", XQDA(), *unit

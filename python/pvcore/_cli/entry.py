@@ -4,14 +4,14 @@ import argparse
 import io
 import os
 import sys
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-from . import demo, evaluate, extract, fit, info, reproduce, search, verify
-from .output import say
+from .. import __version__
+from . import calibrate, cluster, demo, enrol, evaluate, extract, fit, info, remove, reproduce, search, verify
+from .output import say, showing_warnings
 
-_COMMANDS = (demo, extract, fit, evaluate, verify, search, info, reproduce)
+_COMMANDS = (demo, extract, fit, calibrate, evaluate, verify, enrol, remove, search, cluster, info, reproduce)
 # As a shell reports a process that these signals end.
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -23,11 +23,17 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
+    return _parsers()[0]
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
+    """The parser of the whole line, and that of each command."""
     parser = _Parser(
         prog="pvcore",
         description="Person verification and retrieval with learned metrics.",
         epilog="Start with: pvcore demo. For a command's options: pvcore COMMAND --help",
     )
+    parser.add_argument("--version", action="version", version=f"pvcore {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in _COMMANDS:
         description = module.__doc__ or ""
@@ -42,17 +48,23 @@ def build_parser() -> argparse.ArgumentParser:
         module.add_arguments(command)
         command.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         command.set_defaults(run=module.run)
-    return parser
+    return parser, commands.choices
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    parser, commands = _parsers()
+    if words and words[0] in commands:  # Only so may options stand between files that are optional.
+        return commands[words[0]].parse_intermixed_args(words[1:])
+    return parser.parse_args(words)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    args = build_parser().parse_args(argv)
+    args = _parse(sys.argv[1:] if argv is None else argv)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        with showing_warnings():
             args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:

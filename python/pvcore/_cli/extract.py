@@ -11,21 +11,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files import FileError, Samples, check_feature_path, write_features
+from ..files import FileError, Samples, check_feature_path, labels_from_names, write_features
 from . import options
 from .output import check_output, progress, report_facts, shows_bars
 
 EXAMPLE = """\
   pvcore extract viper -d lomo -d gog --identity-from prefix --camera-from folder -o viper.npz
   pvcore extract faces -d dense-sift --mirror --identity-from folder -o faces.npz"""
-
-# Searched for in a picture's path within the folder.
-_RULES = {
-    "folder": r"([^/]+)/[^/]+$",
-    "top-folder": r"^([^/]+)/",
-    "prefix": r"(?:^|/)([^/_]+)_[^/]*$",
-    "stem": r"([^/]+)_[^/_]*$",
-}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,21 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mirror", action="store_true", help="average each picture's features with its mirror's"
     )
-    parser.add_argument(
-        "--identity-from",
-        type=_rule,
-        metavar="RULE",
-        help="folder (the picture's own), top-folder, prefix (its name up to the first _), stem "
-        "(up to the last _), or a regular expression whose group is found in its path",
-    )
-    parser.add_argument("--camera-from", type=_rule, metavar="RULE", help="the same, for cameras")
+    parser.add_argument("--identity-from", type=options.rule, metavar="RULE", help=options.RULE_HELP)
+    parser.add_argument("--camera-from", type=options.rule, metavar="RULE", help="the same, for cameras")
     options.add_jobs_option(parser)
     options.add_format_options(parser, to_file=False)
 
 
 def run(args: Namespace) -> None:
-    from ..images import extract  # OpenCV is optional.
-    from ..images._pictures import find_pictures
+    from ..images import extract, find_pictures  # OpenCV is optional.
 
     check_output(args.output)
     check_feature_path(args.output)
@@ -93,26 +78,8 @@ def run(args: Namespace) -> None:
     report_facts(args.format, facts)
 
 
-def _rule(text: str) -> re.Pattern[str]:
+def _labels(folder: Path, names: list[str], rule: str | None, option: str) -> NDArray[np.str_] | None:
     try:
-        pattern = re.compile(_RULES.get(text, text))
-    except re.error as error:
-        raise ArgumentTypeError(f"{text!r} is no regular expression: {error}") from None
-    if pattern.groups != 1:
-        rules = ", ".join(_RULES)
-        raise ArgumentTypeError(f"{text!r} is not {rules} or an expression with one (group)")
-    return pattern
-
-
-def _labels(
-    folder: Path, names: list[str], rule: re.Pattern[str] | None, option: str
-) -> NDArray[np.str_] | None:
-    if rule is None:
-        return None
-    labels = []
-    for name in names:
-        found = rule.search(name)
-        if not (found and found[1]):
-            raise FileError(folder / name, f"{option} finds nothing in {name!r}")
-        labels.append(found[1])
-    return np.array(labels)
+        return None if rule is None else labels_from_names(names, rule)
+    except ValueError as error:
+        raise FileError(folder, f"{option}: {error}") from None

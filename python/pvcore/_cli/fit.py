@@ -11,17 +11,29 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from .. import Pairs, Verifier, Whitener
-from .._learners import LEARNERS
+import numpy as np
+
+from .. import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Pairs, Verifier, Whitener
 from ..files import FileError, Samples, read_samples
 from . import options
-from .info import describe
-from .inputs import blaming, labelled_data, load_samples
-from .output import check_output, progress, report_facts, say, shows_bars
+from .info import report_stored
+from .inputs import blaming, labelled_data, load_samples, raw_cosine
+from .output import check_output, inputs_of, note, progress, shows_bars
 
 EXAMPLE = """\
   pvcore fit samples.csv --identity person --camera cam --far 0.01 -o model.pvc
   pvcore fit faces.npz --pairs pairs.txt --learner ladf --set C=3 --components 300 -o model.pvc"""
+
+_LEARNERS: dict[str, Any] = {
+    "cosine": Cosine,
+    "euclidean": Euclidean,
+    "kissme": KISSME,
+    "xqda": XQDA,
+    "plda": PLDA,
+    "ladf": LADF,
+    "ermml": ERMML,
+    "ermml+": ERMMLPlus,
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,11 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help="the model to write"
     )
-    parser.add_argument(
-        "--far",
-        type=options.rate,
-        help="the false accept rate to set the threshold for (default: the least error)",
-    )
+    options.add_rate_options(parser, "the least error")
     parser.add_argument("--seed", type=int, default=0, help="seeds the folds (default: 0)")
     options.add_jobs_option(parser)
     options.add_label_options(parser)
@@ -46,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _add_model_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("the model")
     group.add_argument(
-        "--learner", type=str.lower, choices=LEARNERS, metavar="NAME", help=", ".join(LEARNERS)
+        "--learner", type=str.lower, choices=_LEARNERS, metavar="NAME", help=", ".join(_LEARNERS)
     )
     group.add_argument(
         "--set",
@@ -79,12 +87,20 @@ def _add_model_options(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     learner, whitener = _learner(args), _whitener(args)
-    check_output(args.output, args.samples, args.pairs, args.identity_file, args.privileged)
+    check_output(args.output, inputs_of(args))
     samples = load_samples(args, args.samples)
+    shows_nobody_twice = samples.identities is None or len(set(samples.identities)) == len(samples)
+    if shows_nobody_twice and not args.pairs and args.learner == "cosine":
+        _save_raw_cosine(args, samples)
+        return
+    if shows_nobody_twice and not args.pairs and samples.identities is not None:
+        fix = "to rank by the raw cosine, which needs no fit, use --learner cosine"
+        raise FileError(args.samples, f"No identity has two samples to learn from; {fix}")
     X, y, cameras = labelled_data(args, samples)
     privileged = _privileged(args, samples, X)
     verifier = Verifier(
         far=args.far,
+        confidence=args.confidence,
         n_jobs=args.jobs,
         random_state=args.seed,
         learner=learner,
@@ -96,7 +112,17 @@ def run(args: Namespace) -> None:
     with blaming(args.pairs or args.samples):
         verifier.fit(X, y, cameras=cameras, privileged=privileged)
     verifier.save(args.output)
-    report_facts(args.format, describe(args.output, verifier))
+    report_stored(args, args.output, verifier)
+
+
+def _save_raw_cosine(args: Namespace, samples: Samples) -> None:
+    if args.far is not None:
+        fix = "leave it out, enrol the people, and calibrate the gallery on strangers"
+        raise FileError(args.samples, f"shows nobody twice, so cannot set --far; {fix}")
+    model = raw_cosine(samples)
+    model.save(args.output)
+    note(args.samples, "shows nobody twice, so the model is the raw cosine, uncalibrated")
+    report_stored(args, args.output, model)
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -116,7 +142,7 @@ def _learner(args: Namespace) -> Any:
         return args.learner or "auto"
     if args.learner is None:
         raise ValueError("--set goes with --learner")
-    learner = LEARNERS[args.learner]()
+    learner = _LEARNERS[args.learner]()
     known = learner.get_params()
     for name, _ in args.set:
         if name not in known:
@@ -153,12 +179,16 @@ def _privileged(args: Namespace, samples: Samples, X: Any) -> Any:
     if args.privileged is None:
         return None
     extra = read_samples(args.privileged, decimal=args.decimal)
-    for note in extra.notes:
-        say(f"note: {args.privileged}: {note}")
-    if len(extra) != len(samples):
-        raise FileError(args.privileged, f"has {len(extra)} rows for {len(samples)} samples")
+    note(args.privileged, *extra.notes)
     if extra.names is not None and samples.names is not None:
         ours, theirs = samples.names.tolist(), extra.names.tolist()
-        if ours != theirs and set(ours) == set(theirs):
-            raise FileError(args.privileged, f"has the samples of {args.samples} in another order")
+        rows = {name: row for row, name in enumerate(theirs)}
+        if len(rows) == len(theirs) and rows.keys() >= set(ours):
+            extra = extra.select(np.array([rows[name] for name in ours]))
+        elif ours != theirs and rows.keys() & set(ours):
+            raise FileError(args.privileged, f"does not name each sample of {args.samples} once")
+        elif ours != theirs:
+            note(args.privileged, "names other samples, so it is matched row by row")
+    if len(extra) != len(samples):
+        raise FileError(args.privileged, f"has {len(extra)} rows for {len(samples)} samples")
     return Pairs(extra.features, X.index) if isinstance(X, Pairs) else extra.features

@@ -11,26 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from .. import Gallery, Verifier, load, show_config
-from ..files import Samples
+from .. import Gallery, Model, Verifier, show_config
+from ..files import Samples, is_pvcore_file
 from . import options
-from .inputs import blaming, load_samples
+from .inputs import load_file, load_samples, model_of
 from .output import report_facts
 
 EXAMPLE = """\
   pvcore info model.pvc
   pvcore info samples.csv --identity person"""
 
-_FEATURE_SUFFIXES = (".csv", ".tsv", ".txt", ".npy", ".npz", ".mat", ".parquet", ".pq")
-
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "file",
-        type=Path,
-        nargs="?",
-        help=f"a feature file if it ends in {', '.join(_FEATURE_SUFFIXES)}",
-    )
+    parser.add_argument("file", type=Path, nargs="?", help="a model, a gallery or a feature file")
     options.add_label_options(parser)
     options.add_reader_options(parser)
     options.add_format_options(parser, to_file=False)
@@ -38,34 +31,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     if args.file is None:
-        facts = _installation()
-    elif args.file.suffix.lower() in _FEATURE_SUFFIXES:
-        facts = _describe_samples(args.file, load_samples(args, args.file))
+        report_facts(args.format, _installation())
+    elif is_pvcore_file(args.file):
+        report_stored(args, args.file, load_file(args.file), all_people=True)
     else:
-        with blaming(args.file):
-            facts = describe(args.file, load(args.file))
-    report_facts(args.format, facts)
+        report_facts(args.format, _describe_samples(args.file, load_samples(args, args.file)))
 
 
-def describe(path: Path, stored: Any) -> dict[str, object]:
-    """The facts about a fitted model or a gallery."""
-    is_gallery = isinstance(stored, Gallery)
-    model = (stored.model if is_gallery else stored)._model
-    calibration = model.calibration
+def report_stored(args: Namespace, path: Path, stored: Model | Gallery, *, all_people: bool = False) -> None:
+    """Print the facts about a model, or about a gallery with its own threshold and its people."""
+    model, calibration = model_of(stored), stored.calibration_
+    columns = getattr(model, "feature_names_in_", None)
     facts = {
         "file": str(path),
         "kind": type(stored).__name__,
-        "n_features": model.n_features,
-        "columns": model.columns or None,
-        "n_terms": len(model.terms),
+        "n_features": model.n_features_in_,
+        "columns": None if columns is None else columns.tolist(),
+        "n_terms": model.n_terms_,
         "threshold": stored.threshold_,
         "calibrated": calibration is not None,
         "far": calibration.far if calibration else None,
+        "confidence": calibration.confidence if calibration else None,
         "n_impostors": calibration.n_impostors if calibration else None,
     }
-    if is_gallery:
-        return facts | {"n_samples": len(stored), "pooling": stored.pooling}
-    return facts | {"summary": stored.summary() if isinstance(stored, Verifier) else repr(stored)}
+    if isinstance(stored, Gallery):
+        people = stored.people.tolist()
+        facts |= {"n_samples": len(stored), "pooling": stored.pooling}
+        facts |= {"n_people": len(people), "people": people}
+    else:
+        facts["summary"] = stored.summary() if isinstance(stored, Verifier) else repr(stored)
+    report_facts(args.format, facts, in_full=["people"] if all_people else [])
 
 
 def _installation() -> dict[str, object]:

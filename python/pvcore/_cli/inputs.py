@@ -1,107 +1,197 @@
-"""Models, samples and pairs, read as the shared options say."""
+"""Models, galleries, samples and pairs, read as the shared options say."""
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from .. import Gallery, Pairs, as_model, load
-from .._model.model import Model
-from ..files import FileError, Samples, read_pairs, read_samples
-from .output import say
+from .. import Cosine, Gallery, Model, Pairs, load
+from ..files import FileError, PairList, Samples, read_pairs, read_samples
+from .output import note, say, showing_warnings
 
-
-@dataclass(frozen=True)
-class Frame:
-    """Features with their names, which a fitted model keeps as it would a data frame's."""
-
-    features: NDArray[Any]
-    columns: tuple[str, ...] | None
-
-    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self.features, dtype) if copy else np.asarray(self.features, dtype)
+_LABEL_OPTIONS = ("identity", "identity_file", "identity_from")
+_USUAL_JUNK = "-1"  # As in Market-1501 and the data sets that follow it.
 
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Name the file in the library's errors, which know only arrays."""
+    """Name the file in the library's errors and warnings, which know only arrays."""
     try:
-        yield
+        with showing_warnings(path):
+            yield
     except ValueError as error:
-        if str(path) in str(error):
+        if isinstance(error, FileError) or str(path) in str(error):
             raise
         raise FileError(path, str(error)) from error
 
 
-def load_model(path: Path) -> Model:
+def load_file(path: Path) -> Model | Gallery:
     with blaming(path):
-        stored = load(path)
+        stored: Model | Gallery = load(path)
+    return stored
+
+
+def load_gallery(path: Path) -> Gallery:
+    stored = load_file(path)
+    if not isinstance(stored, Gallery):
+        raise FileError(path, "holds a model, not a gallery; pvcore enrol makes one")
+    return stored
+
+
+def model_of(stored: Model | Gallery) -> Model:
+    return stored.model if isinstance(stored, Gallery) else stored
+
+
+def means_cosine(path: Path) -> bool:
+    return str(path) == "cosine" and not path.is_file()
+
+
+def raw_cosine(samples: Samples) -> Model:
+    return Cosine(centre=False).fit(samples)
+
+
+def load_with_samples(
+    args: Namespace, model_path: Path, path: Path, side: str | None = None
+) -> tuple[Model | Gallery, Samples]:
+    """What `model_path` holds, or the raw cosine if it is that word; and samples for it."""
+    if means_cosine(model_path):
+        samples = load_samples(args, path, side=side)
+        with blaming(path):
+            return raw_cosine(samples), samples
+    stored = load_file(model_path)
+    return stored, load_samples(args, path, model_of(stored), side=side)
+
+
+def load_model_with_samples(
+    args: Namespace, model_path: Path, path: Path, side: str | None = None
+) -> tuple[Model, Samples]:
+    stored, samples = load_with_samples(args, model_path, path, side)
     if isinstance(stored, Gallery):
-        raise FileError(path, "holds a gallery, not a model")
-    return as_model(stored)
+        raise FileError(model_path, "holds a gallery, not a model")
+    return stored, samples
 
 
 def load_samples(
-    args: Namespace, path: Path, model: Model | None = None, *, labelled: bool = True
+    args: Namespace,
+    path: Path,
+    model: Model | None = None,
+    *,
+    side: str | None = None,
+    without: Iterable[str] = (),
 ) -> Samples:
-    """Samples with the model's columns, if there is one. The label options apply if `labelled`."""
-    given = vars(args) if labelled else {}
-    columns = (model._model.columns or None) if model else None
+    """Samples with the model's columns, if there is one.
+
+    An option such as --gallery-array replaces --array on its `side`. The options named in
+    `without` belong to the command's other file.
+    """
+    shared = vars(args) | dict.fromkeys(without)
+
+    def option(name: str) -> Any:
+        return shared.get(f"{side}_{name}") or shared.get(name)
+
+    columns = getattr(model, "feature_names_in_", None)
+    named = (*_LABEL_OPTIONS, "camera", "camera_from", "name", "group", "array", "decimal")
     samples = read_samples(
         path,
-        identity=given.get("identity"),
-        camera=given.get("camera"),
-        identity_file=given.get("identity_file"),
-        name=args.name,
         columns=columns,
+        n_features=model.n_features_in_ if model else None,
         ignore=args.ignore,
         keep=args.keep,
-        decimal=args.decimal,
-        array=args.array,
+        **{name: option(name) for name in named},
     )
-    for note in samples.notes:
-        say(f"note: {path}: {note}")
-    width = samples.features.shape[1]
-    if model and width != model._model.n_features:
-        raise FileError(path, f"has {width} features; the model needs {model._model.n_features}")
-    if model and samples.columns and not columns:
-        say(f"note: {path}: the model has no column names, so columns are matched by position")
-    return samples
+    note(path, *samples.notes)
+    if model and samples.columns and columns is None:
+        note(path, "the model has no column names, so columns are matched by position")
+    # Cameras change which pairs count, so they are used only when asked for.
+    if samples.cameras is not None and not (option("camera") or option("camera_from")):
+        if "camera" in shared:
+            note(path, "its cameras are not used without --camera camera")
+        samples = replace(samples, cameras=None)
+    return _without_junk(args, path, samples) if "junk" in shared else samples
 
 
-def identities_of(samples: Samples, path: Path) -> NDArray[np.str_]:
+def load_unlabelled(args: Namespace, path: Path, model: Model, side: str) -> Samples:
+    """The second file of a command whose identity options refer to the first."""
+    return load_samples(args, path, model, side=side, without=_LABEL_OPTIONS)
+
+
+def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
+    if vars(args).get("pairs"):
+        if args.junk:
+            raise ValueError("--junk goes with identities, not with --pairs")
+        return samples
     if samples.identities is None:
-        raise FileError(path, "has no identities; give --identity COLUMN or --identity-file FILE")
+        return samples
+    if _USUAL_JUNK not in args.junk and (count := np.sum(samples.identities == _USUAL_JUNK)):
+        fix = f"if they are junk, add --junk {_USUAL_JUNK}"
+        say(f"warning: {path}: the {count} samples labelled {_USUAL_JUNK} count as a person; {fix}")
+    is_junk = np.isin(samples.identities, args.junk)
+    if is_junk.all():
+        raise FileError(path, "holds nothing but junk")
+    if not is_junk.any():
+        return samples
+    note(path, f"{is_junk.sum()} samples of junk are left out")
+    return replace(samples, names=np.array(names_of(samples))).select(~is_junk)
+
+
+def identities_of(samples: Samples, path: Path, side: str | None = None) -> NDArray[np.str_]:
+    if samples.identities is None:
+        prefix = f"--{side}-" if side else "--"
+        fix = f"give {prefix}identity COLUMN, {prefix}identity-file FILE or --identity-from RULE"
+        raise FileError(path, f"has no identities; {fix}")
     return samples.identities
 
 
-def cameras_of(args: Namespace, samples: Samples, path: Path) -> NDArray[np.str_] | None:
-    """Cameras change which pairs count, so they are used only when asked for."""
-    if args.camera is None and samples.cameras is not None:
-        say(f"note: {path}: its cameras are not used without --camera camera")
-    return None if args.camera is None else samples.cameras
+def as_labels_of(gallery: Gallery, texts: Iterable[str]) -> list[Any]:
+    """Files hold text, but a gallery that Python made may have integers for labels."""
+    if gallery.label_type is str or (gallery.label_type is None and not len(gallery)):
+        return list(map(str, texts))
+    labels = []
+    for text in map(str, texts):
+        if not text.removeprefix("-").isdecimal() or str(int(text)) != text:
+            raise ValueError(f"the gallery's labels are integers, and {text!r} is not one")
+        labels.append(int(text))
+    return labels
+
+
+def load_pairs(args: Namespace, samples: Samples, against: Samples | None = None) -> PairList:
+    listed = read_pairs(args.pairs, samples, against, by=args.by)
+    note(args.pairs, *listed.notes)
+    return listed
+
+
+def labels_of(args: Namespace, listed: PairList) -> NDArray[np.bool_]:
+    if listed.labels is None:
+        raise FileError(args.pairs, "has no labels to say which pairs show the same person")
+    return listed.labels
 
 
 def labelled_data(args: Namespace, samples: Samples) -> tuple[Any, NDArray[Any], Any]:
     """X, y and cameras in either of the library's two forms."""
-    frame = Frame(samples.features, samples.columns)
     if args.pairs is None:
-        identities = identities_of(samples, args.samples)
-        return frame, identities, cameras_of(args, samples, args.samples)
-    if args.camera is not None:
+        return samples, identities_of(samples, args.samples), samples.cameras
+    if samples.cameras is not None:
         raise ValueError("--camera goes with identities, not with --pairs")
-    pairs = read_pairs(args.pairs, samples, by=args.by)
-    index, labels = pairs.index, pairs.labels
-    if labels is None:
-        raise FileError(args.pairs, "has no labels to say which pairs show the same person")
-    return Pairs(frame, index), labels, None
+    listed = load_pairs(args, samples)
+    if listed.people is not None:
+        raise FileError(args.pairs, "lists people, not samples; leave it out to use the identities")
+    return Pairs(samples, listed.index), labels_of(args, listed), None
 
 
 def names_of(samples: Samples) -> list[Any]:
     """What the output calls each sample: its name, or else its number from 0."""
     return list(range(len(samples))) if samples.names is None else list(samples.names.tolist())
+
+
+def vector_ids(*sets: Samples) -> list[NDArray[np.intp]]:
+    """A number for each sample, which only its copies share, in any of the sets."""
+    seen: dict[bytes, int] = {}
+    # Single precision, since one file may have been saved in it and the other not.
+    with np.errstate(over="ignore"):
+        tables = [samples.features.astype(np.float32, copy=False) for samples in sets]
+    return [np.array([seen.setdefault(x.tobytes(), len(seen)) for x in X]) for X in tables]

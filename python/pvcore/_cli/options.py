@@ -2,7 +2,18 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Sequence
 from pathlib import Path
+
+from ..files import labels_from_names
+
+MODEL_HELP = "a model file, or the word cosine for the raw cosine"
+RULE_HELP = (
+    "take identities from the samples' names: folder (a sample's own), top-folder, name, prefix "
+    "(up to the first _), stem (up to the last _), or a regular expression with one (group)"
+)
+_ACROSS_CAMERAS = "only pairs across cameras then count"
+_SIDE_OPTIONS = ("array", "name", "identity", "identity-file", "camera")
 
 
 def count(text: str) -> int:
@@ -27,22 +38,77 @@ def rate(text: str) -> float:
     return float(text)
 
 
-def add_label_options(parser: ArgumentParser, *, camera: bool = True) -> None:
+def rule(text: str) -> str:
+    try:
+        labels_from_names([], text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+    return text
+
+
+def add_model_argument(parser: ArgumentParser, more: str = "") -> None:
+    parser.add_argument("model", type=Path, help=f"{MODEL_HELP}{more}")
+
+
+def add_label_options(parser: ArgumentParser, cameras: str | None = _ACROSS_CAMERAS, *, junk: bool = True) -> None:
+    """`cameras` says what the command does with them, if anything."""
     group = parser.add_argument_group("identities")
     group.add_argument(
         "--identity", metavar="COLUMN", help="the column or array of identities (default: identity)"
     )
-    if camera:
-        group.add_argument(
-            "--camera",
-            metavar="COLUMN",
-            help="the column or array of cameras; only pairs across cameras then count",
-        )
     group.add_argument(
         "--identity-file",
         type=Path,
         metavar="FILE",
-        help="a second file with the identities, one row for each sample",
+        help="a second file with the identities, such as utt2spk; joined by name, or else by row",
+    )
+    group.add_argument("--identity-from", type=rule, metavar="RULE", help=RULE_HELP)
+    if cameras:
+        group.add_argument(
+            "--camera", metavar="COLUMN", help=f"the column or array of cameras; {cameras}"
+        )
+        group.add_argument(
+            "--camera-from", type=rule, metavar="RULE", help="take cameras from the samples' names"
+        )
+    if junk:
+        group.add_argument(
+            "--junk",
+            action="append",
+            default=[],
+            metavar="LABEL",
+            help="leave out the samples of this identity, such as -1; may be repeated",
+        )
+
+
+def add_side_options(parser: ArgumentParser, side: str, names: Sequence[str] = _SIDE_OPTIONS) -> None:
+    """For a command with two feature files: --gallery-array, say, for one of them alone."""
+    group = parser.add_argument_group(f"the {side} file alone")
+    for name in names:
+        group.add_argument(
+            f"--{side}-{name}",
+            type=Path if name == "identity-file" else str,
+            metavar="FILE" if name == "identity-file" else "NAME",
+            help=f"in place of --{name}",
+        )
+
+
+def add_pooling_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--pooling",
+        choices=("max", "mean", "template"),
+        help="a person's score: that of their best sample (the default), the mean of their "
+        "samples' scores, or that of one template made of their samples",
+    )
+
+
+def add_rate_options(parser: ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--far", type=rate, help=f"the false accept rate to set the threshold for (default: {default})"
+    )
+    parser.add_argument(
+        "--confidence",
+        type=rate,
+        help="make that rate hold with this probability, such as 0.95, and not just on average",
     )
 
 
@@ -70,10 +136,10 @@ def add_reader_options(parser: ArgumentParser) -> None:
     group.add_argument(
         "--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,"
     )
-    group.add_argument("--array", metavar="NAME", help="the features' array in a .npz or .mat file")
+    group.add_argument("--array", metavar="NAME", help="the array, or the column of vectors, that holds the features; * for all arrays")
 
 
-def add_format_options(parser: ArgumentParser, *, to_file: bool = True) -> None:
+def add_format_options(parser: ArgumentParser, *, to_file: bool = True, scores: bool = False) -> None:
     group = parser.add_argument_group("output")
     formats = group.add_mutually_exclusive_group()
     for name in "json", "csv":
@@ -84,9 +150,13 @@ def add_format_options(parser: ArgumentParser, *, to_file: bool = True) -> None:
             const=name,
             help=f"write {name.upper()}",
         )
+    if scores:
+        formats.add_argument(
+            "--scores", dest="format", action="store_const", const="scores", help="write lines of 'first second score'"
+        )
     if to_file:
         group.add_argument(
-            "-o", "--output", type=Path, metavar="FILE", help="write to this .csv or .json file"
+            "-o", "--output", type=Path, metavar="FILE", help=f"write to this {'.txt, ' * scores}.csv or .json file"
         )
 
 

@@ -3,8 +3,10 @@
 import os
 import sys
 import tempfile
+import warnings
 from argparse import Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..files import FileError, write_csv, write_json
@@ -14,6 +16,26 @@ Rows = Iterable[Sequence[object]]
 
 def say(message: str) -> None:
     print(_one_line(message), file=sys.stderr)
+
+
+def note(path: Path, *notes: str) -> None:
+    for text in notes:
+        say(f"note: {path}: {text}")
+
+
+@contextmanager
+def showing_warnings(about: Path | None = None) -> Iterator[None]:
+    """Show each of the library's warnings once, as a plain line."""
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            say(f"warning: {message}" if about is None else f"warning: {about}: {message}")
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
 
 
 def progress(args: Namespace, message: str) -> None:
@@ -26,11 +48,17 @@ def shows_bars(args: Namespace) -> bool:
     return not args.quiet and sys.stderr.isatty()
 
 
-def check_output(path: Path, *inputs: Path | None) -> None:
+def inputs_of(args: Namespace) -> list[Path]:
+    """Every file that the command was given to read."""
+    paths = {name: value for name, value in vars(args).items() if isinstance(value, Path)}
+    return [path for name, path in paths.items() if name not in ("output", "report", "sheet")]
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse now, and not after the work, a file that cannot or must not be written."""
     if path.is_dir():
         raise FileError(path, "is a folder; name a file to write")
-    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
         raise FileError(path, "is also an input; name another file to write")
     if path.exists() and not os.access(path, os.W_OK):
         raise FileError(path, "cannot be written: it is read-only")
@@ -45,14 +73,20 @@ def make_folder(folder: Path) -> None:
     _check_writable(folder, folder)
 
 
-def check_report(args: Namespace, *inputs: Path | None) -> None:
+def check_report(args: Namespace, *, scores: bool = False) -> None:
     """Check `--output`, and take the format from its name unless one was asked for."""
     if args.output is None:
         return
-    check_output(args.output, *inputs)
-    args.format = args.format or args.output.suffix.lower().removeprefix(".")
-    if args.format not in ("csv", "json"):
-        raise FileError(args.output, "name a .csv or .json file, or add --csv or --json")
+    check_output(args.output, inputs_of(args))
+    formats = {".csv": "csv", ".json": "json"} | ({".txt": "scores"} if scores else {})
+    args.format = args.format or formats.get(args.output.suffix.lower())
+    if args.format is None:
+        fix = "name a .csv or .json file, or add --csv or --json"
+        raise FileError(args.output, fix + "; for a score file, .txt or --scores" * scores)
+
+
+def report_columns(args: Namespace, columns: Mapping[str, Sequence[object]]) -> None:
+    report(args, list(columns), zip(*columns.values(), strict=True))
 
 
 def report(args: Namespace, header: Sequence[str], rows: Rows) -> None:
@@ -66,16 +100,19 @@ def report(args: Namespace, header: Sequence[str], rows: Rows) -> None:
         print_table(header, rows)
 
 
-def report_facts(form: str | None, facts: Mapping[str, object]) -> None:
+def report_facts(form: str | None, facts: Mapping[str, object], in_full: Collection[str] = ()) -> None:
+    """As text, long lists are cut short unless their key is among those to show `in_full`."""
     if form == "json":
         write_json(sys.stdout, facts)
     elif form == "csv":
-        cells = [", ".join(value) if isinstance(value, list) else value for value in facts.values()]
+        cells = [", ".join(map(str, v)) if isinstance(v, list) else v for v in facts.values()]
         write_csv(sys.stdout, list(facts), [cells])
     else:
         width = max(map(len, facts))
         for key, value in facts.items():
-            lines = value.splitlines() if isinstance(value, str) else [value]
+            lines: Sequence[object] = value.splitlines() if isinstance(value, str) else [value]
+            if key in in_full and isinstance(value, list):
+                lines = value
             print(f"{key:{width}}  " + f"\n{'':{width}}  ".join(map(_cell, lines)))
 
 
@@ -90,14 +127,14 @@ def print_table(header: Sequence[str], rows: Rows) -> None:
 
 
 def _cell(value: object) -> str:
-    if value is None:
+    if value is None or value != value:
         return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e6 else f"{value:.3e}"
     if isinstance(value, list):
-        value = ", ".join([*value[:4], "...", value[-1]] if len(value) > 6 else value)
+        value = ", ".join(map(str, [*value[:4], "...", value[-1]] if len(value) > 6 else value))
     return _one_line(str(value))
 
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from .._experiments import EXPERIMENTS, reproduce
+from ..experiments import EXPERIMENTS, reproduce
 from . import options
 from .output import make_folder
 

@@ -1,91 +1,136 @@
-"""Say whether two samples show the same person.
+"""Say whether two samples, or an enrolled person and a sample, are the same person.
 
-Gives each pair's score, the decision, and the probability if the model is calibrated.
+Gives each trial's score, the decision, and the probability if the model is calibrated.
 Samples without names are numbered from 0.
 """
 
+import math
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
 
-from .. import Pairs
-from .._base.warn import warn_if_unsupported
-from .._model.model import Model
-from ..files import FileError, Samples, read_pairs
+from .. import Gallery, Model
+from ..files import FileError, PairList, Samples, write_scores
 from . import options
-from .inputs import blaming, load_model, load_samples, names_of
-from .output import check_report, report
+from .inputs import as_labels_of, blaming, load_pairs, load_unlabelled, load_with_samples, model_of
+from .output import check_report, note, report_columns
+from .trials import claim_scores, score_trials, trial_names
 
 EXAMPLE = """\
   pvcore verify model.pvc samples.csv --pairs trials.txt -o decisions.csv
-  pvcore verify model.pvc enrolled.npy --against probe.npy --far 0.001"""
+  pvcore verify model.pvc enrolled.npy --against probe.npy --far 0.001
+  pvcore verify cosine enrol/ --against test/ --pairs trials -o scores.txt
+  pvcore verify door.pvc visitor.npy --claim ann"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", type=Path, help="a model from pvcore fit")
+    options.add_model_argument(parser, "; or a gallery, whose people the samples claim to be")
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument(
         "--against",
         type=Path,
         metavar="FILE",
-        help="a second feature file, compared row by row; a single row is compared with every row",
+        help="a second feature file; without --pairs it is compared row by row, and a single row "
+        "with every row",
     )
+    parser.add_argument("--claim", metavar="LABEL", help="with a gallery: who the samples claim to be")
     decision = parser.add_mutually_exclusive_group()
     decision.add_argument(
         "--far", type=options.rate, help="decide at this false accept rate, not at the model's own"
     )
     decision.add_argument("--threshold", type=options.number, help="accept scores above this")
-    options.add_pair_options(parser, "the pairs of samples to compare")
+    options.add_pooling_option(parser)
+    options.add_pair_options(parser, "the trials: two samples, or a person and a sample")
+    options.add_label_options(parser, cameras=None, junk=False)
     options.add_reader_options(parser)
-    options.add_format_options(parser)
+    options.add_side_options(parser, "against", ("array", "name"))
+    options.add_format_options(parser, scores=True)
 
 
 def run(args: Namespace) -> None:
-    if (args.pairs is None) == (args.against is None):
-        raise ValueError("say what to compare: give either --pairs FILE or --against FILE")
-    check_report(args, args.model, args.samples, args.pairs, args.against)
-    model = load_model(args.model)
-    threshold = _threshold(args, model)
-    first = second = load_samples(args, args.samples, model)
-    if args.pairs:
-        listed = read_pairs(args.pairs, first, by=args.by)
-        index, labels = listed.index, listed.labels
-        pairs = Pairs(first.features, index)
+    if not (args.pairs or args.against or args.claim):
+        raise ValueError("say what to compare: give --pairs FILE or --against FILE, or both")
+    check_report(args, scores=True)
+    stored, samples = load_with_samples(args, args.model, args.samples)
+    threshold = _threshold(args, stored)
+    if isinstance(stored, Gallery):
+        first, second, listed, scores = _against_gallery(args, stored, samples)
     else:
-        second = load_samples(args, args.against, model)
-        pairs, labels = _row_by_row(args, first, second), None
-    with blaming(args.samples):
-        scores = model.pair_score(pairs)
+        first, second, listed, scores = _between_files(args, stored, samples)
+    left, right = trial_names(first, second, listed)
+    if args.format == "scores":
+        write_scores(args.output or sys.stdout, zip(left, right, scores.tolist(), strict=True))
+        return
 
-    left, right = names_of(first), names_of(second)
-    columns = {
-        "first": [left[row] for row in pairs.index[:, 0]],
-        "second": [right[row] for row in pairs.index[:, 1]],
-        "score": scores.tolist(),
-        "accepted": (scores > threshold).tolist(),
-    }
-    if calibration := model._model.calibration:
-        columns["probability"] = calibration.probability(scores).tolist()
-    if labels is not None:
-        columns["label"] = labels.tolist()
-    report(args, list(columns), zip(*columns.values(), strict=True))
-
-
-def _threshold(args: Namespace, model: Model) -> float:
-    if args.far is None:
-        return float(model.threshold_ if args.threshold is None else args.threshold)
-    calibration = model._model.calibration
-    if calibration is None:
-        raise FileError(args.model, "is not calibrated, so has no threshold for --far")
-    warn_if_unsupported(args.far, calibration.n_impostors)
-    with blaming(args.model):
-        return calibration.threshold_for(args.far)
+    columns: dict[str, list[Any]] = {"first": left, "second": right, "score": scores.tolist()}
+    is_blank = ~second.features.any(axis=1)[listed.index[:, 1]]  # As from a failed extractor.
+    if listed.people is None:
+        is_blank |= ~first.features.any(axis=1)[listed.index[:, 0]]
+    elif args.threshold is None and not (isinstance(stored, Gallery) and stored.is_calibrated):
+        fix = "for pooled scores, calibrate a gallery"
+        note(args.model, f"its threshold is meant for one sample against one; {fix}")
+    if math.isinf(threshold):
+        note(args.model, "is uncalibrated, so decides nothing; calibrate it, or give --threshold")
+    else:
+        columns["accepted"] = ((scores > threshold) & ~is_blank).tolist()
+    if calibration := stored.calibration_:
+        log_odds = calibration.slope * scores + calibration.intercept + logit(calibration.p_target)
+        columns["probability"] = np.where(is_blank, 0.0, expit(log_odds)).tolist()
+    if listed.labels is not None:
+        columns["label"] = listed.labels.tolist()
+    report_columns(args, columns)
 
 
-def _row_by_row(args: Namespace, first: Samples, second: Samples) -> Pairs:
-    if len(first) != len(second) and min(len(first), len(second)) > 1:
+_Scored = tuple[Samples, Samples, PairList, NDArray[np.float64]]
+
+
+def _between_files(args: Namespace, model: Model, first: Samples) -> _Scored:
+    if args.claim:
+        raise FileError(args.model, "is not a gallery, so has nobody for --claim")
+    second = load_unlabelled(args, args.against, model, "against") if args.against else first
+    if args.pairs:
+        listed = load_pairs(args, first, second if args.against else None)
+    elif len(first) == len(second) or min(len(first), len(second)) == 1:
+        rows = np.broadcast_arrays(np.arange(len(first)), np.arange(len(second)))
+        listed = PairList(np.column_stack(rows))
+        if len(first) > 1 and np.array_equal(first.features, second.features):
+            cause = "would be compared with itself; name its other array with --against-array"
+            raise FileError(args.against, cause)
+    else:
         cause = f"has {len(second)} samples, but {args.samples} has {len(first)}"
         raise FileError(args.against, f"{cause}; to compare all with all, use pvcore search")
-    rows = np.broadcast_arrays(np.arange(len(first)), np.arange(len(second)))
-    return Pairs(first.features, np.column_stack(rows), second.features)
+    with blaming(args.samples):
+        return first, second, listed, score_trials(args, model, first, second, listed)
+
+
+def _against_gallery(args: Namespace, gallery: Gallery, probes: Samples) -> _Scored:
+    if args.against or args.pooling or (args.pairs and args.claim):
+        raise FileError(args.model, "is a gallery, so takes just one of --claim and --pairs")
+    people = gallery.people.astype(str)
+    enrolled = Samples(np.empty((len(people), 0)), identities=people)
+    if args.pairs:
+        listed = load_pairs(args, enrolled, probes)
+    else:
+        index = np.column_stack([np.zeros(len(probes), np.int64), np.arange(len(probes))])
+        listed = PairList(index, people=np.array([args.claim]))
+    if listed.people is None:
+        raise FileError(args.pairs, "must name an enrolled person and a sample in each trial")
+    with blaming(args.samples):
+        claims = as_labels_of(gallery, listed.people[listed.index[:, 0]])
+        return enrolled, probes, listed, claim_scores(gallery, probes, listed.index[:, 1], claims)
+
+
+def _threshold(args: Namespace, stored: Model | Gallery) -> float:
+    if args.far is None:
+        return float(stored.threshold_ if args.threshold is None else args.threshold)
+    if stored.calibration_ is None:
+        raise FileError(args.model, "is not calibrated, so has no threshold for --far")
+    if isinstance(stored, Gallery) and stored.is_calibrated:
+        raise FileError(args.model, "has a rate of its own; set another with pvcore calibrate")
+    with blaming(args.model):
+        return model_of(stored).threshold_at_far(args.far)

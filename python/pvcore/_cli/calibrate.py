@@ -1,0 +1,59 @@
+"""Set the threshold of a model or a gallery, on samples that it has not seen.
+
+A model needs samples with identities, or labelled pairs. A gallery takes samples that are not
+enrolled: of strangers, which need no identities, and if possible of its own people too.
+"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
+from pathlib import Path
+
+from .. import Gallery
+from ..files import FileError, Samples, locked
+from . import options
+from .info import report_stored
+from .inputs import as_labels_of, blaming, labelled_data, load_with_samples, means_cosine
+from .output import check_output, inputs_of, note
+
+EXAMPLE = """\
+  pvcore calibrate cosine held-out.csv --far 0.001 -o model.pvc
+  pvcore calibrate door.pvc strangers.npy --far 0.01 --confidence 0.95"""
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_model_argument(parser, "; or a gallery")
+    parser.add_argument("samples", type=Path, help="a feature file")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write there, and leave the original as it is"
+    )
+    options.add_rate_options(parser, "the rate that it has, or else the least error")
+    options.add_label_options(parser)
+    options.add_pair_options(parser, "for a model: labelled pairs, in place of identities")
+    options.add_reader_options(parser)
+    options.add_format_options(parser, to_file=False)
+
+
+def run(args: Namespace) -> None:
+    if means_cosine(args.model) and args.output is None:
+        raise ValueError("say where to write the calibrated cosine: give -o FILE")
+    target = args.output or args.model
+    check_output(target, [path for path in inputs_of(args) if path is not args.model])
+    with locked(target) if target.is_file() else nullcontext():
+        stored, samples = load_with_samples(args, args.model, args.samples)
+        with blaming(args.pairs or args.samples):
+            if isinstance(stored, Gallery):
+                _calibrate_gallery(args, stored, samples)
+            else:
+                X, y, cameras = labelled_data(args, samples)
+                stored.calibrate(X, y, far=args.far, cameras=cameras, confidence=args.confidence)
+        stored.save(target)
+    report_stored(args, target, stored)
+
+
+def _calibrate_gallery(args: Namespace, gallery: Gallery, probes: Samples) -> None:
+    if args.pairs or probes.cameras is not None:
+        raise FileError(args.model, "is a gallery, so takes neither --pairs nor --camera")
+    labels = None if probes.identities is None else as_labels_of(gallery, probes.identities)
+    if labels is None:
+        note(args.samples, "has no identities, so each sample is taken for another stranger")
+    gallery.calibrate(probes.features, labels, far=args.far, confidence=args.confidence)

@@ -1,0 +1,74 @@
+"""Add people to a gallery, or create one with --model.
+
+Nothing is retrained. Commands that change one gallery at the same time take turns.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import Gallery, Model
+from ..files import FileError, Samples, locked
+from . import options
+from .info import report_stored
+from .inputs import as_labels_of, blaming, identities_of, load_gallery, load_model_with_samples, load_samples
+from .output import check_output, inputs_of, progress
+
+EXAMPLE = """\
+  pvcore enrol door.pvc staff.csv --model model.pvc --pooling template
+  pvcore enrol door.pvc newcomer.npy --as ann"""
+
+_COMPARED_SAMPLES = 8  # Enough to tell two models apart by their scores.
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("gallery", type=Path, help="the gallery to change or create")
+    parser.add_argument("samples", type=Path, help="a feature file")
+    parser.add_argument("--model", type=Path, help=f"for a new gallery: {options.MODEL_HELP}")
+    parser.add_argument("--as", dest="person", metavar="LABEL", help="the person in all the samples")
+    options.add_pooling_option(parser)
+    options.add_label_options(parser, "pvcore search can then leave out a query's own")
+    options.add_reader_options(parser)
+    options.add_format_options(parser, to_file=False)
+
+
+def run(args: Namespace) -> None:
+    check_output(args.gallery, [path for path in inputs_of(args) if path is not args.gallery])
+    if not (args.model or args.gallery.exists()):
+        raise FileError(args.gallery, "does not exist; to create it, give --model")
+    with locked(args.gallery):
+        gallery, samples = _open(args)
+        people = [args.person] * len(samples) if args.person else identities_of(samples, args.samples)
+        n_before = len(gallery.people)
+        with blaming(args.samples):
+            gallery.add(samples.features, as_labels_of(gallery, people), cameras=samples.cameras)
+        gallery.save(args.gallery)
+    n_new = len(gallery.people) - n_before
+    progress(args, f"Enrolled {len(samples):,} samples of {len(set(people)):,} people, {n_new:,} of them new")
+    report_stored(args, args.gallery, gallery)
+
+
+def _open(args: Namespace) -> tuple[Gallery, Samples]:
+    gallery = load_gallery(args.gallery) if args.gallery.exists() else None
+    if gallery is not None and args.pooling not in (None, gallery.pooling):
+        raise FileError(args.gallery, f"exists with the pooling {gallery.pooling}, which cannot change")
+    if gallery is not None and args.model is None:
+        return gallery, load_samples(args, args.samples, gallery.model)
+    model, samples = load_model_with_samples(args, args.model, args.samples)
+    if gallery is None:
+        return Gallery(model, pooling=args.pooling or "max"), samples
+    # The same line may be run twice, or twice at once, so its own model is no error.
+    with blaming(args.samples):
+        is_same = _agree(gallery.model, model, samples.features[:_COMPARED_SAMPLES])
+    if not is_same:
+        raise FileError(args.gallery, "exists with another model; leave out --model, or name a new file")
+    return gallery, samples
+
+
+def _agree(first: Model, second: Model, X: NDArray[Any]) -> bool:
+    if (first.n_features_in_, first.threshold_) != (second.n_features_in_, second.threshold_):
+        return False
+    return np.allclose(first.score_matrix(X, X), second.score_matrix(X, X))

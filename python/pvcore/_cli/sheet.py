@@ -1,0 +1,91 @@
+"""A picture of each query beside its best matches."""
+
+import io
+from argparse import Namespace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..files import FileError, Samples, write_bytes
+from ..images import find_pictures, read_picture
+from .inputs import blaming
+from .output import note
+
+# isort: split
+from PIL import Image, ImageDraw, ImageOps  # After pvcore.images, which says how to install it.
+
+_MOST_QUERIES, _MOST_MATCHES = 50, 20  # More would make a picture too large to view.
+_HEIGHT, _WIDTH_RANGE = 128, (64, 192)  # Of each picture, in pixels, as are the next.
+_FRAME, _GAP, _CAPTION = 3, 8, 26
+_RIGHT, _WRONG, _UNKNOWN = "#009e73", "#d55e00", "#bbbbbb"  # Distinct to the colour-blind too.
+
+
+class _Pictures:
+    """Finds a sample's picture by its name, which may lack the folders or the extension."""
+
+    def __init__(self, folder: Path, samples: Samples, source: Path) -> None:
+        if samples.names is None:
+            raise FileError(source, "has no sample names by which to find pictures; give --name")
+        self._folder, self._names = folder, samples.names
+        self._paths: dict[str, list[str]] = {}
+        for found in map(PurePosixPath, find_pictures(folder)):
+            for name in {str(found), str(found.with_suffix("")), found.name, found.stem}:
+                self._paths.setdefault(name, []).append(str(found))
+
+    def read(self, row: int) -> Image.Image:
+        name = str(self._names[row]).replace("\\", "/")
+        paths = self._paths.get(name, [])
+        if len(paths) != 1 and name not in paths:
+            raise FileError(self._folder, f"has {len(paths) or 'no'} pictures called {name!r}")
+        path = self._folder / (name if name in paths else paths[0])
+        with blaming(path):
+            return Image.fromarray(read_picture(path)[..., ::-1])
+
+
+def draw_sheet(
+    args: Namespace,
+    queries: Samples,
+    known: Samples,
+    query_rows: NDArray[Any],
+    matches: NDArray[Any],
+    scores: NDArray[Any],
+) -> None:
+    """The three arrays have an element for each match, best first within each query."""
+    of_queries = _Pictures(args.query_pictures or args.pictures, queries, args.queries)
+    of_known = _Pictures(args.pictures, known, args.gallery)
+    if len(queries) > _MOST_QUERIES or args.k > _MOST_MATCHES:
+        note(args.sheet, f"shows the first {_MOST_QUERIES} queries and {_MOST_MATCHES} matches at most")
+    rows = []
+    for query in range(min(len(queries), _MOST_QUERIES)):
+        person = _identity(queries, query)
+        tiles = [(of_queries.read(query), f"query\n{person}", "black")]
+        for at in np.flatnonzero(query_rows == query)[:_MOST_MATCHES]:
+            other = _identity(known, matches[at])
+            colour = _UNKNOWN if not (person and other) else _RIGHT if person == other else _WRONG
+            tiles.append((of_known.read(matches[at]), f"{scores[at]:.3g}\n{other}", colour))
+        rows.append(tiles)
+    content = io.BytesIO()
+    _lay_out(rows).save(content, "PNG")
+    write_bytes(args.sheet, content.getvalue())
+
+
+def _identity(samples: Samples, row: int) -> str:
+    return "" if samples.identities is None else str(samples.identities[row])
+
+
+def _lay_out(rows: list[list[tuple[Image.Image, str, str]]]) -> Image.Image:
+    first = rows[0][0][0]
+    width = int(np.clip(_HEIGHT * first.width // first.height, *_WIDTH_RANGE))
+    tile_size = width + 2 * _FRAME, _HEIGHT + 2 * _FRAME + _CAPTION
+    across, down = (length + _GAP for length in tile_size)
+    sheet = Image.new("RGB", (max(map(len, rows)) * across + 3 * _GAP, len(rows) * down + _GAP), "white")
+    for line, tiles in enumerate(rows):
+        for place, (picture, caption, colour) in enumerate(tiles):
+            tile = Image.new("RGB", tile_size, "white")  # Its edge cuts off a long caption.
+            tile.paste(ImageOps.expand(ImageOps.pad(picture, (width, _HEIGHT), color="white"), _FRAME, colour))
+            ImageDraw.Draw(tile).text((0, _HEIGHT + 2 * _FRAME), caption, "black", spacing=2)
+            indent = 3 * _GAP if place else _GAP  # Sets the query apart.
+            sheet.paste(tile, (indent + place * across, _GAP + line * down))
+    return sheet
