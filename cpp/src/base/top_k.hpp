@@ -25,10 +25,10 @@ class TopK {
   explicit TopK(Index k) : k_(static_cast<std::size_t>(k)) {}
 
   /// No value below this can be among the best.
-  double bar() const { return bar_; }
+  double cutoff() const { return cutoff_; }
 
   void offer(double value, Index key) {
-    if (!(value >= bar_) || k_ == 0) return;
+    if (!(value >= cutoff_) || k_ == 0) return;
     items_.push_back({value, key});
     if (items_.size() > k_ + k_ / 2) trim();
   }
@@ -48,11 +48,11 @@ class TopK {
   void trim() {
     std::nth_element(items_.begin(), items_.begin() + (k_ - 1), items_.end(), ranks_before);
     items_.resize(k_);
-    bar_ = items_.back().value;
+    cutoff_ = items_.back().value;
   }
 
   std::size_t k_;
-  double bar_ = -std::numeric_limits<double>::infinity();
+  double cutoff_ = -std::numeric_limits<double>::infinity();
   std::vector<Ranked> items_;
 };
 

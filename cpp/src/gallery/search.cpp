@@ -54,7 +54,7 @@ class BatchSearch {
         rough_left_(count_, encoder_.width()),
         constant_(count_),
         norm_(count_),
-        bars_(count_),
+        cutoffs_(count_),
         workers_(thread_count(execution)) {
     parallel_blocks(count_, items_per_task(8 * encoder_.width()), execution,
                     [&](Range rows, int) { round_to_single(rows); });
@@ -106,7 +106,7 @@ class BatchSearch {
       constant_[i] = encoder_.move_query(index_.origin(), query_at(exact_, i), left.data());
       rough_left_.row(i) = left.cast<float>();
       norm_[i] = left.norm();
-      bars_[i].store(-kInfinity, std::memory_order_relaxed);
+      cutoffs_[i].store(-kInfinity, std::memory_order_relaxed);
     }
   }
 
@@ -142,9 +142,9 @@ class BatchSearch {
     for (Index i = band.first; i < band.end(); ++i) {
       Shortlist& list = worker.lists[i];
       float* products = tile.row(i - band.first).data();
-      // A bar that any thread has reached holds for all. A lost update only leaves it lower.
-      const double shared = bars_[i].load(std::memory_order_relaxed);
-      list.raise_bar(shared);
+      // A cutoff that any thread has reached holds for all. A lost update only leaves it lower.
+      const double shared = cutoffs_[i].load(std::memory_order_relaxed);
+      list.raise_cutoff(shared);
       if (band.count > kFewQueries) {
         scan_floats(i, b, products, n, list);
       } else if (n < kBlockRows || !scan_bytes(i, b, list, worker.scratch)) {
@@ -152,7 +152,7 @@ class BatchSearch {
                      block.rough_z.cols(), n, products);
         scan_floats(i, b, products, n, list);
       }
-      if (list.bar() > shared) bars_[i].store(list.bar(), std::memory_order_relaxed);
+      if (list.cutoff() > shared) cutoffs_[i].store(list.cutoff(), std::memory_order_relaxed);
     }
   }
 
@@ -160,7 +160,7 @@ class BatchSearch {
   bool scan_bytes(Index i, Index b, Shortlist& list, ByteCodes::Scratch& scratch) {
     const EntryBlock& block = index_.block(b);
     // The bytes stand for the floats, so the floats' error counts too. It covers double's rounding.
-    const double needed = list.bar() - constant_[i] - error_bound(i, block);
+    const double needed = list.cutoff() - constant_[i] - error_bound(i, block);
     if (encoder_.width() < kMinByteWidth || needed == -kInfinity) return false;
     const std::vector<double>& most =
         block.codes.bound_products(rough_left_.row(i).data(), scratch);
@@ -182,9 +182,9 @@ class BatchSearch {
     const float* self = block.rough_self.data();
     const double error = error_bound(i, block);
     for (Index j = 0; j < n; ++j) {
-      const double needed = list.bar() - constant_[i] - error;
-      const auto bar = static_cast<float>(needed - 2 * kFloatRounding * std::abs(needed));
-      j += first_reaching(products + j, self + j, bar, n - j);
+      const double needed = list.cutoff() - constant_[i] - error;
+      const auto cutoff = static_cast<float>(needed - 2 * kFloatRounding * std::abs(needed));
+      j += first_reaching(products + j, self + j, cutoff, n - j);
       if (j == n) break;
       if (is_excluded(i, b * kBlockRows + j)) continue;
       const double score = error < kInfinity ? constant_[i] + products[j] + self[j] : 0;
@@ -200,7 +200,7 @@ class BatchSearch {
   Index k_, first_, count_;
   Dense<float> rough_left_;
   Vec constant_, norm_;
-  std::vector<std::atomic<double>> bars_;
+  std::vector<std::atomic<double>> cutoffs_;
   std::vector<Worker> workers_;
 };
 

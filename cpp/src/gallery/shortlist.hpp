@@ -12,8 +12,8 @@ class Shortlist {
   explicit Shortlist(Index k) : k_(static_cast<std::size_t>(k)), assured_(k), exact_(k) {}
 
   /// At least k entries are known to score this or more.
-  double bar() const { return std::max({bar_, assured_.bar(), exact_.bar()}); }
-  void raise_bar(double bar) { bar_ = std::max(bar_, bar); }
+  double cutoff() const { return std::max({cutoff_, assured_.cutoff(), exact_.cutoff()}); }
+  void raise_cutoff(double cutoff) { cutoff_ = std::max(cutoff_, cutoff); }
 
   template <class Rescore>
   void offer(double score, double error, Index row, const Rescore& rescore) {
@@ -42,7 +42,7 @@ class Shortlist {
 
  private:
   void drop_hopeless() {
-    const auto hopeless = [bar = bar()](const Ranked& item) { return item.value < bar; };
+    const auto hopeless = [cutoff = cutoff()](const Ranked& item) { return item.value < cutoff; };
     pending_.erase(std::remove_if(pending_.begin(), pending_.end(), hopeless), pending_.end());
   }
 
@@ -56,7 +56,7 @@ class Shortlist {
   }
 
   std::size_t k_;
-  double bar_ = -std::numeric_limits<double>::infinity();
+  double cutoff_ = -std::numeric_limits<double>::infinity();
   TopK assured_;                 // the least that each row scores
   std::vector<Ranked> pending_;  // the most that it scores
   TopK exact_;

@@ -38,7 +38,7 @@ double find_violators(const LadfProblem& problem, const Space& space, const Dual
       if (gain > label * bias) loss += problem.cost(label) * (gain - label * bias);
       TopK& best = (label > 0 ? same : different)[run.worker];
       const Index key = run.first_key + k;
-      if (gain >= best.bar() && !std::binary_search(dual.keys.begin(), dual.keys.end(), key)) {
+      if (gain >= best.cutoff() && !std::binary_search(dual.keys.begin(), dual.keys.end(), key)) {
         best.offer(gain, key);
       }
     }
@@ -56,7 +56,7 @@ double find_violators(const LadfProblem& problem, const Space& space, const Dual
 }  // namespace
 
 KktCheck check_kkt(const LadfProblem& problem, Space& space, const DualSolution& dual,
-              Index n_violators) {
+                   Index n_violators) {
   const double squared_norm = space.assign(dual);
   KktCheck result{support_of(problem, space, dual), {}, 0, 0, 0, squared_norm / 2};
   double n_free = 0;
