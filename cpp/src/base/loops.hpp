@@ -32,8 +32,8 @@ void add_offsets(const float* x, const double* offsets, double shift, double cei
 bool all_within(const double* x, Index n, double limit);
 bool all_within(const float* x, Index n, float limit);
 
-/// The first i at which x[i] + offsets[i] < cutoff is false, or n.
-Index first_reaching(const float* x, const float* offsets, float cutoff, Index n);
+/// The first i at which x[i] + offsets[i] < bar is false, or n.
+Index first_reaching(const float* x, const float* offsets, float bar, Index n);
 
 /// x = exp(-scale * max(x, 0))
 void exp_of_negated(double scale, double* x, Index n);
