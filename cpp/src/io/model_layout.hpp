@@ -50,9 +50,22 @@ void fields(Archive& archive, Field<Archive, Term>& term) {
   archive(term.map, term.form, term.weight);
 }
 template <class Archive>
+void fields(Archive& archive, Field<Archive, RateCurve>& curve) {
+  archive(curve.confidence, curve.n_people, curve.n_pairs_of_people, curve.rates, curve.thresholds);
+}
+template <class Archive>
 void fields(Archive& archive, Field<Archive, Calibration>& calibration) {
   archive(calibration.slope, calibration.intercept, calibration.p_target, calibration.far,
           calibration.n_impostors, calibration.tail_counts, calibration.tail_thresholds);
+  archive.optional("CURV", calibration.curve);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, UsualSize>& size) {
+  archive(size.median, size.batch_factor, size.row_factor);
+}
+template <class Archive>
+void fields(Archive& archive, Field<Archive, TrainingStatistics>& training) {
+  archive(training.mean, training.length, training.distance);
 }
 template <class Archive>
 void fields(Archive& archive, Field<Archive, PythonState>& state) {
