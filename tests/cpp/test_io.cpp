@@ -11,7 +11,7 @@ const fs::path kGolden = GOLDEN_DIR;
 
 std::vector<std::string> golden_files() {
   return {contents_of(kGolden / "model-v1.pvc"), contents_of(kGolden / "gallery-v1.pvc"),
-          to_bytes(full_model()), to_bytes(full_gallery())};
+          to_bytes(full_model()), to_bytes(full_gallery()), to_bytes(template_gallery())};
 }
 
 std::string section(const std::string& tag, const std::string& body) {
@@ -79,6 +79,16 @@ TEST_CASE("a version 1 gallery still opens") {
   CHECK(loaded.add(queries)[0] == 5);
 }
 
+TEST_CASE("normalised terms, the rate curve and the training statistics are saved") {
+  const Model model = normalised_model(), loaded = std::get<Model>(from_bytes(to_bytes(model)));
+  const People people(3, 2, kWidth, 0);
+  CHECK(pair_scores(loaded, people.pairs()) == pair_scores(model, people.pairs()));
+  CHECK(loaded.calibration->threshold_for(0.0078125) == 6);
+  CHECK(loaded.calibration->curve->confidence == 0.75);
+  CHECK(loaded.training->mean == model.training->mean);
+  CHECK(loaded.training->distance.row_factor == 8);
+}
+
 TEST_CASE("an unknown section is skipped, unless it must be understood") {
   for (const std::string& good : {to_bytes(full_model()), to_bytes(full_gallery())}) {
     const Stored later = from_bytes(extended(good, section("xtra", "from a later release")));
@@ -108,7 +118,7 @@ TEST_CASE("a section can hold later sections of its own") {
 
 TEST_CASE("every learner's model and gallery survive saving") {
   const People people(8, 3, 3, 0);
-  for (const Learner& learner : all_learners()) {
+  for (const NamedLearner& learner : all_learners()) {
     INFO(learner.name);
     const Model model = learner.fit(people.by_identity(), {});
     const Model copy = std::get<Model>(from_bytes(to_bytes(model)));

@@ -3,7 +3,7 @@
 
 namespace {
 
-Values fitted_scores(const Learner& learner, const Dataset& data, const People& on,
+Values fitted_scores(const NamedLearner& learner, const Dataset& data, const People& on,
                      const Execution& execution = {}) {
   return pair_scores(learner.fit(data, execution), on.pairs());
 }
@@ -15,7 +15,7 @@ bool all_finite(const Values& scores) { return mismatch(scores, scores) == 0; }
 TEST_CASE("learners beat the plain distance on new people") {
   const People training(20, 3, 4, 0), test(30, 3, 4, 1);
   const double plain = evaluate(euclidean_model(4), test.by_identity()).auc();
-  for (const Learner& learner : all_learners()) {
+  for (const NamedLearner& learner : all_learners()) {
     INFO(learner.name);
     const bool learns = learner.name != "Euclidean" && learner.name != "cosine";
     const double auc = evaluate(learner.fit(training.by_identity(), {}), test.by_identity()).auc();
@@ -28,7 +28,7 @@ TEST_CASE("identities, listed pairs and floats give the same model") {
   const std::vector<float> floats(people.samples.data(), people.samples.data() + 24 * 3);
   std::copy(floats.begin(), floats.end(), people.samples.data());
   const Dataset single = Dataset::from_identities({floats.data(), 24, 3}, people.identities);
-  for (const Learner& learner : all_learners()) {
+  for (const NamedLearner& learner : all_learners()) {
     INFO(learner.name);
     const Values expected = fitted_scores(learner, people.by_identity(), people);
     CHECK(mismatch(fitted_scores(learner, single, people), expected) < 1e-4);
@@ -39,7 +39,7 @@ TEST_CASE("identities, listed pairs and floats give the same model") {
 TEST_CASE("fits repeat exactly, also side by side") {
   const People people(8, 3, 3, 0);
   const Dataset data = people.by_identity();
-  for (const Learner& learner : all_learners()) {
+  for (const NamedLearner& learner : all_learners()) {
     INFO(learner.name);
     std::vector<Values> scores(3);
     concurrently(
@@ -66,7 +66,7 @@ TEST_CASE("degenerate data give a finite model") {
   SUBCASE("small features") { people.rescale(1e-5, 0); }
   SUBCASE("large features") { people.rescale(1e5, 0); }
   SUBCASE("a large offset") { people.rescale(1, 99999); }
-  for (const Learner& learner : all_learners()) {
+  for (const NamedLearner& learner : all_learners()) {
     INFO(learner.name);
     CHECK(all_finite(fitted_scores(learner, people.by_pair(), people)));
     CHECK(all_finite(fitted_scores(learner, people.by_identity(), people)));
@@ -75,7 +75,7 @@ TEST_CASE("degenerate data give a finite model") {
 
 TEST_CASE("a fit can be interrupted") {
   const People people(8, 3, 3, 0);
-  for (const Learner& learner : all_learners()) {
+  for (const NamedLearner& learner : all_learners()) {
     INFO(learner.name);
     CHECK_THROWS_AS(learner.fit(people.by_identity(), interrupted()), Interrupt);
   }

@@ -17,7 +17,7 @@ Term kernel_term(KernelType type, Form form) {
   return {{KernelValues{{type, 0.25, 2, 1.5}, full_model_samples(2, 7)}}, std::move(form), 0.5};
 }
 
-Learner ladf_learner(const char* name, void (*choose)(LadfOptions&)) {
+NamedLearner ladf_learner(const char* name, void (*choose)(LadfOptions&)) {
   LadfOptions options;
   options.C = 0.1;
   choose(options);
@@ -114,7 +114,24 @@ Gallery full_gallery() {
   return gallery;
 }
 
-std::vector<Learner> all_learners() {
+Model normalised_model() {
+  const Model plain(kWidth, {Term{{Columns{0, 2}}, Distance{}, 1}});
+  const Model once = cohort_normalised(plain, full_model_samples(4, 21), 3);
+  const Model twice = cohort_normalised(once, full_model_samples(3, 22), 3);
+  Model model = fuse({plain, once, twice}, {1, 0.5, 0.25}, 0.125);
+  model.calibration = full_model().calibration;
+  model.calibration->curve = RateCurve{0.75, 5, 10, {1, 0.125, 0.0078125}, {-4, 1.5, 6}};
+  model.training = TrainingStatistics{{1, 0.5, 1.5, 1}, {2, 1.5, 4}, {1, 2, 8}};
+  return model;
+}
+
+Gallery template_gallery() {
+  Gallery gallery(normalised_model(), Pooling::kTemplate, {}, LabelType::kIntegers);
+  gallery.enrol(full_model_samples(3, 23), {{"7", "-1", "7"}, {"gate", "", "hall"}, {1, 2, 0.5}});
+  return gallery;
+}
+
+std::vector<NamedLearner> all_learners() {
   using Data = const Dataset&;
   using How = const Execution&;
   return {

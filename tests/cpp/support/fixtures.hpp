@@ -38,12 +38,16 @@ Model full_model();
 Matrix full_model_samples(Index rows, Index seed);
 /// Over full_model: calibrated, with labels and without, and with a sample removed.
 Gallery full_gallery();
+/// These two add all that version 2 of the file format did, and its golden files hold them:
+/// nested normalised terms, a rate curve, training statistics, templates and cameras.
+Model normalised_model();
+Gallery template_gallery();
 
-struct Learner {
+struct NamedLearner {
   std::string name;
   std::function<Model(const Dataset&, const Execution&)> fit;
 };
 
-std::vector<Learner> all_learners();
+std::vector<NamedLearner> all_learners();
 
 }  // namespace pvcore::testing
