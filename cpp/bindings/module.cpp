@@ -69,6 +69,7 @@ void bind_config(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   using namespace pvcore::bindings;
   py::register_local_exception_translator(translate_error);
+  py::register_local_exception<pvcore::OverBudget>(module, "OverBudget", PyExc_ValueError);
   bind_config(module);
   bind_data(module);
   bind_metrics(module);

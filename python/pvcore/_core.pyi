@@ -22,6 +22,8 @@ _Form: TypeAlias = Distance | InnerProduct | Quadratic | SparseQuadratic
 
 # Configuration
 
+class OverBudget(ValueError): ...
+
 class Config:
     blas: str
     eigen_version: str

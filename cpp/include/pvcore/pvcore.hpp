@@ -8,6 +8,7 @@
 #include "pvcore/config.hpp"
 #include "pvcore/dataset.hpp"
 #include "pvcore/ermml.hpp"
+#include "pvcore/errors.hpp"
 #include "pvcore/execution.hpp"
 #include "pvcore/gallery.hpp"
 #include "pvcore/io.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/loops.hpp"
+#include "pvcore/errors.hpp"
 
 namespace pvcore {
 
@@ -69,9 +70,10 @@ double budget_bytes(const Execution& execution) {
 
 void require_matrices(double count, Index side, const char* advice, const Execution& execution) {
   const double needed = count * std::pow(static_cast<double>(side), 2) * sizeof(double);
-  require(needed <= budget_bytes(execution), "this needs ",
-          static_cast<Index>(std::ceil(needed / 1024 / 1024)), " MB of memory for matrices of ",
-          side, " x ", side, ", but memory_mb is ", execution.memory_mb, ": raise it, or ", advice);
+  require<OverBudget>(needed <= budget_bytes(execution), "this needs ",
+                      static_cast<Index>(std::ceil(needed / 1024 / 1024)),
+                      " MB of memory for matrices of ", side, " x ", side, ", but memory_mb is ",
+                      execution.memory_mb, ": raise it, or ", advice);
 }
 
 }  // namespace pvcore
