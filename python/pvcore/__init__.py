@@ -56,7 +56,7 @@ __all__ = [
 
 def __getattr__(name: str) -> _Any:
     """Modules that few runs need, or that need an extra, are imported on first use."""
-    if name in ("files", "images", "plot", "reference"):
+    if name in ("experiments", "files", "images", "plot", "reference"):
         return _import_module(f".{name}", __name__)
     if name == "__version__":
         return _import_module("importlib.metadata").version(__name__)

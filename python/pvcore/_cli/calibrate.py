@@ -24,7 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_model_argument(parser, "; or a gallery")
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="write there, and leave the original as it is"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write there, and leave the original as it is",
     )
     options.add_rate_options(parser, "the rate that it has, or else the least error")
     options.add_label_options(parser)

@@ -21,8 +21,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_model_argument(parser)
     parser.add_argument("samples", type=Path, help="a feature file")
     cut = parser.add_mutually_exclusive_group()
-    cut.add_argument("--far", type=options.rate, help="cut at the threshold for this false accept rate")
-    cut.add_argument("--threshold", type=options.number, help="join groups whose mean score is above this")
+    cut.add_argument(
+        "--far", type=options.rate, help="cut at the threshold for this false accept rate"
+    )
+    cut.add_argument(
+        "--threshold", type=options.number, help="join groups whose mean score is above this"
+    )
     options.add_reader_options(parser)
     options.add_format_options(parser)
 

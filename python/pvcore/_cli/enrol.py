@@ -14,7 +14,14 @@ from .. import Gallery, Model
 from ..files import FileError, Samples, locked
 from . import options
 from .info import report_stored
-from .inputs import as_labels_of, blaming, identities_of, load_gallery, load_model_with_samples, load_samples
+from .inputs import (
+    as_labels_of,
+    blaming,
+    identities_of,
+    load_gallery,
+    load_model_with_samples,
+    load_samples,
+)
 from .output import check_output, inputs_of, progress
 
 EXAMPLE = """\
@@ -28,7 +35,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("gallery", type=Path, help="the gallery to change or create")
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument("--model", type=Path, help=f"for a new gallery: {options.MODEL_HELP}")
-    parser.add_argument("--as", dest="person", metavar="LABEL", help="the person in all the samples")
+    parser.add_argument(
+        "--as", dest="person", metavar="LABEL", help="the person in all the samples"
+    )
     options.add_pooling_option(parser)
     options.add_label_options(parser, "pvcore search can then leave out a query's own")
     options.add_reader_options(parser)
@@ -41,20 +50,27 @@ def run(args: Namespace) -> None:
         raise FileError(args.gallery, "does not exist; to create it, give --model")
     with locked(args.gallery):
         gallery, samples = _open(args)
-        people = [args.person] * len(samples) if args.person else identities_of(samples, args.samples)
+        people = (
+            [args.person] * len(samples) if args.person else identities_of(samples, args.samples)
+        )
         n_before = len(gallery.people)
         with blaming(args.samples):
             gallery.add(samples.features, as_labels_of(gallery, people), cameras=samples.cameras)
         gallery.save(args.gallery)
     n_new = len(gallery.people) - n_before
-    progress(args, f"Enrolled {len(samples):,} samples of {len(set(people)):,} people, {n_new:,} of them new")
+    progress(
+        args,
+        f"Enrolled {len(samples):,} samples of {len(set(people)):,} people, {n_new:,} of them new",
+    )
     report_stored(args, args.gallery, gallery)
 
 
 def _open(args: Namespace) -> tuple[Gallery, Samples]:
     gallery = load_gallery(args.gallery) if args.gallery.exists() else None
     if gallery is not None and args.pooling not in (None, gallery.pooling):
-        raise FileError(args.gallery, f"exists with the pooling {gallery.pooling}, which cannot change")
+        raise FileError(
+            args.gallery, f"exists with the pooling {gallery.pooling}, which cannot change"
+        )
     if gallery is not None and args.model is None:
         return gallery, load_samples(args, args.samples, gallery.model)
     model, samples = load_model_with_samples(args, args.model, args.samples)
@@ -64,7 +80,9 @@ def _open(args: Namespace) -> tuple[Gallery, Samples]:
     with blaming(args.samples):
         is_same = _agree(gallery.model, model, samples.features[:_COMPARED_SAMPLES])
     if not is_same:
-        raise FileError(args.gallery, "exists with another model; leave out --model, or name a new file")
+        raise FileError(
+            args.gallery, "exists with another model; leave out --model, or name a new file"
+        )
     return gallery, samples
 
 

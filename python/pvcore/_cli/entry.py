@@ -8,10 +8,36 @@ from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 from .. import __version__
-from . import calibrate, cluster, demo, enrol, evaluate, extract, fit, info, remove, reproduce, search, verify
+from . import (
+    calibrate,
+    cluster,
+    demo,
+    enrol,
+    evaluate,
+    extract,
+    fit,
+    info,
+    remove,
+    reproduce,
+    search,
+    verify,
+)
 from .output import say, showing_warnings
 
-_COMMANDS = (demo, extract, fit, calibrate, evaluate, verify, enrol, remove, search, cluster, info, reproduce)
+_COMMANDS = (
+    demo,
+    extract,
+    fit,
+    calibrate,
+    evaluate,
+    verify,
+    enrol,
+    remove,
+    search,
+    cluster,
+    info,
+    reproduce,
+)
 # As a shell reports a process that these signals end.
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141

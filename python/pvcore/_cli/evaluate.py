@@ -49,19 +49,36 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _add_measure_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("measures")
     group.add_argument(
-        "--far", type=options.rate, default=0.01, help="the false accept rate of tar_at_far (default: 0.01)"
+        "--far",
+        type=options.rate,
+        default=0.01,
+        help="the false accept rate of tar_at_far (default: 0.01)",
     )
     group.add_argument("--threshold", type=options.number, help="in place of the model's")
     group.add_argument(
-        "--p-target", type=options.rate, default=0.01, metavar="P", help="the DCF's share of same pairs (default: 0.01)"
+        "--p-target",
+        type=options.rate,
+        default=0.01,
+        metavar="P",
+        help="the DCF's share of same pairs (default: 0.01)",
     )
     for option, error in ("--c-miss", "false reject"), ("--c-fa", "false accept"):
         group.add_argument(
-            option, type=options.number, default=1.0, metavar="COST", help=f"the DCF's cost of a {error} (default: 1)"
+            option,
+            type=options.number,
+            default=1.0,
+            metavar="COST",
+            help=f"the DCF's cost of a {error} (default: 1)",
         )
-    group.add_argument("--group", metavar="COLUMN", help="give the error rates within each of these groups")
-    group.add_argument("--plots", type=Path, metavar="DIR", help="draw the ROC, DET, scores and CMC there")
-    group.add_argument("--report", type=Path, metavar="FILE", help="write tables and plots as one HTML page")
+    group.add_argument(
+        "--group", metavar="COLUMN", help="give the error rates within each of these groups"
+    )
+    group.add_argument(
+        "--plots", type=Path, metavar="DIR", help="draw the ROC, DET, scores and CMC there"
+    )
+    group.add_argument(
+        "--report", type=Path, metavar="FILE", help="write tables and plots as one HTML page"
+    )
 
 
 def run(args: Namespace) -> None:
@@ -71,12 +88,16 @@ def run(args: Namespace) -> None:
     if args.plots:
         draw_plots(args.plots, findings)
     if args.report:
-        write_page(args.report, findings, f"{args.model.name} on {(args.samples or args.model).name}")
+        write_page(
+            args.report, findings, f"{args.model.name} on {(args.samples or args.model).name}"
+        )
 
 
 def _check_options(args: Namespace) -> None:
     if args.pairs and (args.gallery or args.rerank):
-        raise ValueError("--pairs ranks nothing, so takes no --gallery or --rerank; for two files, use --against")
+        raise ValueError(
+            "--pairs ranks nothing, so takes no --gallery or --rerank; for two files, use --against"
+        )
     if not args.pairs and (args.against or args.pooling):
         raise ValueError("--against and --pooling go with --pairs")
     check_report(args)
@@ -107,14 +128,21 @@ def _evaluate_model(args: Namespace) -> Findings:
     findings = Findings({}, {}, threshold if math.isfinite(threshold) else None)
     with blaming(args.pairs or args.samples):
         is_cosine = means_cosine(args.model)
-        models = {"raw cosine": model} if is_cosine else {"model": model, "raw cosine": raw_cosine(samples)}
+        models = (
+            {"raw cosine": model}
+            if is_cosine
+            else {"model": model, "raw cosine": raw_cosine(samples)}
+        )
         for name, scorer in models.items():
             progress(args, f"Scoring with the {name}")
             findings.trials[name] = trials.verify(scorer)
             if ranking := trials.rank(scorer):
                 findings.rankings[name] = ranking
         if args.group and findings.threshold is None:
-            note(args.model, f"has no threshold, so one is set on these trials, for a FAR of {args.far:g}")
+            note(
+                args.model,
+                f"has no threshold, so one is set on these trials, for a FAR of {args.far:g}",
+            )
             findings.threshold = findings.own_trials.threshold_at_far(args.far)
         if (args.group or args.report) and findings.threshold is not None:
             findings.audit = trials.audit(model, findings.threshold)

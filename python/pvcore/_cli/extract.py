@@ -4,8 +4,7 @@ Needs the extra "images". Columns are named after their descriptor, so that pvco
 --fuse-blocks can fit a model to each.
 """
 
-import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +35,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--mirror", action="store_true", help="average each picture's features with its mirror's"
     )
-    parser.add_argument("--identity-from", type=options.rule, metavar="RULE", help=options.RULE_HELP)
-    parser.add_argument("--camera-from", type=options.rule, metavar="RULE", help="the same, for cameras")
+    parser.add_argument(
+        "--identity-from", type=options.rule, metavar="RULE", help=options.RULE_HELP
+    )
+    parser.add_argument(
+        "--camera-from", type=options.rule, metavar="RULE", help="the same, for cameras"
+    )
     options.add_jobs_option(parser)
     options.add_format_options(parser, to_file=False)
 
@@ -78,7 +81,9 @@ def run(args: Namespace) -> None:
     report_facts(args.format, facts)
 
 
-def _labels(folder: Path, names: list[str], rule: str | None, option: str) -> NDArray[np.str_] | None:
+def _labels(
+    folder: Path, names: list[str], rule: str | None, option: str
+) -> NDArray[np.str_] | None:
     try:
         return None if rule is None else labels_from_names(names, rule)
     except ValueError as error:

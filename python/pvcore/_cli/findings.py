@@ -7,8 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..files import write_bytes, write_json
 from ..metrics import Audit, ErrorRates, RetrievalResult, VerificationResult
 from .output import print_table, report
@@ -47,7 +45,11 @@ def report_findings(args: Namespace, findings: Findings) -> None:
     keys = [key for key in own if own[key] is not None]
     audit = findings.audit if args.group else None
     if args.format == "json":
-        rest = {"cosine": baseline, "baseline": baseline and _BASELINE, "audit": audit and _plain(audit)}
+        rest = {
+            "cosine": baseline,
+            "baseline": baseline and _BASELINE,
+            "audit": audit and _plain(audit),
+        }
         write_json(args.output or sys.stdout, {**own, **context, **rest})
     elif args.format == "csv":
         rows = [(key, own[key], baseline[key] if baseline else None) for key in keys]
@@ -55,7 +57,9 @@ def report_findings(args: Namespace, findings: Findings) -> None:
             rows += [(f"{key} ({name})", value, None) for key, value in _flat(rates).items()]
         report(args, ["metric", "model", "cosine"], rows)
     else:
-        print_table(["metric", *figures], [(key, *(f[key] for f in figures.values())) for key in keys])
+        print_table(
+            ["metric", *figures], [(key, *(f[key] for f in figures.values())) for key in keys]
+        )
         print("\n{n_same:,} same and {n_different:,} different pairs".format(**context), end="; ")
         print(f"tar_at_far is at a FAR of {args.far:g}.")
         if ranking:
@@ -80,9 +84,10 @@ def _figures(args: Namespace, findings: Findings, name: str) -> dict[str, float 
     }
     if threshold is None:
         return figures | dict.fromkeys(("far_at_threshold", "tar_at_threshold", "dcf"))
+    far, frr = trials.errors_at(threshold)
     return figures | {
-        "far_at_threshold": float(np.mean(trials.impostor > threshold)),
-        "tar_at_threshold": float(np.mean(trials.genuine > threshold)),
+        "far_at_threshold": far,
+        "tar_at_threshold": 1 - frr,
         "dcf": trials.dcf(threshold, *costs),
     }
 

@@ -13,7 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from .. import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Pairs, Verifier, Whitener
+from .. import (
+    ERMML,
+    KISSME,
+    LADF,
+    PLDA,
+    XQDA,
+    Cosine,
+    ERMMLPlus,
+    Euclidean,
+    Pairs,
+    Verifier,
+    Whitener,
+)
 from ..files import FileError, Samples, read_samples
 from . import options
 from .info import report_stored
@@ -44,6 +56,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     options.add_rate_options(parser, "the least error")
     parser.add_argument("--seed", type=int, default=0, help="seeds the folds (default: 0)")
     options.add_jobs_option(parser)
+    parser.add_argument(
+        "--memory",
+        type=options.count,
+        default=2048,
+        metavar="MB",
+        help="the working memory of the fit (default: 2048)",
+    )
     options.add_label_options(parser)
     options.add_pair_options(parser, "labelled pairs, in place of identities")
     _add_model_options(parser)
@@ -106,6 +125,7 @@ def run(args: Namespace) -> None:
         learner=learner,
         whitener=whitener,
         blocks=_blocks(args.samples, samples) if args.fuse_blocks else None,
+        memory_mb=args.memory,
         verbose=shows_bars(args),
     )
     progress(args, "Fitting on {:,} samples of {:,} features".format(*samples.features.shape))

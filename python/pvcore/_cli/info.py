@@ -38,7 +38,9 @@ def run(args: Namespace) -> None:
         report_facts(args.format, _describe_samples(args.file, load_samples(args, args.file)))
 
 
-def report_stored(args: Namespace, path: Path, stored: Model | Gallery, *, all_people: bool = False) -> None:
+def report_stored(
+    args: Namespace, path: Path, stored: Model | Gallery, *, all_people: bool = False
+) -> None:
     """Print the facts about a model, or about a gallery with its own threshold and its people."""
     model, calibration = model_of(stored), stored.calibration_
     columns = getattr(model, "feature_names_in_", None)

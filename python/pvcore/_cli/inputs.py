@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .. import Cosine, Gallery, Model, Pairs, load
 from ..files import FileError, PairList, Samples, read_pairs, read_samples
-from .output import note, say, showing_warnings
+from .output import note, showing_warnings, warn
 
 _LABEL_OPTIONS = ("identity", "identity_file", "identity_from")
 _USUAL_JUNK = "-1"  # As in Market-1501 and the data sets that follow it.
@@ -112,12 +112,17 @@ def load_samples(
         if "camera" in shared:
             note(path, "its cameras are not used without --camera camera")
         samples = replace(samples, cameras=None)
-    return _without_junk(args, path, samples) if "junk" in shared else samples
+    return _without_junk(args, path, samples) if shared.get("junk") is not None else samples
 
 
-def load_unlabelled(args: Namespace, path: Path, model: Model, side: str) -> Samples:
-    """The second file of a command whose identity options refer to the first."""
-    return load_samples(args, path, model, side=side, without=_LABEL_OPTIONS)
+def load_unlabelled(
+    args: Namespace, path: Path, model: Model, side: str, shared: Iterable[str] = ()
+) -> Samples:
+    """The second file of a command whose identity options, but those `shared`, are the first's."""
+    others = {*_LABEL_OPTIONS, "junk"}.difference(shared)
+    if vars(args).get("identity_file") and not vars(args).get(f"{side}_identity_file"):
+        others.add("name")  # It refers to the identity file.
+    return load_samples(args, path, model, side=side, without=others)
 
 
 def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
@@ -129,7 +134,7 @@ def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
         return samples
     if _USUAL_JUNK not in args.junk and (count := np.sum(samples.identities == _USUAL_JUNK)):
         fix = f"if they are junk, add --junk {_USUAL_JUNK}"
-        say(f"warning: {path}: the {count} samples labelled {_USUAL_JUNK} count as a person; {fix}")
+        warn(path, f"the {count} samples labelled {_USUAL_JUNK} count as a person; {fix}")
     is_junk = np.isin(samples.identities, args.junk)
     if is_junk.all():
         raise FileError(path, "holds nothing but junk")

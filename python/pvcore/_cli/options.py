@@ -50,7 +50,9 @@ def add_model_argument(parser: ArgumentParser, more: str = "") -> None:
     parser.add_argument("model", type=Path, help=f"{MODEL_HELP}{more}")
 
 
-def add_label_options(parser: ArgumentParser, cameras: str | None = _ACROSS_CAMERAS, *, junk: bool = True) -> None:
+def add_label_options(
+    parser: ArgumentParser, cameras: str | None = _ACROSS_CAMERAS, *, junk: bool = True
+) -> None:
     """`cameras` says what the command does with them, if anything."""
     group = parser.add_argument_group("identities")
     group.add_argument(
@@ -80,7 +82,9 @@ def add_label_options(parser: ArgumentParser, cameras: str | None = _ACROSS_CAME
         )
 
 
-def add_side_options(parser: ArgumentParser, side: str, names: Sequence[str] = _SIDE_OPTIONS) -> None:
+def add_side_options(
+    parser: ArgumentParser, side: str, names: Sequence[str] = _SIDE_OPTIONS
+) -> None:
     """For a command with two feature files: --gallery-array, say, for one of them alone."""
     group = parser.add_argument_group(f"the {side} file alone")
     for name in names:
@@ -103,7 +107,9 @@ def add_pooling_option(parser: ArgumentParser) -> None:
 
 def add_rate_options(parser: ArgumentParser, default: str) -> None:
     parser.add_argument(
-        "--far", type=rate, help=f"the false accept rate to set the threshold for (default: {default})"
+        "--far",
+        type=rate,
+        help=f"the false accept rate to set the threshold for (default: {default})",
     )
     parser.add_argument(
         "--confidence",
@@ -136,10 +142,16 @@ def add_reader_options(parser: ArgumentParser) -> None:
     group.add_argument(
         "--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,"
     )
-    group.add_argument("--array", metavar="NAME", help="the array, or the column of vectors, that holds the features; * for all arrays")
+    group.add_argument(
+        "--array",
+        metavar="NAME",
+        help="the array, or the column of vectors, that holds the features; * for all arrays",
+    )
 
 
-def add_format_options(parser: ArgumentParser, *, to_file: bool = True, scores: bool = False) -> None:
+def add_format_options(
+    parser: ArgumentParser, *, to_file: bool = True, scores: bool = False
+) -> None:
     group = parser.add_argument_group("output")
     formats = group.add_mutually_exclusive_group()
     for name in "json", "csv":
@@ -152,11 +164,19 @@ def add_format_options(parser: ArgumentParser, *, to_file: bool = True, scores: 
         )
     if scores:
         formats.add_argument(
-            "--scores", dest="format", action="store_const", const="scores", help="write lines of 'first second score'"
+            "--scores",
+            dest="format",
+            action="store_const",
+            const="scores",
+            help="write lines of 'first second score'",
         )
     if to_file:
         group.add_argument(
-            "-o", "--output", type=Path, metavar="FILE", help=f"write to this {'.txt, ' * scores}.csv or .json file"
+            "-o",
+            "--output",
+            type=Path,
+            metavar="FILE",
+            help=f"write to this {'.txt, ' * scores}.csv or .json file",
         )
 
 

@@ -23,6 +23,10 @@ def note(path: Path, *notes: str) -> None:
         say(f"note: {path}: {text}")
 
 
+def warn(path: Path, text: str) -> None:
+    say(f"warning: {path}: {text}")
+
+
 @contextmanager
 def showing_warnings(about: Path | None = None) -> Iterator[None]:
     """Show each of the library's warnings once, as a plain line."""
@@ -100,7 +104,9 @@ def report(args: Namespace, header: Sequence[str], rows: Rows) -> None:
         print_table(header, rows)
 
 
-def report_facts(form: str | None, facts: Mapping[str, object], in_full: Collection[str] = ()) -> None:
+def report_facts(
+    form: str | None, facts: Mapping[str, object], in_full: Collection[str] = ()
+) -> None:
     """As text, long lists are cut short unless their key is among those to show `in_full`."""
     if form == "json":
         write_json(sys.stdout, facts)

@@ -19,10 +19,11 @@ from ..metrics import (
     verification_from_model,
 )
 from .inputs import identities_of, labels_of, load_pairs, load_samples, load_unlabelled, vector_ids
-from .output import note, say
+from .output import note, warn
 from .trials import as_pairs, score_trials
 
 _BLOCK_SCORES = 1 << 23  # 64 MB.
+_MOST_IMPOSTORS = 1 << 24  # As many as the library keeps of all the pairs in one file.
 
 
 class Trials(Protocol):
@@ -50,9 +51,11 @@ def choose_trials(args: Namespace, model: Model, samples: Samples) -> Trials:
     known = identities_of(gallery, args.gallery, "gallery")
     if (samples.cameras is None) != (gallery.cameras is None):
         raise ValueError("give the cameras of both files, or of neither")
-    if np.array_equal(samples.features, gallery.features) and np.array_equal(people, known):
+    if np.array_equal(samples.features, gallery.features):
         fix = "if the file has a gallery of its own, give --gallery-array and --gallery-identity"
-        say(f"warning: {args.gallery}: holds the queries themselves, so each is compared with the others; {fix}")
+        if not np.array_equal(people, known):
+            raise FileError(args.gallery, f"holds the queries, under other identities; {fix}")
+        warn(args.gallery, f"holds the queries, so each is compared with the others only; {fix}")
         return _AllPairs(samples, people, args.rerank)
     return _AgainstGallery(args, samples, gallery, np.concatenate([people, known]))
 
@@ -66,11 +69,15 @@ class _AllPairs:
     rerank: bool
 
     def verify(self, model: Model) -> VerificationResult:
-        return verification_from_model(model, self.samples.features, self.people, self.samples.cameras)
+        return verification_from_model(
+            model, self.samples.features, self.people, self.samples.cameras
+        )
 
     def rank(self, model: Model) -> RetrievalResult:
         X, y, cameras = self.samples.features, self.people, self.samples.cameras
-        return retrieval_from_model(model, X, X, y, y, cameras, cameras, leave_one_out=True, rerank=self.rerank)
+        return retrieval_from_model(
+            model, X, X, y, y, cameras, cameras, leave_one_out=True, rerank=self.rerank
+        )
 
     def audit(self, model: Model, threshold: float) -> Audit:
         own = self.samples
@@ -80,7 +87,9 @@ class _AllPairs:
 class _AgainstGallery:
     """Each query against each gallery sample, but never within a camera, nor against its copy."""
 
-    def __init__(self, args: Namespace, queries: Samples, gallery: Samples, people: NDArray[np.str_]) -> None:
+    def __init__(
+        self, args: Namespace, queries: Samples, gallery: Samples, people: NDArray[np.str_]
+    ) -> None:
         self._args, self._queries, self._gallery = args, queries, gallery
         self._people = self._codes(people)
         # Without cameras, a sample has a view of its own, which only its copies share.
@@ -96,18 +105,26 @@ class _AgainstGallery:
         (people, known), (views, known_views) = self._people, self._views
         genuine, impostor = [], []
         size = max(1, _BLOCK_SCORES // len(known))
+        share, rng = _MOST_IMPOSTORS / (len(people) * len(known)), np.random.default_rng(0)
         for block in (slice(start, start + size) for start in range(0, len(people), size)):
             scores = model.score_matrix(self._queries.features[block], self._gallery.features)
             counts, same = views[block, None] != known_views, people[block, None] == known
             genuine.append(scores[counts & same])
+            if share < 1:
+                counts &= rng.random(scores.shape, np.float32) < share
             impostor.append(scores[counts & ~same])
         if not sum(map(len, genuine)):
-            raise FileError(self._args.gallery, "has no true match for any query; are the identities spelt alike?")
-        return VerificationResult(*map(_sorted, (genuine, impostor)))
+            cause = "has no true match for any query; are the identities spelt alike?"
+            raise FileError(self._args.gallery, cause)
+        if share < 1:
+            note(self._args.gallery, f"a random {share:.1%} of the different pairs stand for all")
+        return VerificationResult(*(np.sort(np.concatenate(kind)) for kind in (genuine, impostor)))
 
     def rank(self, model: Model) -> RetrievalResult:
         Q, G = self._queries.features, self._gallery.features
-        return retrieval_from_model(model, Q, G, *self._people, *self._views, rerank=self._args.rerank)
+        return retrieval_from_model(
+            model, Q, G, *self._people, *self._views, rerank=self._args.rerank
+        )
 
     def audit(self, model: Model, threshold: float) -> Audit:
         kept = np.concatenate([~self._is_copy, np.ones(len(self._gallery), bool)])
@@ -118,7 +135,9 @@ class _AgainstGallery:
             return audit(model, X, y, groups, self._joined("cameras")[kept], threshold=threshold)
         # As cameras, the two files leave only the pairs across them.
         files = np.repeat([0, 1], [len(self._queries), len(self._gallery)])[kept]
-        found = audit(model, X, y, groups, None if self._is_copy.any() else files, threshold=threshold)
+        found = audit(
+            model, X, y, groups, None if self._is_copy.any() else files, threshold=threshold
+        )
         return replace(found, cameras={})
 
     def _joined(self, field: str) -> NDArray[Any]:
@@ -127,14 +146,6 @@ class _AgainstGallery:
     def _codes(self, labels: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         codes = np.unique(labels, return_inverse=True)[1]
         return codes[: len(self._queries)], codes[len(self._queries) :]
-
-
-def _sorted(blocks: list[NDArray[np.float64]]) -> NDArray[np.float64]:
-    """Takes the blocks over, as there may be gigabytes of them."""
-    scores = np.concatenate(blocks)
-    blocks.clear()
-    scores.sort()
-    return scores
 
 
 @dataclass
@@ -148,7 +159,9 @@ class _Listed:
 
     def verify(self, model: Model) -> VerificationResult:
         same = labels_of(self.args, self.listed)
-        return verification(score_trials(self.args, model, self.first, self.second, self.listed), same)
+        return verification(
+            score_trials(self.args, model, self.first, self.second, self.listed), same
+        )
 
     def rank(self, model: Model) -> None:
         return None

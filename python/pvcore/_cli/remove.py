@@ -18,7 +18,9 @@ EXAMPLE = """\
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("gallery", type=Path, help="a gallery from pvcore enrol")
-    parser.add_argument("labels", nargs="+", metavar="label", help="a person, as pvcore info lists them")
+    parser.add_argument(
+        "labels", nargs="+", metavar="label", help="a person, as pvcore info lists them"
+    )
     options.add_format_options(parser, to_file=False)
 
 

@@ -3,14 +3,13 @@
 import io
 from argparse import Namespace
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..files import FileError, Samples, write_bytes
 from ..images import find_pictures, read_picture
 from .inputs import blaming
+from .matches import Matches
 from .output import note
 
 # isort: split
@@ -44,27 +43,24 @@ class _Pictures:
             return Image.fromarray(read_picture(path)[..., ::-1])
 
 
-def draw_sheet(
-    args: Namespace,
-    queries: Samples,
-    known: Samples,
-    query_rows: NDArray[Any],
-    matches: NDArray[Any],
-    scores: NDArray[Any],
-) -> None:
-    """The three arrays have an element for each match, best first within each query."""
+def draw_sheet(args: Namespace, queries: Samples, known: Samples, matches: Matches) -> None:
     of_queries = _Pictures(args.query_pictures or args.pictures, queries, args.queries)
     of_known = _Pictures(args.pictures, known, args.gallery)
     if len(queries) > _MOST_QUERIES or args.k > _MOST_MATCHES:
-        note(args.sheet, f"shows the first {_MOST_QUERIES} queries and {_MOST_MATCHES} matches at most")
+        note(
+            args.sheet,
+            f"shows the first {_MOST_QUERIES} queries and {_MOST_MATCHES} matches at most",
+        )
     rows = []
     for query in range(min(len(queries), _MOST_QUERIES)):
         person = _identity(queries, query)
         tiles = [(of_queries.read(query), f"query\n{person}", "black")]
-        for at in np.flatnonzero(query_rows == query)[:_MOST_MATCHES]:
-            other = _identity(known, matches[at])
+        for at in np.flatnonzero(matches.queries == query)[:_MOST_MATCHES]:
+            other = _identity(known, matches.ids[at])
             colour = _UNKNOWN if not (person and other) else _RIGHT if person == other else _WRONG
-            tiles.append((of_known.read(matches[at]), f"{scores[at]:.3g}\n{other}", colour))
+            tiles.append(
+                (of_known.read(matches.ids[at]), f"{matches.scores[at]:.3g}\n{other}", colour)
+            )
         rows.append(tiles)
     content = io.BytesIO()
     _lay_out(rows).save(content, "PNG")
@@ -80,11 +76,17 @@ def _lay_out(rows: list[list[tuple[Image.Image, str, str]]]) -> Image.Image:
     width = int(np.clip(_HEIGHT * first.width // first.height, *_WIDTH_RANGE))
     tile_size = width + 2 * _FRAME, _HEIGHT + 2 * _FRAME + _CAPTION
     across, down = (length + _GAP for length in tile_size)
-    sheet = Image.new("RGB", (max(map(len, rows)) * across + 3 * _GAP, len(rows) * down + _GAP), "white")
+    sheet = Image.new(
+        "RGB", (max(map(len, rows)) * across + 3 * _GAP, len(rows) * down + _GAP), "white"
+    )
     for line, tiles in enumerate(rows):
         for place, (picture, caption, colour) in enumerate(tiles):
             tile = Image.new("RGB", tile_size, "white")  # Its edge cuts off a long caption.
-            tile.paste(ImageOps.expand(ImageOps.pad(picture, (width, _HEIGHT), color="white"), _FRAME, colour))
+            tile.paste(
+                ImageOps.expand(
+                    ImageOps.pad(picture, (width, _HEIGHT), color="white"), _FRAME, colour
+                )
+            )
             ImageDraw.Draw(tile).text((0, _HEIGHT + 2 * _FRAME), caption, "black", spacing=2)
             indent = 3 * _GAP if place else _GAP  # Sets the query apart.
             sheet.paste(tile, (indent + place * across, _GAP + line * down))

@@ -38,7 +38,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a second feature file; without --pairs it is compared row by row, and a single row "
         "with every row",
     )
-    parser.add_argument("--claim", metavar="LABEL", help="with a gallery: who the samples claim to be")
+    parser.add_argument(
+        "--claim", metavar="LABEL", help="with a gallery: who the samples claim to be"
+    )
     decision = parser.add_mutually_exclusive_group()
     decision.add_argument(
         "--far", type=options.rate, help="decide at this false accept rate, not at the model's own"
@@ -71,7 +73,7 @@ def run(args: Namespace) -> None:
     is_blank = ~second.features.any(axis=1)[listed.index[:, 1]]  # As from a failed extractor.
     if listed.people is None:
         is_blank |= ~first.features.any(axis=1)[listed.index[:, 0]]
-    elif args.threshold is None and not (isinstance(stored, Gallery) and stored.is_calibrated):
+    elif args.threshold is None and not (isinstance(stored, Gallery) and stored.calibrated_):
         fix = "for pooled scores, calibrate a gallery"
         note(args.model, f"its threshold is meant for one sample against one; {fix}")
     if math.isinf(threshold):
@@ -130,7 +132,7 @@ def _threshold(args: Namespace, stored: Model | Gallery) -> float:
         return float(stored.threshold_ if args.threshold is None else args.threshold)
     if stored.calibration_ is None:
         raise FileError(args.model, "is not calibrated, so has no threshold for --far")
-    if isinstance(stored, Gallery) and stored.is_calibrated:
+    if isinstance(stored, Gallery) and stored.calibrated_:
         raise FileError(args.model, "has a rate of its own; set another with pvcore calibrate")
     with blaming(args.model):
         return model_of(stored).threshold_at_far(args.far)

@@ -5,8 +5,6 @@ import io
 import json
 import math
 import os
-import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +12,7 @@ from typing import BinaryIO, TextIO
 
 import numpy as np
 
+from .._base.writing import replacing
 from ._errors import FileError, PathName, import_extra
 from ._features import STORED_AS
 from ._names import guard
@@ -188,20 +187,10 @@ def _text_stream(destination: Destination, encoding: str) -> Iterator[TextIO]:
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     """A stream to write to, which takes the place of `path` only if the writing succeeds."""
     try:
-        if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-            with path.open("wb") as stream:
-                yield stream
-            return
-        target = path.resolve()  # A link keeps pointing at the file.
-        draft = target.with_name(f".pvcore-{uuid.uuid4().hex}.tmp")
-        try:
-            with draft.open("wb") as stream:
-                yield stream
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(path) as stream:
+            yield stream
+    except BrokenPipeError:
+        raise
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FileError(path, f"cannot be written: {cause}") from error
