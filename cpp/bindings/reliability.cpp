@@ -8,7 +8,8 @@ namespace {
 
 void bind_error_rates(py::module_& module) {
   py::class_<Target>(module, "Target")
-      .def(py::init([](std::optional<double> rate, double p_target, std::optional<double> confidence) {
+      .def(py::init([](std::optional<double> rate, std::optional<double> p_target,
+                       std::optional<double> confidence) {
         const Target target{rate, p_target, confidence};
         check_target(target);
         return target;
@@ -18,6 +19,11 @@ void bind_error_rates(py::module_& module) {
       [](Span<const double> scores, Span<const std::uint8_t> same, Span<const IndexPair> people,
          const Target& target) { return calibrate_trials({scores, same, people}, target); },
       NoGil());
+  module.def("calibrated", [](Model model, const Dataset& data, const Target& target,
+                              const Execution& execution) {
+    without_gil([&] { calibrate_model(model, data, target, execution); });
+    return model;
+  });
   module.def("pairs_of_people_needed", &pairs_of_people_needed);
 }
 

@@ -18,7 +18,7 @@ record = SimpleNamespace(**runpy.run_path(str(RECORDS / "record.py")))
 X, Y, OTHERS = record.population()
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # Each of these defaults gives the old result, or corrects a wrong one.
-CHANGED_DEFAULTS = set()
+CHANGED_DEFAULTS = {"calibrate(p_target)"}
 
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
@@ -49,7 +49,7 @@ def test_every_name_takes_its_arguments(release):
             assert argument in now, name
             if kind in POSITIONAL:
                 assert today[name][place][:2] == [argument, kind], name
-            if default is not None and f"{name}({argument})" not in CHANGED_DEFAULTS:
+            if default is not None and f"{name.split('.')[-1]}({argument})" not in CHANGED_DEFAULTS:
                 assert now[argument][2] == default, name
             del now[argument]
         required = [p for p in now.values() if p[2] is None and not p[1].startswith("VAR")]

@@ -14,8 +14,8 @@ namespace pvcore {
 struct Target {
   /// The share of different pairs to accept. Without it, the threshold makes the least error.
   std::optional<double> false_accept_rate = {};
-  /// The share of same pairs, for the probabilities and the least error.
-  double p_target = 0.5;
+  /// The share of same pairs, for the probabilities and the least error; 0.5 by default.
+  std::optional<double> p_target = {};
   /// The probability that a rate holds, from 0.5 to below 1. Without it, rates hold on average.
   std::optional<double> confidence = {};
 };
@@ -34,8 +34,9 @@ struct Trials {
 Decision calibrate_trials(const Trials& trials, const Target& target = {});
 
 /// Scores the pairs of `data`, without listing them, and sets the model's threshold and
-/// calibration. A rate or confidence that `target` leaves out stays as it was. Among listed pairs,
-/// the samples that a chain of same pairs joins are one person.
+/// calibration. What `target` leaves out stays as it was. Zero rows are left out. Among listed
+/// pairs, equal samples and those that a chain of same pairs joins are one person. If the samples
+/// are unlike the training samples, they replace those in Model::training.
 void calibrate_model(Model& model, const Dataset& data, const Target& target = {},
                      const Execution& execution = {});
 

@@ -1,7 +1,7 @@
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
+#include "evaluation/observed.hpp"
 #include "model/batches.hpp"
-#include "pvcore/scoring.hpp"
 
 namespace pvcore {
 namespace {
@@ -66,8 +66,9 @@ Roc evaluate_listed(const Model& model, const Dataset& data, const Execution& ex
 }
 
 void collect(const Encoder& encoder, const Source& source, const PairSet& pairs, std::uint64_t seed,
-             Collector& collector, const Execution& execution) {
+             Collector& collector, const Observer& observer, const Execution& execution) {
   if (pairs.size() == 0) return;
+  const Visitor observe = observer ? observer(pairs) : Visitor();
   const Index count = length(pairs.rows());
   const auto row_of = [&](Index i) { return pairs.rows()[i]; };
   const RowVec origin = origin_among(encoder, source, count, row_of);
@@ -75,10 +76,10 @@ void collect(const Encoder& encoder, const Source& source, const PairSet& pairs,
   encode_rows(encoder, source, count, row_of, {true, &origin}, form, execution);
   const auto visitor = [&](const Run& run) {
     for (Index k = 0; k < run.size; ++k) {
-      collector.offer(encoder.finish(run.values[k]), run.labels[k] > 0, run.first_key + k, seed,
-                      run.worker);
+      run.values[k] = encoder.finish(run.values[k]);
+      collector.offer(run.values[k], run.labels[k] > 0, run.first_key + k, seed, run.worker);
     }
-    return 0.0;
+    return observe ? observe(run) : 0.0;
   };
   pairs.visit(form, visitor, execution);
 }
@@ -87,6 +88,11 @@ void collect(const Encoder& encoder, const Source& source, const PairSet& pairs,
 
 Roc evaluate(const Model& model, const Dataset& data, const Execution& execution,
              Index max_scores) {
+  return evaluate_observed(model, data, execution, max_scores, {});
+}
+
+Roc evaluate_observed(const Model& model, const Dataset& data, const Execution& execution,
+                      Index max_scores, const Observer& observer) {
   require(max_scores > 0, "max_scores must be positive, not ", max_scores);
   Source{data.samples().middle_rows(0, 0), "X"}.require_width(model.n_features());
   const PairSet& pairs = data.pairs();
@@ -105,7 +111,7 @@ Roc evaluate(const Model& model, const Dataset& data, const Execution& execution
   Collector collector(n_same, n_different, max_scores, execution);
   const Encoder encoder(model);
   for (std::size_t p = 0; p < parts.size(); ++p) {
-    collect(encoder, {data.samples(), "X"}, *parts[p], p, collector, execution);
+    collect(encoder, {data.samples(), "X"}, *parts[p], p, collector, observer, execution);
   }
   return collector.roc();
 }

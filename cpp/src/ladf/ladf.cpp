@@ -4,6 +4,7 @@
 #include "ladf/prior.hpp"
 #include "learners/metric.hpp"
 #include "pairs/moments.hpp"
+#include "pvcore/input_checks.hpp"
 #include "solvers/training.hpp"
 
 namespace pvcore {
@@ -95,7 +96,8 @@ std::vector<Split> stopping_splits(const Dataset& data, const LadfOptions& optio
 }
 
 bool uses_blocks(const Dataset& data, const LadfOptions& options) {
-  const bool suits = options.loss != Loss::kHinge || (has_prior_model(options) && !options.semidefinite);
+  const bool suits =
+      options.loss != Loss::kHinge || (has_prior_model(options) && !options.semidefinite);
   return options.training.blocks.value_or(suits && is_large(data, options.training));
 }
 
@@ -144,8 +146,8 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
   if (linear() && !prior) require_matrices(8, n_features, kFewerFeatures, execution);
   samples = features_of(data.samples(), pairs, prior, execution);
   // A prior's features are centred already.
-  Centred about_mean = prior ? Centred{RowVec::Zero(samples.cols()), samples}
-                             : centred(pairs, data.samples());
+  Centred about_mean =
+      prior ? Centred{RowVec::Zero(samples.cols()), samples} : centred(pairs, data.samples());
   mean = std::move(about_mean.mean);
   sigma = mean_squared_distance(pairs, about_mean.rows, execution);
   prior_weight = linear() && sigma > 1e-100 ? options.prior.value_or(kDefaultPrior) / sigma : 0;
@@ -160,8 +162,10 @@ LadfResult fit_ladf(const Dataset& data, const LadfOptions& options, const Execu
   LadfResult result = !splits.empty() || uses_blocks(data, options)
                           ? fit_on_blocks(data, splits, options, execution, progress)
                           : fit_exactly(data, options, execution, progress);
-  // A loss weighted for a low FAR puts f = 0 there. The first threshold is the prior's kind instead.
+  // A loss weighted for a low FAR puts f = 0 there. The first threshold is the prior's kind
+  // instead.
   if (has_prior_model(options)) result.model = with_first_threshold(result.model, data, execution);
+  if (!result.model.training) result.model.training = training_statistics(data);
   return result;
 }
 

@@ -19,6 +19,10 @@ constexpr int kRatesPerDecade = 16, kDecades = 15;
 // The tail is fitted to as many scores as this many pairs of people have. With fewer its slope is
 // mostly noise, and with more it reaches into the body of the distribution.
 constexpr double kTailPairsOfPeople = 10;
+// Beyond the highest few scores in a hundred, V is small and its last value serves. The cap bounds
+// the memory at 24 MB a thread.
+constexpr double kKeptShare = 0.02;
+constexpr Index kMinKept = 1 << 14, kMaxKept = 1 << 20;
 // V changes slowly, so it is computed at counts that grow by this factor.
 constexpr double kCountGrowth = 1.1;
 // A slope that is too steep costs more false accepts than one too shallow saves. So the tail is
@@ -32,6 +36,10 @@ constexpr double kFewPeople = 7;
 // The gap rule goes 1 - rate^kGapPower of the way from the impostors' median to the genuine one:
 // 68% at a rate of 1e-2 and 90% at 1e-4, a little beyond what face and voice embeddings need.
 constexpr double kGapPower = 0.25;
+
+double tail_share(Index n_pairs_of_people) {
+  return std::min(kTailPairsOfPeople / static_cast<double>(n_pairs_of_people), 0.5);
+}
 
 double median(const std::vector<double>& ascending) {
   return ascending[(ascending.size() - 1) / 2] / 2 + ascending[ascending.size() / 2] / 2;
@@ -67,11 +75,12 @@ class CurveFit {
     effective_people_ = std::clamp((1 + std::sqrt(1 + 8 * pairs_of_people())) / 2, 1.0,
                                    static_cast<double>(n_people_));
     if (confidence) {
-      quantile_ = kSkewAllowance * student_quantile(*confidence, std::max(effective_people_ - 1, 1.0));
+      quantile_ =
+          kSkewAllowance * student_quantile(*confidence, std::max(effective_people_ - 1, 1.0));
     }
-    const double tail_share = std::min(kTailPairsOfPeople / pairs_of_people(), 0.5);
+    const double share = tail_share(impostors.n_pairs_of_people);
     const Index tail_count =
-        std::min(static_cast<Index>(std::ceil(tail_share * n_pairs())), last_count());
+        std::min(static_cast<Index>(std::ceil(share * n_pairs())), last_count());
     fit_levels(tail_count);
     fit_tail(tail_count);
   }
@@ -83,7 +92,8 @@ class CurveFit {
     // Few people may include none of a group whose members resemble each other. So the further
     // the rate is out of their reach, and the fewer they are, the more the gap rule counts.
     const double out_of_reach = 1 - pairs_of_people() / pairs_of_people_needed(rate, confidence_);
-    const double weight = std::max(out_of_reach, 0.0) * std::min(kFewPeople / effective_people_, 1.0);
+    const double weight =
+        std::max(out_of_reach, 0.0) * std::min(kFewPeople / effective_people_, 1.0);
     return fitted + weight * std::max(gap_rule(rate) - fitted, 0.0);
   }
 
@@ -100,7 +110,9 @@ class CurveFit {
   Index last_count() const { return length(impostors_.highest) - 1; }
   double score(Index count) const { return impostors_.highest[count].score; }
   /// The next pair is as likely to fall in any of the gaps between the scores.
-  double observed_share(Index count) const { return static_cast<double>(count + 1) / (n_pairs() + 1); }
+  double observed_share(Index count) const {
+    return static_cast<double>(count + 1) / (n_pairs() + 1);
+  }
   bool relies_on_gap() const { return medians_ && !confidence_ && effective_people_ <= kFewPeople; }
 
   /// The relative variance of a ratio of two sums, given each person's share of either.
@@ -120,10 +132,10 @@ class CurveFit {
     double variance = 1;
     if (accepted.total() > 0) {
       const double binomial = 1 / accepted.total() - 1 / n_pairs();
-      variance = std::max(binomial, jackknife([&](Index person) {
-                            return accepted.share(person) -
-                                   impostors_.pairs_by_person[person] / n_pairs();
-                          }));
+      variance =
+          std::max(binomial, jackknife([&](Index person) {
+                     return accepted.share(person) - impostors_.pairs_by_person[person] / n_pairs();
+                   }));
     }
     return std::max(std::log1p(variance), quantile_ * std::sqrt(variance));
   }
@@ -134,9 +146,11 @@ class CurveFit {
       for (; added < count; ++added) accepted.add(impostors_.highest[added].people, 1);
       const double excess = log_excess(accepted);
       const double rate = observed_share(count) * std::exp(excess);
-      levels_.push_back({count, excess, levels_.empty() ? rate : std::max(rate, levels_.back().rate)});
+      levels_.push_back(
+          {count, excess, levels_.empty() ? rate : std::max(rate, levels_.back().rate)});
       if (count == last_count()) return;
-      count = std::min(last_count(), static_cast<Index>(static_cast<double>(count) * kCountGrowth) + 1);
+      count =
+          std::min(last_count(), static_cast<Index>(static_cast<double>(count) * kCountGrowth) + 1);
     }
   }
 
@@ -198,6 +212,10 @@ class CurveFit {
   double tail_scale_ = 0;      // the mean excess of its scores, stretched
 };
 
+Decision calibrate_plainly(const Roc& scores, const Target& target) {
+  return calibrate(scores, target.false_accept_rate, target.p_target.value_or(0.5));
+}
+
 Decision with_curve(Decision plain, const Impostors& impostors,
                     std::optional<std::pair<double, double>> medians, const Target& target) {
   const CurveFit fit(impostors, plain.calibration, medians, target.confidence);
@@ -206,7 +224,8 @@ Decision with_curve(Decision plain, const Impostors& impostors,
   for (int step = 0; step <= kRatesPerDecade * kDecades; ++step) {
     curve.rates.push_back(std::pow(10.0, -static_cast<double>(step) / kRatesPerDecade));
     const double next = fit.threshold(curve.rates.back());
-    threshold = std::isfinite(next) ? std::max(threshold, next) : std::numeric_limits<double>::max();
+    threshold =
+        std::isfinite(next) ? std::max(threshold, next) : std::numeric_limits<double>::max();
     curve.thresholds.push_back(threshold);
   }
   plain.calibration.curve = std::move(curve);
@@ -218,9 +237,15 @@ Decision with_curve(Decision plain, const Impostors& impostors,
 
 }  // namespace
 
+Index n_highest(Index n_pairs, Index n_pairs_of_people) {
+  const double share = std::max(kKeptShare, tail_share(n_pairs_of_people));
+  const auto count = static_cast<Index>(std::ceil(share * static_cast<double>(n_pairs))) + 1;
+  return std::clamp(count, kMinKept, kMaxKept);
+}
+
 void check_target(const Target& target) {
   if (target.false_accept_rate) require_probability(*target.false_accept_rate, "far");
-  require_probability(target.p_target, "p_target");
+  if (target.p_target) require_probability(*target.p_target, "p_target");
   const double confidence = target.confidence.value_or(0.5);
   require(confidence >= 0.5 && confidence < 1, "confidence must be at least 0.5 and below 1, not ",
           confidence);
@@ -229,20 +254,20 @@ void check_target(const Target& target) {
 Target inheriting(Target target, const std::optional<Calibration>& earlier) {
   if (!earlier) return target;
   if (!target.false_accept_rate) target.false_accept_rate = earlier->far;
+  if (!target.p_target) target.p_target = earlier->p_target;
   if (!target.confidence && earlier->curve) target.confidence = earlier->curve->confidence;
   return target;
 }
 
 Decision decide(const Roc& scores, const Impostors& impostors, const Target& target) {
-  return with_curve(calibrate(scores, target.false_accept_rate, target.p_target), impostors,
+  return with_curve(calibrate_plainly(scores, target), impostors,
                     std::pair(median(scores.impostor()), median(scores.genuine())), target);
 }
 
 Decision decide(std::vector<double> scores, const Impostors& impostors, const Target& target) {
   // A ROC needs a genuine score. One as low as the lowest impostor moves no threshold.
   const double lowest = *std::min_element(scores.begin(), scores.end());
-  Decision plain =
-      calibrate(Roc({lowest}, std::move(scores)), target.false_accept_rate, target.p_target);
+  Decision plain = calibrate_plainly(Roc({lowest}, std::move(scores)), target);
   plain.calibration.slope = plain.calibration.intercept = 0;
   return with_curve(std::move(plain), impostors, {}, target);
 }

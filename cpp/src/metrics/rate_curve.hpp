@@ -7,8 +7,9 @@ namespace pvcore {
 
 /// Stands for somebody who is no random draw from the population, such as an enrolled person.
 constexpr Index kFixedPerson = -1;
-/// The highest impostor scores are kept whole, up to this many. It bounds the memory at 24 MB.
-constexpr Index kMaxHighest = Index{1} << 20;
+
+/// How many of the highest impostor scores to keep with their people.
+Index n_highest(Index n_pairs, Index n_pairs_of_people);
 
 struct Impostor {
   double score;
@@ -22,7 +23,7 @@ struct Impostors {
   Index n_pairs_of_people = 0;
 };
 
-/// `target`, with the rate and confidence of an earlier calibration where it has none.
+/// `target`, completed from an earlier calibration.
 Target inheriting(Target target, const std::optional<Calibration>& earlier);
 
 /// `scores` may be a uniform sample of each class.

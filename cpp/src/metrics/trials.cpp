@@ -1,32 +1,51 @@
 // Calibration from a list of scored pairs.
+#include <utility>
+
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
 #include "metrics/rate_curve.hpp"
-#include "metrics/sort_scores.hpp"
 
 namespace pvcore {
 namespace {
 
-constexpr Index kMaxPeople = Index{1} << 26;  // so that a number for two of them fits a double
+constexpr Index kMaxPeople = Index{1} << 26;  // so that a stray number cannot exhaust the memory
 
-Impostors impostors_among(const Trials& trials) {
+/// partners[p] lists the people whom p meets, perhaps more than once.
+Index count_meetings(const std::vector<std::vector<Index>>& partners) {
+  Index count = 0;
+  std::vector<Index> last_met_by(partners.size(), -1);
+  for (Index person = 0; person < length(partners); ++person) {
+    for (const Index other : partners[person])
+      count += std::exchange(last_met_by[other], person) != person;
+  }
+  return count;
+}
+
+Impostors impostors_among(const Trials& trials, const Roc& roc) {
   Impostors impostors;
-  TopK highest(kMaxHighest);
-  std::vector<double> couples;
+  std::vector<std::vector<Index>> partners;
   for (Index k = 0; k < trials.scores.size(); ++k) {
     if (trials.same[k]) continue;
     const auto [low, high] = std::minmax(trials.people[k].first, trials.people[k].second);
     require(low >= 0 && high < kMaxPeople, "people are numbered from 0 to ", kMaxPeople - 1,
             ", but pair ", k, " has ", low, " and ", high);
-    if (high >= length(impostors.pairs_by_person)) impostors.pairs_by_person.resize(high + 1);
+    if (high >= length(partners)) {
+      partners.resize(high + 1);
+      impostors.pairs_by_person.resize(high + 1);
+    }
     ++impostors.pairs_by_person[low];
     ++impostors.pairs_by_person[high];
-    couples.push_back(static_cast<double>(low * kMaxPeople + high));
-    highest.offer(trials.scores[k], k);
+    if (partners[low].empty() || partners[low].back() != high) partners[low].push_back(high);
   }
-  impostors.n_pairs = length(couples);
-  sort_scores(couples);
-  impostors.n_pairs_of_people = std::unique(couples.begin(), couples.end()) - couples.begin();
+  const Index n = impostors.n_pairs = length(roc.impostor());
+  impostors.n_pairs_of_people = count_meetings(partners);
+
+  const Index n_kept = std::min(n, n_highest(n, impostors.n_pairs_of_people));
+  TopK highest(n_kept);
+  for (Index k = 0; k < trials.scores.size(); ++k) {
+    if (trials.scores[k] >= roc.impostor()[n - n_kept] && !trials.same[k])
+      highest.offer(trials.scores[k], k);
+  }
   for (const auto [score, k] : highest.sorted()) {
     impostors.highest.push_back({score, trials.people[k]});
   }
@@ -43,7 +62,7 @@ Decision calibrate_trials(const Trials& trials, const Target& target) {
   std::vector<double> genuine, impostor;
   for (Index k = 0; k < n; ++k) (trials.same[k] ? genuine : impostor).push_back(trials.scores[k]);
   const Roc roc(std::move(genuine), std::move(impostor));
-  return decide(roc, impostors_among(trials), target);
+  return decide(roc, impostors_among(trials, roc), target);
 }
 
 }  // namespace pvcore

@@ -14,7 +14,7 @@ using Kind = InputProblem::Kind;
 constexpr Index kMinZeroWidth = 4;
 // A wrong scale or offset affects every row, so a few microseconds' worth of them will show it.
 constexpr Index kMaxValues = 1 << 16, kMinRows = 16;
-constexpr Index kMinBatch = 4;  // rows whose median is judged as a batch's
+constexpr Index kMinBatch = 4;           // rows whose median is judged as a batch's
 constexpr double kUnitTolerance = 1e-3;  // of a length of 1, after rounding to half precision
 constexpr Index kNamedRows = 5;
 
@@ -181,7 +181,8 @@ std::vector<InputProblem> problems_of(const Model& model, const Input& input) {
 bool is_zero_row(Samples samples, Index row) {
   const Index width = samples.cols();
   const auto all_zero = [&](const auto* table) {
-    return std::all_of(table + row * width, table + (row + 1) * width, [](auto x) { return x == 0; });
+    return std::all_of(table + row * width, table + (row + 1) * width,
+                       [](auto x) { return x == 0; });
   };
   if (width < kMinZeroWidth) return false;
   return samples.floats() ? all_zero(samples.floats()) : all_zero(samples.doubles());
@@ -191,6 +192,9 @@ bool ignores_scale(const Model& model) {
   const auto is_linear = [](const Step& step) {
     return std::holds_alternative<Columns>(step) || std::holds_alternative<Projection>(step);
   };
+  for (const NormalisedTerm& term : model.normalised_terms()) {
+    if (!ignores_scale(term.model())) return false;
+  }
   return std::all_of(model.terms().begin(), model.terms().end(), [&](const Term& term) {
     const auto step = std::find_if_not(term.map.begin(), term.map.end(), is_linear);
     return step != term.map.end() && std::holds_alternative<UnitLength>(*step);

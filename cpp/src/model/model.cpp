@@ -43,6 +43,7 @@ Model Model::after(const FeatureMap& map, Index n_features, const Execution& exe
   model.threshold = threshold;
   model.calibration = calibration;
   model.metadata = metadata;
+  if (map.empty()) model.training = training;
   if (!map.empty()) model.metadata.columns.clear();  // they named the map's output
   return model;
 }
@@ -76,6 +77,9 @@ Model fuse(const std::vector<Model>& models, const std::vector<double>& weights,
   fused.threshold = threshold;
   fused.metadata.columns = std::move(columns);
   fused.metadata.labels = models[0].metadata.labels;
+  for (const Model& model : models) {
+    if (!fused.training) fused.training = model.training;
+  }
   return fused;
 }
 

@@ -24,6 +24,10 @@ def muted() -> Iterator[list[Notice]]:
         _withheld.reset(token)
 
 
+def is_muted() -> bool:
+    return _withheld.get() is not None
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the line that called into the package."""
     if (notices := _withheld.get()) is not None:

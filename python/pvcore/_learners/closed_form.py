@@ -8,6 +8,7 @@ from .. import _core
 from .._base.arrays import Floats
 from .._base.runtime import Execution
 from .._data.intake import check_data, check_unlabelled
+from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
 
 Self = TypeVar("Self", bound="ClosedForm")
@@ -23,6 +24,7 @@ class ClosedForm(Model):
     def fit(self: Self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> Self:
         """Fit on samples and their identities, or on pairs and their labels."""
         data = check_data(X, y, cameras)
+        warn_of_training_problems(data)
         with self._running() as execution:
             self._adopt(self._solve(data.dataset(), execution), data)
         return self
@@ -44,6 +46,7 @@ class PlainScore(ClosedForm):
         if y is not None:
             return super().fit(X, y, cameras=cameras)
         data = check_unlabelled(X)
+        warn_of_training_problems(data)
         self._adopt(self._solve_unlabelled(data.samples), data)
         return self
 

@@ -12,6 +12,7 @@ from .._base.arrays import Doubles
 from .._base.parameters import choice, flag, integer, seed
 from .._base.warn import warn
 from .._data.labelled import LabelledData
+from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
 
 
@@ -69,6 +70,7 @@ class Iterative(Model):
         report: _core.Report,
         **fitted: Any,
     ) -> None:
+        warn_of_training_problems(data)
         status = report.status
         self._adopt(
             model,

@@ -11,6 +11,7 @@ from .._base.arrays import Doubles, as_floats
 from .._base.parameters import adjacent_columns, choice, flag, integer, number
 from .._base.runtime import MEMORY_MB
 from .._data.intake import check_data, check_unlabelled
+from .._model.input_checks import attach_statistics, warn_of_training_problems
 from .._model.transformer import Transformer, find_step
 
 
@@ -74,16 +75,19 @@ class Whitener(Transformer):
             raise ValueError("whiten='within' needs labels: pass y, or use whiten='total'")
         else:
             data = check_data(X, y, cameras)
-        width, selection = data.samples.shape[1], []
+        whole, width, selection = data, data.samples.shape[1], []
         if self.columns is not None:
             selection.append(adjacent_columns(self.columns, width))
             data = replace(data, samples=as_floats(data.samples[:, self.columns]))
+        if self.columns is None:
+            warn_of_training_problems(data, columns=self.whiten is None or options.ridge > 0)
         with self._running() as execution:
             steps = _core.fit_whitener(data.dataset(), options, execution).steps
         # A map is kept as a model, so that it is stored in the one file format.
         term = _core.Term(_core.FeatureMap([*selection, *steps]), _core.InnerProduct())
         model = _core.Model(width, [term])
         model.columns = data.columns or []
+        attach_statistics(model, whole)
         self._install(model, {})
         return self
 

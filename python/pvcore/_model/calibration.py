@@ -4,9 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 
 from .. import _core
-from .._base.arrays import Bools, Floats, Ints
+from .._base.arrays import Bools, Doubles, Floats, Ints
 from .._base.parameters import number
 from .._base.warn import warn, warn_if_unsupported
 
@@ -42,6 +44,11 @@ class Calibration:
     confidence: float | None = None
     n_people: int | None = None
 
+    def probability(self, scores: ArrayLike) -> Doubles:
+        """The probability of "same" for each score, when a share `p_target` of pairs are."""
+        llr = self.slope * np.asarray(scores, np.float64) + self.intercept
+        return np.asarray(expit(llr + logit(self.p_target)))
+
 
 def described(core: _core.Calibration | None) -> Calibration | None:
     if core is None:
@@ -52,11 +59,11 @@ def described(core: _core.Calibration | None) -> Calibration | None:
     )
 
 
-def target(far: float | None, p_target: float, confidence: float | None) -> _core.Target:
+def target(far: float | None, p_target: float | None, confidence: float | None) -> _core.Target:
     """What a threshold is for. It refuses a value out of range, so make it before long work."""
     return _core.Target(
         None if far is None else number(far, "far"),
-        number(p_target, "p_target"),
+        None if p_target is None else number(p_target, "p_target"),
         None if confidence is None else number(confidence, "confidence"),
     )
 

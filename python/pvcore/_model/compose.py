@@ -12,6 +12,7 @@ from .. import _core
 from .._base.arrays import as_numbers
 from .._base.parameters import adjacent_columns, number
 from .._base.runtime import running
+from .input_checks import statistics_side_by_side
 from .model import Model
 from .transformer import Transformer
 
@@ -42,6 +43,7 @@ def as_model(fitted: Any) -> Model:
         with last._running() as execution:
             model = model.after(step._feature_map(), step.n_features_in_, execution)
     model.columns = steps[0]._model.columns
+    _core.set_training(model, _core.training_of(steps[0]._model))
     return _wrap(model, [last])
 
 
@@ -86,9 +88,11 @@ def fuse(
     if weights.ndim != 1:
         raise ValueError(f"weights must have a number for each model, not shape {weights.shape}")
     cores = [part._model for part in parts]
+    widened = cores if columns is None else _side_by_side(cores, columns)
+    fused = _core.fuse(widened, weights, number(bias, "bias"))
     if columns is not None:
-        cores = _side_by_side(cores, columns)
-    return _wrap(_core.fuse(cores, weights, number(bias, "bias")), parts)
+        _core.set_training(fused, statistics_side_by_side(cores, columns, fused.n_features))
+    return _wrap(fused, parts)
 
 
 def _side_by_side(models: list[_core.Model], columns: Sequence[slice]) -> list[_core.Model]:

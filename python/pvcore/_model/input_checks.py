@@ -1,31 +1,54 @@
-"""Warnings about training samples that would spoil a fit, and served ones unlike them."""
+"""Warnings about training samples that would spoil a fit, and served ones unlike them.
+
+A muted fit is part of a larger one, which has checked the data. So nothing is checked there.
+"""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .. import _core
 from .._base.arrays import Floats, Ints
-from .._base.warn import warn
+from .._base.warn import is_muted, warn
 from .._data.labelled import LabelledData, PairData
 
 _NAMED = 5  # The rows or columns that a message names.
 
+# Each model gives each kind of warning once, so that a server's log does not fill.
+_given: WeakKeyDictionary[_core.Model, set[str]] = WeakKeyDictionary()
 
-class Warned:
-    """Gives one model's warning of each kind once, so that a server's log does not fill."""
 
-    def __init__(self) -> None:
-        self._given: set[Hashable] = set()
+def check_served(model: _core.Model, samples: Floats, name: str) -> None:
+    """Warn of rows that are zero, or unlike those that the model was trained on."""
+    if not is_muted():
+        _warn_once(model, _core.sample_problems(model, samples), name)
 
-    def once(self, problems: list[_core.InputProblem], name: str) -> None:
-        for problem in problems:
-            # A failed enrolment must not silence the warning of a failed query.
-            key = name if problem.kind == _core.InputKind.zero else "unlike training"
-            if key not in self._given:
-                warn(f"{name} {problem.message}")
-                self._given.add(key)
+
+def check_served_pairs(model: _core.Model, pairs: tuple[Floats, Ints], name: str) -> None:
+    if not is_muted():
+        _warn_once(model, _core.pair_problems(model, pairs), name)
+
+
+def _warn_once(model: _core.Model, problems: list[_core.InputProblem], name: str) -> None:
+    for problem in problems:
+        # A failed enrolment must not silence the warning of a failed query, nor one odd row that
+        # of a whole batch.
+        if problem.kind == _core.InputKind.zero:
+            kind = f"zero in {name}"
+        else:
+            kind = "odd rows" if len(problem.rows) else "odd batch"
+        if kind not in _given.setdefault(model, set()):
+            warn(f"{name} {problem.message}")
+            _given[model].add(kind)
+
+
+def pairs_with_zeros(pairs: tuple[Floats, Ints]) -> Ints:
+    """The numbers of the pairs that hold a vector of all zeros."""
+    samples, index = pairs
+    zero = _core.zero_rows(samples)
+    return np.flatnonzero(np.isin(index, zero).any(axis=1)) if len(zero) else zero
 
 
 def wild_rows(samples: Floats) -> Ints:
@@ -39,10 +62,10 @@ def attach_statistics(model: _core.Model, data: LabelledData) -> None:
     _core.set_training(model, _core.training_statistics(data.dataset()))
 
 
-def warn_of_training_problems(
-    data: LabelledData, *, rows: bool = True, columns: bool = True
-) -> None:
-    """Name the zero rows and, if the learner is open to them, the `rows` and `columns` that rule."""
+def warn_of_training_problems(data: LabelledData, *, columns: bool = True) -> None:
+    """Name the rows that are zero or wild and, unless the fit evens them out, ruling `columns`."""
+    if is_muted():
+        return
     problems = _core.training_problems(data.samples)
     if problems.spread == 0 and len(data.samples) > 1:
         warn("Every column of X is constant, so nobody can be told apart. Check the extractor")
@@ -52,7 +75,7 @@ def warn_of_training_problems(
             f"X has a vector of all zeros in {_places(data, problems.zero_rows)}, as from an "
             "extractor that failed. Drop it"
         )
-    if rows and len(problems.wild_rows):
+    if len(problems.wild_rows):
         warn(
             f"X has a vector far from all the others in {_places(data, problems.wild_rows)}, which "
             "can dominate a fit. Look for a wrong scale or a code for missing values, or drop it"
@@ -66,11 +89,14 @@ def warn_of_training_problems(
         )
 
 
-def side_by_side(
+def statistics_side_by_side(
     models: Sequence[_core.Model], columns: Sequence[slice], width: int
 ) -> _core.TrainingStatistics | None:
     """The statistics of whole samples, if the models' blocks of columns tile them."""
-    blocks = {part.indices(width)[:2]: _core.training_of(m) for m, part in zip(models, columns, strict=True)}
+    blocks = {
+        part.indices(width)[:2]: _core.training_of(m)
+        for m, part in zip(models, columns, strict=True)
+    }
     spans = sorted(blocks)
     parts = [known for span in spans if (known := blocks[span]) is not None]
     if len(parts) < len(spans) or [a for a, _ in spans] != [0, *(b for _, b in spans[:-1])]:

@@ -9,25 +9,36 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+from scipy.special import expit, logit
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.metaestimators import available_if
 
 from .. import _core
-from .._base.arrays import Doubles, Floats
+from .._base.arrays import Doubles, Floats, Ints
 from .._base.parameters import number
 from .._base.warn import warn
 from .._data.checks import as_pairs, as_weights
 from .._data.intake import check_data
 from .._data.labelled import LabelledData, PairData, SampleData
 from . import notes
-from .calibration import Calibration, described, set_calibration, threshold_at_far
+from .calibration import (
+    Calibration,
+    described,
+    target,
+    threshold_at_far,
+    warn_if_extrapolated,
+    warn_if_no_threshold,
+)
 from .estimator import Estimator
 from .forms import mahalanobis_model, quadratic_model
+from .input_checks import attach_statistics, check_served, check_served_pairs, pairs_with_zeros
 
 Self = TypeVar("Self", bound="Model")
 
 _MAX_WEIGHTED_SAMPLES = 5000  # Weighted pairs are listed and sorted.
+# The margin and log-likelihood ratio of a pair with a zero vector. scikit-learn refuses infinity.
+_NO_MATCH = float(np.finfo(np.float32).min)
 
 
 @lru_cache
@@ -105,6 +116,8 @@ class Model(Estimator):
         model = model.copy()
         model.columns = data.columns or []
         model.labels = [json.dumps(label) for label in data.classes]
+        if _core.training_of(model) is None:
+            attach_statistics(model, data)
         self._install(model, fitted | {"_with_cameras": data.cameras is not None})
 
     def __sklearn_tags__(self) -> Any:
@@ -130,12 +143,21 @@ class Model(Estimator):
         model.threshold = float(value)
 
     @property
+    def n_terms_(self) -> int:
+        """The number of scores that this model's score is the sum of."""
+        return len(self._model.terms) + len(self._model.normalised_terms)
+
+    @property
     def classes_(self) -> NDArray[Any]:
         """The labels that `predict` gives: different, then same."""
         return _parse_labels(*self._model.labels).copy()
 
     def pair_score(self, pairs: ArrayLike) -> Doubles:
         """The score of each pair, from `Pairs` or an (n, 2, d) array."""
+        return self._scored(pairs)[0]
+
+    def _scored(self, pairs: ArrayLike) -> tuple[Doubles, tuple[Floats, Ints]]:
+        """The scores, and the pairs as a table and an index."""
         model = self._model
         width = model.n_features
         listed = as_pairs(pairs, "pairs", width, self._columns_for(pairs), check_values=False)
@@ -143,11 +165,19 @@ class Model(Estimator):
         work = 2 * (len(listed[1]) - 1) * width * model.embedding_width
         try:
             with self._running(work) as execution:
-                return _core.pair_scores(model, listed, execution)
+                scores = _core.pair_scores(model, listed, execution)
         except ValueError as error:
             refusal = error
+        else:
+            check_served_pairs(model, listed, "pairs")
+            return scores, listed
         as_pairs(pairs)  # If a value was at fault, this names its row as the caller counts them.
         raise refusal
+
+    def _samples(self, X: Any, name: str = "X") -> Floats:
+        samples = super()._samples(X, name)
+        check_served(self._model, samples, name)
+        return samples
 
     def score_matrix(self, Q: ArrayLike, G: ArrayLike) -> Doubles:
         """The (len(Q), len(G)) scores of every query against every gallery sample."""
@@ -159,12 +189,19 @@ class Model(Estimator):
         return scores
 
     def decision_function(self, pairs: ArrayLike) -> Doubles:
-        """`pair_score - threshold_`: positive for the same person."""
-        return self.pair_score(pairs) - self.threshold_
+        """`pair_score - threshold_`: positive for the same person.
+
+        Here and in every decision, a vector of all zeros matches nobody.
+        """
+        warn_if_no_threshold(self.threshold_)
+        scores, listed = self._scored(pairs)
+        scores -= self.threshold_
+        scores[pairs_with_zeros(listed)] = _NO_MATCH
+        return scores
 
     def predict(self, pairs: ArrayLike) -> NDArray[Any]:
         """Decisions, in the pair labels of the fit; bool after a fit on identities."""
-        return self.classes_.take((self.pair_score(pairs) > self.threshold_).astype(np.intp))
+        return self.classes_.take((self.decision_function(pairs) > 0).astype(np.intp))
 
     def score(
         self,
@@ -202,17 +239,41 @@ class Model(Estimator):
         *,
         far: float | None = None,
         cameras: ArrayLike | None = None,
-        p_target: float = 0.5,
+        p_target: float | None = None,
+        confidence: float | None = None,
     ) -> Self:
         """Set `threshold_` and the map to probabilities, on people whom the fit did not see.
 
-        The threshold accepts at most a share `far` of the different pairs or, without `far`, makes
-        the least error when a share `p_target` of all pairs show the same person.
+        The evidence is counted in people. Where they are too few to show the rate, the threshold
+        errs on the strict side, and a warning says how many it would take. Of `far`, `p_target`
+        and `confidence`, one that is left out stays as the last calibration had it.
+
+        Parameters
+        ----------
+        X, y
+            Samples and their identities, or pairs and their labels.
+        far : float, optional
+            The share of new people's different pairs to accept. If there has been none, the
+            threshold makes the least error.
+        cameras : array, optional
+            The camera of each sample. Only pairs across cameras then count.
+        p_target : float, optional
+            The expected share of same pairs, for the probabilities and the least error.
+            At first it is 0.5.
+        confidence : float, optional
+            The probability that `far` holds, such as 0.95. Without it, `far` holds on average.
+
+        Returns
+        -------
+        self
         """
-        far = None if far is None else number(far, "far")
-        p_target = number(p_target, "p_target")
-        scores = evaluate(self, data_for(self, X, y, cameras))
-        set_calibration(self._model, scores, far, p_target)
+        wanted = target(far, p_target, confidence)
+        data = data_for(self, X, y, cameras)
+        with self._running() as execution:
+            model = _core.calibrated(self._model, data.dataset(), wanted, execution)
+        assert model.calibration is not None
+        warn_if_extrapolated(model.calibration, model.calibration.far)
+        self._core_model = model
         return self
 
     @property
@@ -236,12 +297,15 @@ class Model(Estimator):
 
     def pair_llr(self, pairs: ArrayLike) -> Doubles:
         """ln p(score | same) - ln p(score | different), once calibrated."""
-        return self._calibration.llr(self.pair_score(pairs))
+        calibration, (scores, listed) = self._calibration, self._scored(pairs)
+        ratios = calibration.llr(scores)
+        ratios[pairs_with_zeros(listed)] = _NO_MATCH
+        return ratios
 
     @available_if(lambda self: self._calibration)  # type: ignore[untyped-decorator]
     def predict_proba(self, pairs: ArrayLike) -> Doubles:
         """The (n, 2) probabilities of different and same, at the calibration's `p_target`."""
-        same = self._calibration.probability(self.pair_score(pairs))
+        same = expit(self.pair_llr(pairs) + logit(self._calibration.p_target))
         return np.column_stack([1 - same, same])
 
     def embed_queries(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
@@ -269,6 +333,10 @@ class Model(Estimator):
 def data_for(model: Model, X: Any, y: Any, cameras: Any = None) -> LabelledData:
     """Labelled data, checked against what the model was fitted on."""
     data = check_data(X, y, cameras, model.n_features_in_, model._columns_for(X))
+    if isinstance(data, PairData):
+        check_served_pairs(model._model, (data.samples, data.index), "X")
+    else:
+        check_served(model._model, data.samples, "X")
     if model._with_cameras and cameras is None and isinstance(data, SampleData):
         warn(
             "The model was fitted with cameras, but is scored without, so the easier pairs "

@@ -11,6 +11,7 @@ from .._base.arrays import Doubles, Floats, as_numbers, check_columns, column_na
 from .._data.checks import as_pairs, as_samples
 from .._data.pairs import Pairs
 from .estimator import Estimator
+from .input_checks import check_served, check_served_pairs
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
@@ -31,12 +32,17 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         width, columns = self.n_features_in_, self._columns_for(X)
         if isinstance(X, Pairs):
             samples, index = as_pairs(X, "X", width, columns)
+            check_served_pairs(self._model, (samples, index), "X")
             return Pairs(self._mapped(samples), index)
         check_columns(column_names(X), columns, "X")
         array = as_numbers(X, "X")
         if array.ndim < 3:
-            return self._mapped(as_samples(array, "X", width))
-        mapped = self._mapped(as_pairs(array, "X", width)[0])
+            samples = as_samples(array, "X", width)
+            check_served(self._model, samples, "X")
+            return self._mapped(samples)
+        samples, index = as_pairs(array, "X", width)
+        check_served_pairs(self._model, (samples, index), "X")
+        mapped = self._mapped(samples)
         return mapped.reshape(len(array), 2, mapped.shape[1])
 
     def _mapped(self, samples: Floats) -> Doubles:

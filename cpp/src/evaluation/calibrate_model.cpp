@@ -1,0 +1,156 @@
+// Calibration of a model on labelled samples.
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+
+#include "base/checks.hpp"
+#include "base/parallel.hpp"
+#include "base/top_k.hpp"
+#include "evaluation/observed.hpp"
+#include "metrics/rate_curve.hpp"
+#include "model/workspace.hpp"
+#include "pairs/groups.hpp"
+#include "pvcore/input_checks.hpp"
+
+namespace pvcore {
+namespace {
+
+/// The person in each of pairs.rows(): equal samples, and the two of a same pair, are one.
+Groups people_in_list(const PairSet& pairs, Samples samples) {
+  const Index n = length(pairs.rows());
+  const auto* table = samples.floats() ? reinterpret_cast<const char*>(samples.floats())
+                                       : reinterpret_cast<const char*>(samples.doubles());
+  const std::size_t row_size = samples.cols() * (samples.floats() ? sizeof(float) : sizeof(double));
+  std::unordered_map<std::string_view, Index> first_with;
+  std::vector<Index> parent(n);
+  for (Index i = 0; i < n; ++i) {
+    const std::string_view bytes(table + pairs.rows()[i] * row_size, row_size);
+    parent[i] = first_with.emplace(bytes, i).first->second;
+  }
+  const auto root = [&](Index i) {
+    while (parent[i] != i) i = parent[i] = parent[parent[i]];
+    return i;
+  };
+  for (Index key = 0; key < pairs.size(); ++key) {
+    if (pairs.label(key) > 0) parent[root(pairs.pair(key).first)] = root(pairs.pair(key).second);
+  }
+  for (Index i = 0; i < n; ++i) parent[i] = root(i);
+  return Groups::by(parent);
+}
+
+Decision from_list(const Model& model, const Dataset& data, const Target& target,
+                   const Execution& execution) {
+  const PairSet& pairs = data.pairs();
+  const Groups people = people_in_list(pairs, data.samples());
+  std::vector<IndexPair> index, owners;
+  std::vector<std::uint8_t> same;
+  for (Index key = 0; key < pairs.size(); ++key) {
+    const auto [i, j] = pairs.pair(key);
+    const IndexPair rows{pairs.rows()[i], pairs.rows()[j]};
+    if (is_zero_row(data.samples(), rows.first) || is_zero_row(data.samples(), rows.second))
+      continue;
+    index.push_back(rows);
+    owners.push_back({people.of[i], people.of[j]});
+    same.push_back(pairs.label(key) > 0);
+  }
+  const std::vector<double> scores = pair_scores(model, {data.samples(), index}, execution);
+  return calibrate_trials({scores, same, owners}, target);
+}
+
+/// The same samples without the zero rows, and with their people numbered from 0.
+Dataset usable(const Dataset& data) {
+  const PairSet& pairs = data.pairs();
+  std::vector<Index> rows, identities, cameras, groups;
+  for (Index i = 0; i < length(pairs.rows()); ++i) {
+    if (is_zero_row(data.samples(), pairs.rows()[i])) continue;
+    rows.push_back(pairs.rows()[i]);
+    identities.push_back(pairs.identities()[i]);
+    if (!pairs.cameras().empty()) cameras.push_back(pairs.cameras()[i]);
+    if (!pairs.groups().empty()) groups.push_back(pairs.groups()[i]);
+  }
+  require(rows.size() > 1, "X has no two rows that are not all zeros");
+  identities = Groups::by(identities).of;
+  return {data.samples(), all_pairs(rows, identities, cameras, groups)};
+}
+
+Index n_pairs_of_people(const PairSet& pairs) {
+  const Index n = length(pairs.rows());
+  const Groups groups =
+      pairs.groups().empty() ? Groups{std::vector<Index>(n), {n}} : Groups::by(pairs.groups());
+  const Groups people = groups.split_by(Groups::by(pairs.identities()));
+  // Two people meet if they share a group, unless one and the same camera alone saw both.
+  constexpr Index kUnseen = -1, kSeveral = -2;
+  const Groups views =
+      pairs.cameras().empty() ? people : groups.split_by(Groups::by(pairs.cameras()));
+  std::vector<Index> group_of(people.count()), view_of(people.count(), kUnseen);
+  for (Index i = 0; i < n; ++i) {
+    group_of[people.of[i]] = groups.of[i];
+    Index& view = view_of[people.of[i]];
+    view = view == kUnseen || view == views.of[i] ? views.of[i] : kSeveral;
+  }
+  view_of.erase(std::remove(view_of.begin(), view_of.end(), kSeveral), view_of.end());
+  return Groups::by(group_of).n_pairs() - Groups::by(view_of).n_pairs();
+}
+
+void count_pairs(const PairSet& pairs, Impostors& impostors) {
+  const Index n = length(pairs.rows());
+  const Vec different = pairs.by_class(Mat::Zero(n, 1), 0, 1, serial()).degree;
+  for (Index i = 0; i < n; ++i) impostors.pairs_by_person[pairs.identities()[i]] += different[i];
+  impostors.n_pairs += pairs.n_different();
+  impostors.n_pairs_of_people += n_pairs_of_people(pairs);
+}
+
+Decision from_identities(const Model& model, const Dataset& data, const Target& target,
+                         const Execution& execution) {
+  const PairSet& all = data.pairs();
+  const Index n_people = Groups::by(all.identities()).count();
+  Impostors impostors;
+  impostors.pairs_by_person.resize(n_people);
+  std::vector<TopK> highest(thread_count(execution),
+                            TopK(n_highest(all.n_different(), n_pairs_of_people(all))));
+  const auto observer = [&](const PairSet& pairs) -> Visitor {
+    count_pairs(pairs, impostors);
+    return [&](const Run& run) {
+      TopK& kept = highest[run.worker];
+      for (Index k = 0; k < run.size; ++k) {
+        if (run.values[k] < kept.cutoff() || run.labels[k] > 0) continue;
+        const auto [i, j] = pairs.pair(run.first_key + k);
+        kept.offer(run.values[k], pairs.identities()[i] * n_people + pairs.identities()[j]);
+      }
+      return 0.0;
+    };
+  };
+  const Roc roc = evaluate_observed(model, data, execution, kMaxScores, observer);
+  for (const auto [score, key] : merged(highest)) {
+    impostors.highest.push_back({score, {key / n_people, key % n_people}});
+  }
+  return decide(roc, impostors, target);
+}
+
+bool is_unlike_training(const Model& model, Samples samples) {
+  const std::vector<InputProblem> problems = input_problems(model, samples);
+  return std::any_of(problems.begin(), problems.end(),
+                     [](const InputProblem& problem) { return problem.rows.empty(); });
+}
+
+}  // namespace
+
+void calibrate_model(Model& model, const Dataset& data, const Target& target,
+                     const Execution& execution) {
+  check_target(target);
+  Source{data.samples().middle_rows(0, 0), "X"}.require_width(model.n_features());
+  data.pairs().require_same();
+  data.pairs().require_different();
+  const Target wanted = inheriting(target, model.calibration);
+  Decision decision = data.pairs().is_listed()
+                          ? from_list(model, data, wanted, execution)
+                          : from_identities(model, usable(data), wanted, execution);
+  // From now on the threshold holds for samples like these.
+  if (!model.training || is_unlike_training(model, data.samples())) {
+    model.training = training_statistics(data);
+  }
+  model.threshold = decision.threshold;
+  model.calibration = std::move(decision.calibration);
+}
+
+}  // namespace pvcore
