@@ -51,7 +51,8 @@ void check_whole_or_nothing(const std::string& bytes, const std::function<void(G
 
 TEST_CASE("a change that runs out of memory changes nothing") {
   const Model model(kWidth, {Term{{Centre{Values(kWidth, 1)}}, Distance{}, 1}});
-  const Matrix more = full_model_samples(6, 1);
+  Matrix more = full_model_samples(6, 1);
+  std::fill_n(&more(4, 0), kWidth, 0.0);  // a blank sample
   for (const Pooling pooling : kPoolings) {
     for (const Index size : {0, 5, 1021}) {  // The last crosses into a second block.
       if (size > 5 && pooling != Pooling::kMean) continue;

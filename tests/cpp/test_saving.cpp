@@ -42,7 +42,8 @@ TEST_CASE_FIXTURE(Folder, "saving a gallery holds no copy of it" *
                               doctest::skip(!can_watch_allocations())) {
   Gallery gallery(euclidean_model(500));
   gallery.add(pattern(1000, 500, 0));
-  CHECK(allocations_of([&] { save(gallery, file); }).largest < fs::file_size(file) / 4);
+  const Allocations saving = allocations_of([&] { save(gallery, file); });
+  CHECK(saving.largest < fs::file_size(file) / 4);
   CHECK(contents_of(file) == to_bytes(gallery));
 }
 

@@ -100,6 +100,26 @@ def test_templates_follow_enrolment_removal_and_saving(name):
     assert_allclose(alone, expected[:, 5], atol=1e-10)
 
 
+@pytest.mark.filterwarnings("ignore:.*all zeros")
+@pytest.mark.parametrize("pooling", ["max", "mean", "template"])
+def test_a_sample_of_zeros_stays_enrolled_but_stands_for_nobody(pooling):
+    model, G, Q, blank = euclidean(), samples(3, 1), samples(5, 2) / 100, np.zeros(6)
+    clean = Gallery(model, G, ["ann", "ann", "bo"], pooling)
+    gallery = Gallery(model, [blank, blank, G[0]], ["cy", "ann", "ann"], pooling)
+    gallery.add([G[1], G[2], blank], ["ann", "bo", "bo"])
+    for subject in gallery, pickle.loads(pickle.dumps(gallery)):
+        scores, names = subject.best_people(Q, 3)
+        assert_allclose(scores[:, :2], clean.best_people(Q, 2)[0])
+        assert (names[:, 2] == "cy").all() and np.isneginf(scores[:, 2]).all()
+        assert_allclose(subject.claim_scores(Q, "bo"), clean.claim_scores(Q, "bo"))
+        assert subject.claim_scores(Q[0], "cy") == -np.inf and len(subject) == 6
+        assert subject.identify(blank, threshold=-1e9) is None
+    gallery.remove(ids=[2, 3, 4])
+    assert gallery.identify(Q[0], threshold=-1e9) is None
+    gallery.add(G[0], "cy")
+    assert gallery.best_people(G[0]) == (0, "cy")
+
+
 def test_weights():
     X = [[0.0], [4.0]]
     for weights, mean in (None, 2), ([0, 0], 2), ([0, 1e-320], 4), ([1e308, 1e308], 2), (3, 2):

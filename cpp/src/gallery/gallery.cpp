@@ -7,6 +7,7 @@
 #include "gallery/labels.hpp"
 #include "gallery/live_state.hpp"
 #include "gallery/templates.hpp"
+#include "pvcore/input_checks.hpp"
 
 namespace pvcore {
 namespace {
@@ -25,6 +26,7 @@ std::vector<SampleDetails> details_of(Samples samples, const Enrolment& enrolmen
                                       Pooling pooling) {
   std::vector<SampleDetails> details(samples.rows());
   for (Index i = 0; i < samples.rows(); ++i) {
+    details[i].blank = is_zero_row(samples, i);
     if (!enrolment.cameras.empty()) details[i].camera = enrolment.cameras[i];
     if (!enrolment.weights.empty()) details[i].weight = enrolment.weights[i];
     if (pooling != Pooling::kTemplate) continue;

@@ -4,12 +4,15 @@
 #include "base/checks.hpp"
 #include "gallery/live_state.hpp"
 #include "gallery/search.hpp"
+#include "pvcore/input_checks.hpp"
 
 namespace pvcore {
 namespace {
 
 /// How much deeper to search again, for a query whose best entries show too few people.
 constexpr Index kDeepening = 4;
+/// Entries found for one batch of queries, of which only the people are kept: 64 MB.
+constexpr Index kMaxFound = 1 << 22;
 
 /// The first k people among the entries found for a query, or as many as there are.
 std::vector<Candidate> first_people(const Roster& roster, const SearchResult& found, Index query,
@@ -17,10 +20,50 @@ std::vector<Candidate> first_people(const Roster& roster, const SearchResult& fo
   std::vector<Candidate> people;
   std::unordered_set<const Roster::Person*> seen;
   for (Index at = query * found.k; at < (query + 1) * found.k && length(people) < k; ++at) {
+    if (found.ids[at] < 0) break;
     const Roster::Person& person = roster.owner(found.ids[at]);
     if (seen.insert(&person).second) people.push_back({person.first, found.scores[at]});
   }
   return people;
+}
+
+/// Those who have only blank samples, in the order of their first ids. They match nobody.
+std::vector<Candidate> blank_people(const Roster& roster) {
+  std::vector<Candidate> people;
+  for (const Index id : roster.blank_ids()) {
+    const Roster::Person& person = roster.owner(id);
+    if (id == person.second.front() && roster.is_blank(person)) {
+      people.push_back({person.first, -kInfinity});
+    }
+  }
+  return people;
+}
+
+/// Appends the best k people for each query.
+void add_best_people(const Roster& roster, Samples queries, Index k, Index depth,
+                     std::vector<Candidate>& out, const Execution& execution) {
+  const std::vector<Candidate> last = blank_people(roster);
+  const Index n_wanted = std::min(k, length(roster.people()) - length(last));
+  Excluded is_blank;
+  if (!roster.blank_ids().empty()) {
+    is_blank = [&](Index, Index key) { return roster.is_blank_entry(key); };
+  }
+  const auto search = [&](Samples some, Index n_entries) {
+    return best_entries(roster.pooled(), {some, "Q"}, n_entries, execution, is_blank);
+  };
+  const SearchResult found = search(queries, depth);
+  for (Index i = 0; i < queries.rows(); ++i) {
+    std::vector<Candidate> people = first_people(roster, found, i, n_wanted);
+    for (Index deeper = depth; length(people) < n_wanted;) {
+      deeper *= kDeepening;
+      people = first_people(roster, search(queries.row(i), deeper), 0, n_wanted);
+    }
+    if (is_zero_row(queries, i)) {
+      for (Candidate& person : people) person.score = -kInfinity;
+    }
+    out.insert(out.end(), people.begin(), people.end());
+    out.insert(out.end(), last.begin(), last.begin() + (k - n_wanted));
+  }
 }
 
 }  // namespace
@@ -53,6 +96,7 @@ SearchResult Gallery::neighbours(Index k, const Execution& execution) const {
 
 Ranking Gallery::rank_people(Samples queries, Index k, const Execution& execution) const {
   require(k > 0, "k must be at least 1, not ", k);
+  check_samples(queries, model().n_features(), "Q");
   const auto lock = state_->read();
   const Roster& roster = state_->roster;
   const SearchIndex& index = roster.pooled();
@@ -60,15 +104,10 @@ Ranking Gallery::rank_people(Samples queries, Index k, const Execution& executio
   Ranking ranking{std::min(k, n_people)};
   // Deep enough if the first k - 1 people have no more entries than the average.
   const Index depth = n_people ? (ranking.k - 1) * ceil_div(index.size(), n_people) + 1 : 1;
-  const SearchResult found = best_entries(index, {queries, "Q"}, depth, execution);
-  for (Index i = 0; i < queries.rows(); ++i) {
-    std::vector<Candidate> people = first_people(roster, found, i, ranking.k);
-    for (Index deeper = depth; length(people) < ranking.k;) {
-      deeper *= kDeepening;
-      const SearchResult more = best_entries(index, {queries.row(i), "Q"}, deeper, execution);
-      people = first_people(roster, more, 0, ranking.k);
-    }
-    ranking.candidates.insert(ranking.candidates.end(), people.begin(), people.end());
+  const Blocks batches(queries.rows(), ceil_div(kMaxFound, depth));
+  for (Index b = 0; b < batches.count(); ++b) {
+    add_best_people(roster, queries.middle_rows(batches[b].first, batches[b].count), ranking.k,
+                    depth, ranking.candidates, execution);
   }
   return ranking;
 }

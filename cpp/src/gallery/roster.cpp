@@ -17,11 +17,23 @@ std::vector<double> template_of(const std::vector<const SampleDetails*>& samples
 
 }  // namespace
 
+void Roster::Group::add(Entry entry, const SampleDetails& sample) {
+  if (!details.empty() && sample.blank != details.front()->blank) {
+    if (sample.blank) return;
+    entries.clear();
+    details.clear();
+  }
+  entries.push_back(entry);
+  details.push_back(&sample);
+}
+
 void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
                  std::vector<SampleDetails> details, EntryStore entries, int n_threads) {
   People arrivals;  // `merge` moves the nodes of new people, and so keeps their addresses
   std::unordered_map<Index, Record> records(ids.size());
+  std::set<Index> blank_ids;
   for (Index i = 0; i < length(ids); ++i) {
+    if (details[i].blank) blank_ids.insert(ids[i]);
     Person& arrival = *arrivals.try_emplace(labels[i]).first;
     arrival.second.push_back(ids[i]);
     const auto known = people_.find(labels[i]);
@@ -35,12 +47,12 @@ void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& 
     const auto known = people_.find(label);
     if (known != people_.end()) make_room(known->second, new_ids.size());
     if (!pools()) continue;
-    Group& group = groups.emplace_back(known == people_.end() ? Group{} : group_of(known->second));
-    if (!group.ids.empty()) stale_keys.push_back(group.ids.front());
+    const bool is_new = known == people_.end();
+    Group& group = groups.emplace_back(is_new ? Group{new_ids.front()} : group_of(known->second));
+    if (!is_new) stale_keys.push_back(group.first_id);
     for (const Index id : new_ids) {
-      group.ids.push_back(id);
-      group.entries.push_back(entries[std::lower_bound(ids.begin(), ids.end(), id) - ids.begin()]);
-      group.details.push_back(&records.at(id).details);
+      const Index row = std::lower_bound(ids.begin(), ids.end(), id) - ids.begin();
+      group.add(entries[row], records.at(id).details);
     }
   }
   SearchIndex::Change pooled = prepare_pooled(std::move(stale_keys), groups, n_threads);
@@ -52,6 +64,7 @@ void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& 
   samples_.commit(samples);
   pooled_.commit(pooled);
   records_.merge(records);
+  blank_ids_.merge(blank_ids);
   people_.merge(arrivals);
   for (const auto& [label, new_ids] : arrivals) {
     std::vector<Index>& own = people_.find(label)->second;
@@ -83,7 +96,10 @@ void Roster::remove(std::vector<Index> ids) {
   // Nothing below throws.
   samples_.commit(samples);
   pooled_.commit(pooled);
-  for (const Index id : ids) records_.erase(id);
+  for (const Index id : ids) {
+    records_.erase(id);
+    blank_ids_.erase(id);
+  }
   for (auto& [person, kept] : kept_ids) {
     person->second.swap(kept);
     if (person->second.empty()) people_.erase(people_.find(person->first));
@@ -97,10 +113,18 @@ const Roster::Person& Roster::person(const std::string& label) const {
 }
 
 std::vector<Entry> Roster::entries(const Person& person) const {
-  if (pools()) return {pooled_.at_key(person.second.front())};
-  std::vector<Entry> found;
-  for (const Index id : person.second) found.push_back(samples_.at_key(id));
-  return found;
+  if (is_blank(person)) return {};
+  return pools() ? std::vector{pooled_.at_key(person.second.front())}
+                 : group_of(person.second).entries;
+}
+
+bool Roster::is_blank(const Person& person) const {
+  const std::vector<Index>& ids = person.second;
+  return std::all_of(ids.begin(), ids.end(), [&](Index id) { return blank_ids_.count(id) > 0; });
+}
+
+bool Roster::is_blank_entry(Index key) const {
+  return blank_ids_.count(key) > 0 && (!pools() || is_blank(owner(key)));
 }
 
 const Roster::Record& Roster::record(Index id) const {
@@ -110,11 +134,8 @@ const Roster::Record& Roster::record(Index id) const {
 }
 
 Roster::Group Roster::group_of(const std::vector<Index>& ids) const {
-  Group group{ids, {}, {}};
-  for (const Index id : ids) {
-    group.entries.push_back(samples_.at_key(id));
-    group.details.push_back(&details(id));
-  }
+  Group group{ids.front()};
+  for (const Index id : ids) group.add(samples_.at_key(id), details(id));
   return group;
 }
 
@@ -139,7 +160,7 @@ SearchIndex::Change Roster::prepare_pooled(std::vector<Index> stale_keys,
   EntryStore entries(encoder, length(groups), pooling_ == Pooling::kMean ? means : templates,
                      execution);
   std::vector<Index> keys;
-  for (const Group& group : groups) keys.push_back(group.ids.front());
+  for (const Group& group : groups) keys.push_back(group.first_id);
   return pooled_.prepare(std::move(stale_keys), std::move(keys), std::move(entries), n_threads);
 }
 

@@ -1,6 +1,7 @@
 // Who is enrolled, and with which samples.
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "gallery/search_index.hpp"
@@ -11,6 +12,8 @@ namespace pvcore {
 /// What is kept of a sample beside its entry.
 struct SampleDetails {
   std::string camera;  ///< Empty if unknown.
+  /// All zeros, as from an extractor that failed. It stays enrolled, but stands for nobody.
+  bool blank = false;
   /// For templates only: its quality, and the sample as it was given.
   double weight = 1;
   std::vector<double> input;
@@ -42,8 +45,14 @@ class Roster {
 
   /// A person's score is the best of their entries in this index, whose keys are ids of theirs.
   const SearchIndex& pooled() const { return pools() ? pooled_ : samples_; }
-  /// The entries of pooled() that stand for a person.
+  /// The entries of pooled() that stand for a person: none if all their samples are blank.
   std::vector<Entry> entries(const Person& person) const;
+
+  const std::set<Index>& blank_ids() const { return blank_ids_; }
+  /// Whether all their samples are.
+  bool is_blank(const Person& person) const;
+  /// Whether the entry of pooled() under this key stands for nobody.
+  bool is_blank_entry(Index key) const;
 
  private:
   struct Record {
@@ -52,9 +61,12 @@ class Roster {
   };
   /// A person's samples, as they will be after a change.
   struct Group {
-    std::vector<Index> ids;
-    std::vector<Entry> entries;
-    std::vector<const SampleDetails*> details;
+    /// Blank samples are pooled only as long as there are no others.
+    void add(Entry entry, const SampleDetails& sample);
+
+    Index first_id;
+    std::vector<Entry> entries = {};
+    std::vector<const SampleDetails*> details = {};
   };
 
   bool pools() const { return pooling_ != Pooling::kMax; }
@@ -68,6 +80,7 @@ class Roster {
   SearchIndex pooled_;  // if it pools: an entry for each person, under their first id
   People people_;
   std::unordered_map<Index, Record> records_;
+  std::set<Index> blank_ids_;
 };
 
 }  // namespace pvcore

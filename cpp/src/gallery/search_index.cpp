@@ -12,7 +12,7 @@ SearchIndex::Change SearchIndex::prepare(std::vector<Index> removed_keys,
                                          int n_threads) {
   Change change{std::move(removed_keys), std::move(added_keys), std::move(added)};
   const Index width = encoder_.width(), n_added = change.added.size();
-  change.scratch.resize(n_threads, width);
+  if (n_added > 0 || size() > 0) change.scratch.resize(n_threads, width);
   change.added_rows.reserve(n_added);
   for (const Index key : change.added_keys) change.added_rows.emplace(key, 0);
   make_room(rows_, n_added);

@@ -29,6 +29,10 @@ void check_parts(const GalleryParts& parts, Index width) {
             parts.next_id, ", but one is ", id);
     previous = id;
   }
+  require(!parts.blank_ids || (std::is_sorted(parts.blank_ids->begin(), parts.blank_ids->end()) &&
+                               std::includes(parts.ids.begin(), parts.ids.end(),
+                                             parts.blank_ids->begin(), parts.blank_ids->end())),
+          "the gallery's blank samples must be among its ids, ascending");
   require(parts.templates.has_value() == (parts.pooling == Pooling::kTemplate),
           "a gallery holds its samples as given under template pooling, and only then");
   if (!parts.templates) return;
@@ -42,6 +46,8 @@ std::vector<SampleDetails> details_of(const GalleryParts& parts) {
   std::vector<SampleDetails> details(parts.ids.size());
   for (Index i = 0; i < length(details); ++i) {
     if (parts.cameras) details[i].camera = (*parts.cameras)[i];
+    details[i].blank = parts.blank_ids && std::binary_search(parts.blank_ids->begin(),
+                                                             parts.blank_ids->end(), parts.ids[i]);
     if (!parts.templates) continue;
     details[i].weight = parts.templates->weights[i];
     details[i].input.resize(parts.templates->inputs.cols);
@@ -63,6 +69,8 @@ void with_parts(const Gallery& gallery, const std::function<void(const GalleryPa
   parts.next_id = state.next_id;
   parts.decision = state.decision;
   parts.notes = state.notes;
+  const std::set<Index>& blank_ids = roster.blank_ids();
+  if (!blank_ids.empty()) parts.blank_ids.emplace(blank_ids.begin(), blank_ids.end());
 
   const Index n = length(parts.ids), width = state.encoder.width();
   const auto details = [&](Index i) -> const SampleDetails& {

@@ -12,7 +12,7 @@ struct TemplateParts {
   RowSource inputs;
 };
 
-/// Its lists have an item for each sample.
+/// Its lists, but for the blank ids, have an item for each sample.
 struct GalleryParts {
   Model model;
   Pooling pooling = Pooling::kMax;
@@ -23,6 +23,7 @@ struct GalleryParts {
   Index next_id = 0;
   std::optional<std::vector<std::string>> cameras = {};  ///< If any sample has one.
   std::optional<TemplateParts> templates = {};           ///< Under template pooling.
+  std::optional<std::vector<Index>> blank_ids = {};  ///< If any sample was all zeros. Ascending.
   /// Of pooled scores, if the gallery was calibrated.
   std::optional<Decision> decision = {};
   std::map<std::string, std::string> notes = {};

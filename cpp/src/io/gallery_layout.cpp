@@ -42,6 +42,7 @@ void fields(Archive& archive, Field<Archive, GalleryParts>& parts) {
   archive.required("ROST", parts.ids, parts.labels, parts.label_type, parts.next_id);
   archive.required("FEAT", parts.features);
   archive.optional("TMPL", parts.templates);
+  archive.optional("BLNK", parts.blank_ids);
   archive.optional("cams", parts.cameras);
   archive.optional("DECN", parts.decision);
   archive.optional("note", parts.notes);

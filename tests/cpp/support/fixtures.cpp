@@ -128,6 +128,7 @@ Model normalised_model() {
 Gallery template_gallery() {
   Gallery gallery(normalised_model(), Pooling::kTemplate, {}, LabelType::kIntegers);
   gallery.enrol(full_model_samples(3, 23), {{"7", "-1", "7"}, {"gate", "", "hall"}, {1, 2, 0.5}});
+  gallery.add(std::vector<double>(kWidth, 0), {"7"});
   return gallery;
 }
 

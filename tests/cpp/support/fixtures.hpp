@@ -39,7 +39,7 @@ Matrix full_model_samples(Index rows, Index seed);
 /// Over full_model: calibrated, with labels and without, and with a sample removed.
 Gallery full_gallery();
 /// These two add all that version 2 of the file format did, and its golden files hold them:
-/// nested normalised terms, a rate curve, training statistics, templates and cameras.
+/// nested normalised terms, a rate curve, training statistics, templates, cameras, a blank sample.
 Model normalised_model();
 Gallery template_gallery();
 
