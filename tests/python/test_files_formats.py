@@ -134,6 +134,9 @@ FORMATS = {
     "keyed records": lambda: save("v.json", json.dumps({k: {"v": v} for k, v in LISTS.items()})),
     "json arrays": lambda: save("v.json", json.dumps({"emb": X.tolist(), "name": NAMES})),
     "jsonl": lambda: save("v.jsonl", json_lines(RECORDS)),
+    "json strings": lambda: save(
+        "v.jsonl", json_lines({"key": k, "vec": list(map(str, v))} for k, v in LISTS.items())
+    ),
     "keyed jsonl": lambda: save("v.jsonl", json_lines({k: v} for k, v in LISTS.items())),
     "jsonl.gz": lambda: save("v.jsonl.gz", gzip.compress(json_lines(RECORDS).encode())),
     "list in a cell": lambda: in_cells(lambda x: f'"{x.tolist()}"'),
@@ -244,6 +247,8 @@ def test_matlab_strings_are_named_as_the_cause():
         ("v.json", '{"a": [1, 2], "a": [3, 4]}', "the key 'a' more than once"),
         ("v.json", '{"a": 1}\n{"a": 2}', "row 2: is not valid JSON"),
         ("v.json", '{"x": {"0": 0.5, "1": 1.5}, "y": {"0": 2.5, "1": 1.5}}', "orient='records'"),
+        ("v.json", '{"a": [1, 2], "b": [3, null], "c": [5, 6]}', "'b' is object"),
+        ("v.jsonl", "[\n[1, 2]\n]", "end its name in .json"),
         ("v.json", "[[1, 2], [3]]", "different lengths"),
         ("v.jsonl", '{"v": [1, 2]}\n\n{"v": null}', "row 3: column 'v' holds no vector"),
         ("v.csv", "v\n[1 2 3]\n[1 2]", "row 3: column 'v' has 2 values, but 3 in row 2"),

@@ -17,7 +17,7 @@ def read(tmp_path):
     np.save(tmp_path / "bare.npy", np.eye(6, 3))
 
     def read(features, text, file="who.txt", **options):
-        (tmp_path / file).write_text(text)
+        (tmp_path / file).write_text(text, encoding="utf-8")
         return read_samples(tmp_path / features, identity_file=tmp_path / file, **options)
 
     return read
@@ -56,6 +56,27 @@ def test_arrays_are_joined_by_name(read, tmp_path):
     assert samples.identities.tolist() == PEOPLE
 
 
+def test_names_are_found_in_an_array_of_any_name(read, tmp_path):
+    np.savez(tmp_path / "clips.npz", emb=np.eye(6, 3), utts=NAMES)
+    assert read("clips.npz", shuffled("{name} {who}")).identities.tolist() == PEOPLE
+    np.savez(tmp_path / "two.npz", q=np.eye(6, 3), g=np.eye(6, 3), g_names=NAMES)
+    assert read_samples(tmp_path / "two.npz", array="q").names is None
+
+
+@pytest.mark.parametrize("features", ["numbered.csv", "numbered.npz"])
+def test_a_column_of_numbers_in_both_files_joins_them(read, tmp_path, features):
+    (tmp_path / "numbered.csv").write_text("id,f0,f1\n" + lines("1{at},0.5,{at}.5"))
+    np.savez(tmp_path / "numbered.npz", features=np.eye(6, 3), id=range(10, 16))
+    samples = read(features, "ID,who\n" + shuffled("1{at},{who}"))
+    assert samples.identities.tolist() == PEOPLE and "is joined by 'id'" in str(samples.notes)
+
+
+@pytest.mark.parametrize("other", ["o'neil jr", "O\u2019Neil Jr", "O'Neil\xa0Jr", "O'Neil Jr."])
+def test_identities_that_look_alike_are_noted(read, other):
+    samples = read("bare.npy", "\n".join(["O'Neil Jr", other, *PEOPLE[2:]]))
+    assert len(set(samples.identities)) == 4 and "look alike" in samples.notes[0]
+
+
 @pytest.mark.parametrize(
     ("text", "options"),
     [
@@ -88,6 +109,7 @@ def test_a_join_by_row_is_noted_if_the_samples_have_names(read):
         ("named.npz", lines("{name} {who}", range(5)), "no row for the sample 'c2'"),
         ("named.npz", "name,identity\n" + lines("x{name},{who}"), "no row for the sample 'a1'"),
         ("named.npz", lines("{name} {who}") + "a1 bo\n", "row 7: gives the sample 'a1' a second"),
+        ("named.npz", shuffled("{name}"), "no identity beside each"),
         ("bare.npy", lines("{name} {who} north"), "say which holds the identities"),
         ("bare.npy", "\n".join("abcdefg"), "7 identities for 6 samples"),
     ],

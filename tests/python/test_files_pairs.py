@@ -150,6 +150,14 @@ def test_score_files(save, tmp_path, text, needs_key):
     assert scores.tolist() == [2.5, -0.5] and same.tolist() == [True, False]
 
 
+def test_the_layout_of_nists_speaker_evaluations(save, tmp_path):
+    key = "modelid segmentid side targettype gender\na b a target f\na c a nontarget f\n"
+    (tmp_path / "key").write_text(key.replace(" ", "\t"))
+    text = "modelid segmentid side LLR\na c a -0.5\na b a 2.5\n"
+    scores, same = read_scores(save(text.replace(" ", "\t")), tmp_path / "key")
+    assert scores.tolist() == [2.5, -0.5] and same.tolist() == [True, False]
+
+
 def test_every_trial_needs_a_score_and_a_label(save, tmp_path):
     (tmp_path / "key").write_text("1 a b\n0 a c\n")
     with pytest.raises(ValueError, match="row 2: 'a c' has no score"):

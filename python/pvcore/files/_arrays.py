@@ -1,6 +1,6 @@
 """Named arrays, each loaded only when it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -83,6 +83,17 @@ class Arrays:
             raise FileError(self.path, f"{found}, not real numbers of shape (samples, features)")
         return matrix
 
+    def beside(self, matrix: str, used: Iterable[str]) -> list[str]:
+        """The other arrays with a value for each row. None if they may be another matrix's."""
+        n_rows, taken = (
+            self.entries[self.find(matrix)].axes[:1],
+            set(map(match_key, [matrix, *used])),
+        )
+        others = {name: e.axes for name, e in self.entries.items() if match_key(name) not in taken}
+        if any(len(axes) > 1 and axes[:1] == n_rows for axes in others.values()):
+            return []
+        return [name for name, axes in others.items() if axes == n_rows]
+
     def feature_array(self, is_labelled: bool) -> str | None:
         """The name of the features, or None if each array is one sample."""
         if self.is_keyed:
@@ -91,11 +102,13 @@ class Arrays:
             return self.or_unnamed("features")
         numeric = {n: e for n, e in self.entries.items() if e.is_numeric and n != "pairs"}
         matrices = [name for name, entry in numeric.items() if len(entry.axes) > 1]
+        if not is_labelled and not matrices and 2 * len(numeric) > len(self.entries):
+            return None
         if not is_labelled and len(numeric) == len(self.entries) > 2 * len(matrices):
             # Labels stand beside a matrix too, but are as long as it is, not as wide.
             widths = {(numeric[name].axes[-1],) for name in matrices}
             n_like_rows = sum(entry.axes in widths for entry in numeric.values())
-            if not matrices or (n_like_rows > 2 and not self.is_matlab):
+            if n_like_rows > 2 and not self.is_matlab:
                 return None
         candidates = matrices or [name for name, entry in numeric.items() if len(entry.shape) == 2]
         if len(candidates) != 1:

@@ -1,7 +1,8 @@
 """The features and the labels within one file, be it a table or named arrays."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,9 @@ class Request:
         if not self.has_identity_file:
             return dict(self.fields)
         return {
-            field: name
-            for field, name in self.fields.items()
-            if field != "identities" and not name.isdecimal() and source.has(name)
+            kind: name
+            for kind, name in self.fields.items()
+            if kind != "identities" and not name.isdecimal() and source.has(name)
         }
 
 
@@ -57,6 +58,8 @@ class Content:
     notes: list[str]
     may_transpose: bool
     is_matlab: bool = False
+    # Unused columns or arrays without repeats, such as `id`, which an identity file may share.
+    keys: Labels = field(default_factory=dict)
 
 
 def read_content(path: Path, request: Request) -> Content:
@@ -103,9 +106,11 @@ def _from_table(table: Table, request: Request) -> Content:
     if table.has_header and not (len(chosen) == 1 and lengths.keys() >= set(chosen)):
         header = [name for at in chosen for name in _feature_names(table, at, lengths)]
         find_names(table.path, header, header, "column")  # A model could not tell twins apart.
-    labels = {field: table.text(column) for field, column in places.items()}
+    labels = {kind: table.text(column) for kind, column in places.items()}
     is_bare = not (table.has_header or lengths or labels)
-    return Content(table.path, features, header, labels, set(found), notes, is_bare)
+    spare = [table.header[at] for at in others if table.has_header and request.has_identity_file]
+    keys = _without_repeats(spare, lambda name: table.text(*table.find([name])))
+    return Content(table.path, features, header, labels, set(found), notes, is_bare, keys=keys)
 
 
 def _feature_names(table: Table, column: int, lengths: Mapping[int, int]) -> list[str]:
@@ -131,17 +136,19 @@ def _from_arrays(arrays: Arrays, request: Request) -> Content:
     path, found = arrays.path, request.fields_in(arrays)
     if found and (arrays.is_keyed or list(arrays.entries) == [UNNAMED]):
         raise FileError(path, "holds features only; labels come from a second file, or from names")
-    fields = {field: name for field, name in STORED_AS.items() if arrays.has(name)} | found
+    fields = {kind: name for kind, name in STORED_AS.items() if arrays.has(name)} | found
     name = request.array or arrays.feature_array(is_labelled=bool(fields))
     notes: list[str] = []
+    keys: Labels = {}
     if name is None or name == EVERY_ARRAY:
         features, names = arrays.stack(several_rows=name is not None)
         labels = {"names": names}
     else:
         features = arrays.matrix(name)
-        labels = {field: arrays.text(array) for field, array in fields.items()}
-        if "names" not in labels and arrays.has("name"):
-            labels |= _optional_names(arrays, features, notes)
+        labels = {kind: arrays.text(array) for kind, array in fields.items()}
+        keys = _without_repeats(arrays.beside(name, [*fields.values(), "columns"]), arrays.text)
+        if "names" not in labels:
+            labels |= _optional_names(arrays, features, keys, notes)
     if not np.isfinite(features).all():
         row, column = np.argwhere(~np.isfinite(features))[0]
         cell = f"{name}[{row}, {column}]" if name else f"{labels['names'][row]}[{column}]"
@@ -158,13 +165,27 @@ def _from_arrays(arrays: Arrays, request: Request) -> Content:
         header = [column for at, column in enumerate(header) if at not in dropped]
     may_transpose = header is None and name not in (None, EVERY_ARRAY)
     return Content(
-        path, features, header, labels, set(found), notes, may_transpose, arrays.is_matlab
+        path, features, header, labels, set(found), notes, may_transpose, arrays.is_matlab, keys
     )
 
 
-def _optional_names(arrays: Arrays, features: NDArray[Any], notes: list[str]) -> Labels:
-    """An array called `name` may also hold the name of the data set, say."""
-    try:
+def _without_repeats(names: Iterable[str], read: Callable[[str], list[str]]) -> Labels:
+    found = {}
+    for name in names:
+        with suppress(FileError):  # Nobody asked for it, so a gap in it is no fault.
+            if len(texts := read(name)) == len(set(texts)) > 1:
+                found[name] = texts
+    return found
+
+
+def _optional_names(
+    arrays: Arrays, features: NDArray[Any], keys: Labels, notes: list[str]
+) -> Labels:
+    """The array `name` or, as in a table, the only text without repeats."""
+    if not arrays.has("name"):
+        texts = [keys[name] for name in keys if not arrays.entries[name].is_numeric]
+        return {"names": texts[0]} if len(texts) == 1 else {}
+    try:  # It may also hold the name of the data set, say.
         names = arrays.text("name")
     except FileError as error:
         notes.append(f"the samples are not named: {error.cause}")

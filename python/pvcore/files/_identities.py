@@ -1,6 +1,7 @@
 """Identities from outside the feature file: from a second file, or from the samples' names."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -68,21 +69,28 @@ def labels_from_names(names: Iterable[str], rule: str) -> NDArray[np.str_]:
 
 
 def read_identity_file(
-    path: Path, fields: Mapping[str, str], names: list[str] | None, count: int
+    path: Path, fields: Mapping[str, str], names: list[str] | None, keys: Labels, count: int
 ) -> tuple[Labels, list[str]]:
-    """The labels of `count` samples, joined by name if both sides have names; and notes."""
+    """The labels of `count` samples, and notes.
+
+    The files are joined by the samples' names, or else by one of `keys` that both have, or by row.
+    """
     lookup = NameLookup(names or ())
     with open_source(path) as source:
         if isinstance(source, Text):
             table = _from_text(source, list(fields.values()), lookup, count)
         else:
-            table = _from_arrays(source, fields) if isinstance(source, Arrays) else source
+            table = _from_arrays(source, fields, keys) if isinstance(source, Arrays) else source
     places = dict(zip(fields, table.find(list(fields.values())), strict=True))
     if "identities" not in places and table.has("identity"):
         (places["identities"],) = table.find(["identity"])
     if "names" not in places and (found := _name_column(table, places, lookup)) is not None:
         places["names"] = found
     notes = []
+    if not (names and "names" in places) and (key := _shared_key(table, places, keys)):
+        names, lookup = keys[key], NameLookup(keys[key])
+        (places["names"],) = table.find([key])
+        notes.append(f"{path} is joined by {quoted(key)}")
     if table.has_header and table.header == ["0"]:
         notes.append(f"the first row of {path}, '0', is read as the header that pandas writes")
     if "identities" not in places:
@@ -94,13 +102,34 @@ def read_identity_file(
         rows = _join(table, labels.pop("names"), labels["identities"], names, lookup)
         labels = {field: [texts[row] for row in rows] for field, texts in labels.items()}
     elif names:
+        if labels["identities"] != names and sorted(labels["identities"]) == sorted(names):
+            raise FileError(path, "lists the samples' names, but no identity beside each")
         notes.append(f"{path} names no samples, so it is matched row by row")
     return labels, notes
 
 
-def _from_arrays(arrays: Arrays, fields: Mapping[str, str]) -> Table:
+def look_alikes(identities: Iterable[str]) -> list[str]:
+    """A note on two identities that are probably one person, typed in two ways."""
+    seen: dict[str, str] = {}
+    for identity in dict.fromkeys(identities):
+        plain = unicodedata.normalize("NFKC", identity).casefold().replace("\u2019", "'")
+        first = seen.setdefault(" ".join(plain.rstrip(".").split()), identity)
+        if first != identity:
+            return [f"{quoted(first)} and {quoted(identity)} look alike, but count as two people"]
+    return []
+
+
+def _shared_key(table: Table, places: Mapping[str, int], keys: Labels) -> str | None:
+    """An index is no key, as one file may have been numbered afresh."""
+    shared = [key for key in keys if table.has(key) and not INDEX.fullmatch(match_key(key))]
+    taken = {column for kind, column in places.items() if kind != "names"}
+    free = [key for key in shared if len(table.columns) > 1 and table.find([key])[0] not in taken]
+    return free[0] if free else None
+
+
+def _from_arrays(arrays: Arrays, fields: Mapping[str, str], keys: Labels) -> Table:
     stored = {"identity": arrays.or_unnamed("identity")} if "identities" not in fields else {}
-    stored |= {name: name for name in ("camera", "image", "name") if arrays.has(name)}
+    stored |= {name: name for name in ("camera", "image", "name", *keys) if arrays.has(name)}
     stored |= {name: name for name in fields.values()}
     texts = {name: arrays.text(array) for name, array in stored.items()}
     count = len(texts[fields.get("identities", "identity")])

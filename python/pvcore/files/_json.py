@@ -43,6 +43,10 @@ def _parse(path: Path, text: str, first_row: int) -> Any:
         cause = f"is not valid JSON: {error.msg}, at character {error.colno}"
         if error.msg == "Extra data":
             cause += "; for one record a line, end its name in .jsonl"
+        elif text.strip() in ("[", "{"):
+            cause += "; for one value over many lines, end its name in .json"
+        elif not text.strip():
+            cause = "is empty"
         raise FileError(path, cause, first_row + error.lineno - 1) from None
 
 

@@ -29,10 +29,10 @@ LABELS = dict.fromkeys(_SAME, True) | dict.fromkeys(_DIFFERENT, False)
 LABEL_HEADER = re.compile(r"(is ?)?(label|same|match|target|genuine)( ?(person|type))?|truth|y")
 _SIDE_HEADER = re.compile(
     r"(name|image|img|photo|face|file|filename|path|sample|item|row|index|idx|id|utt)"
-    r" ?([12ab]|left|right)|[abij]"
+    r" ?([12ab]|left|right)|[abij]|(model|segment) ?id"
     r"|(left|right|first|second|query|gallery|probe|reference|enroll?(ment)?|test)( [a-z]+)?"
 )
-_SECOND_HEADER = re.compile(r"(.*(2|b|right)|j|(right|second|gallery|test)( .*)?)")
+_SECOND_HEADER = re.compile(r"(.*(2|b|right)|j|(right|second|gallery|test)( .*)?|segment ?id)")
 
 
 def pair_table(source: Source, lookup: NameLookup) -> Table:

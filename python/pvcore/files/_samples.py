@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from ._errors import FileError, PathName
 from ._features import Content, Request, read_content
-from ._identities import labels_from_names, read_identity_file
+from ._identities import labels_from_names, look_alikes, read_identity_file
 from ._numeric import DecimalMark, as_features
 from ._table import find_names
 
@@ -115,13 +115,18 @@ def read_samples(
         if rule is not None:
             labels[field] = _apply_rule(path, labels, rule)
     features, header = _select_columns(path, content, columns, width)
-    return Samples(as_features(features), header, notes=tuple(content.notes), **labels)
+    notes = content.notes + (
+        look_alikes(labels["identities"].tolist()) if "identities" in labels else []
+    )
+    return Samples(as_features(features), header, notes=tuple(notes), **labels)
 
 
 def _add_identity_file(content: Content, path: Path, fields: Mapping[str, str]) -> None:
     elsewhere = {field: name for field, name in fields.items() if field not in content.found}
     count = len(content.features)
-    labels, notes = read_identity_file(path, elsewhere, content.labels.get("names"), count)
+    labels, notes = read_identity_file(
+        path, elsewhere, content.labels.get("names"), content.keys, count
+    )
     n_labels = len(labels["identities"])
     if n_labels != count and not _labels_columns(content, n_labels):
         raise FileError(path, f"has {n_labels} identities for {count} samples")

@@ -17,7 +17,9 @@ def vector_length(cell: Any) -> int:
     """How many numbers a cell holds, even if some are missing; 0 if it is no vector."""
     if not isinstance(cell, str):
         values = _flat(cell)
-        return len(values) if len(values) and isinstance(values[0], int | float | np.number) else 0
+        first = values[0] if len(values) else None
+        is_number = isinstance(first, int | float | np.number) or NUMBER.fullmatch(str(first))
+        return len(values) if is_number else 0
     words = _split(cell)
     is_bracketed = cell.endswith(("]", ")", "}"))
     if len(words) < (2 if is_bracketed else _FEWEST_BARE):
@@ -32,6 +34,8 @@ def parse_vector(cell: Any) -> NDArray[Any]:
     """The numbers in a cell. Anything else raises ValueError."""
     if not isinstance(cell, str):
         vector = np.asarray(_flat(cell))
+        if vector.dtype.kind == "U":  # Some programs write their numbers as strings.
+            return vector.astype(np.float64)
         if vector.dtype.kind not in "iuf":
             raise ValueError("not numbers")
         return vector
