@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import os
 import subprocess
 import sys
@@ -13,24 +12,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 import pvcore
+from commands import COLUMNS, people, refusal, run, save
 from pvcore._cli import main
 
-COMMANDS = ["demo", "extract", "fit", "evaluate", "verify", "search", "info", "reproduce"]
-COLUMNS = ["a0", "a1", "a2", "b0", "b1", "b2"]
+COMMANDS = "demo extract fit calibrate evaluate verify enrol remove search cluster info reproduce"
 QUICK = ["--learner", "xqda", "-j", "1"]
-
-
-def people(seed, n=40):
-    rng = np.random.default_rng(seed)
-    y = np.repeat(np.arange(n), 4)
-    noise = rng.normal(size=(len(y), 6)) * [0.2, 0.2, 3, 0.2, 0.2, 3]
-    return rng.normal(size=(n, 6))[y] + noise, np.array([f"p{seed}-{person}" for person in y])
-
-
-def save(path, X, y, columns=COLUMNS):
-    with open(path, "w", newline="", encoding="utf-8") as stream:
-        rows = [[f"s{i}.jpg", y[i], f"c{i % 2}", *x] for i, x in enumerate(X.tolist())]
-        csv.writer(stream).writerows([["image", "person", "cam", *columns], *rows])
 
 
 X, Y = people(1)
@@ -56,24 +42,13 @@ def files(fitted, tmp_path, monkeypatch):
     (tmp_path / "trials.txt").write_text("".join(lines))
 
 
-@pytest.fixture
-def run(capsys):
-    def run(line, *more, status=0):
-        capsys.readouterr()
-        try:
-            found = main([*line.split(), *more])
-        except SystemExit as stop:
-            found = stop.code
-        out, run.err = capsys.readouterr()
-        assert found == status, run.err
-        return json.loads(out) if "--json" in line else out
-
-    return run
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_help_has_an_example(run, command):
+@pytest.mark.parametrize("command", COMMANDS.split())
+def test_help_has_an_example(command):
     assert f"example:\n  pvcore {command}" in run(f"{command} --help")
+
+
+def test_version():
+    assert run("--version") == f"pvcore {pvcore.__version__}\n"
 
 
 def test_fit_equals_the_library(fitted):
@@ -88,12 +63,12 @@ def test_fit_equals_the_library(fitted):
     [
         "--identity person --camera cam --far 0.01",
         "--identity person --learner LADF --set C=3 --set loss=log --components 6",
-        "--identity person --learner plda --whiten raw",
+        "--identity person --learner plda --whiten raw --memory 64",
         "--pairs trials.txt --learner kissme --whiten none",
         "--identity person --learner ermml+ --privileged extra.npy",
     ],
 )
-def test_ways_to_fit(run, options):
+def test_ways_to_fit(options):
     np.save("extra.npy", X[:, [0, 1, 3, 4]])
     assert run(f"fit test.csv {options} -j 1 -o new.pvc --json")["calibrated"]
     unseen, identities = people(2)
@@ -101,17 +76,23 @@ def test_ways_to_fit(run, options):
     assert pvcore.load("new.pvc").score(unseen, identities, cameras=cameras) > 0.9
 
 
-def test_blocks_are_fused(run):
+def test_a_confidence_makes_the_threshold_stricter():
+    line = "fit test.csv --identity person --far 0.05 -o new.pvc --json"
+    usual, sure = run(line, *QUICK), run(f"{line} --confidence 0.95", *QUICK)
+    assert sure["confidence"] == 0.95 and sure["threshold"] > usual["threshold"]
+
+
+def test_blocks_are_fused():
     line = "fit test.csv --identity person --fuse-blocks -o new.pvc --json"
     assert run(line, *QUICK)["n_terms"] >= 2
     assert pvcore.load("new.pvc").blocks == {"a": slice(0, 3), "b": slice(3, 6)}
 
 
-def test_evaluate(run, fitted):
+def test_evaluate(fitted):
     found = run("evaluate model.pvc test.csv --identity person --json")
     upper = np.triu_indices(len(X), 1)
     same = (Y[:, None] == Y)[upper]
-    cosines = cosine_similarity(X - X.mean(axis=0))
+    cosines = cosine_similarity(X)
     for figures, scores in (found, fitted.score_matrix(X, X)), (found["cosine"], cosines):
         assert figures["auc"] == pytest.approx(roc_auc_score(same, scores[upper]))
         np.fill_diagonal(scores, -np.inf)
@@ -119,10 +100,10 @@ def test_evaluate(run, fitted):
     impostors = fitted.score_matrix(X, X)[upper][~same]
     assert found["far_at_threshold"] == pytest.approx(np.mean(impostors > fitted.threshold_))
     assert found["eer"] < found["cosine"]["eer"] / 2
-    assert "cosine" in run("evaluate model.pvc test.csv --identity person")
+    assert "raw cosine" in run("evaluate model.pvc test.csv --identity person")
 
 
-def test_evaluate_with_cameras_pairs_or_a_gallery(run, fitted):
+def test_evaluate_with_cameras_pairs_or_a_gallery(fitted):
     assert run("evaluate model.pvc test.csv --identity person --camera cam --json")["n_same"] == 160
     listed = run("evaluate model.pvc test.csv --pairs trials.txt --far 0.1 --json")
     assert listed["auc"] == pytest.approx(roc_auc_score(SAME, fitted.pair_score(X[PAIRS])))
@@ -135,20 +116,20 @@ def test_evaluate_with_cameras_pairs_or_a_gallery(run, fitted):
     assert found["auc"] == pytest.approx(roc_auc_score(np.eye(40).ravel(), scores.ravel()))
 
 
-def test_plots(run, tmp_path):
+def test_plots(tmp_path):
     pytest.importorskip("matplotlib")
     run("evaluate model.pvc test.csv --identity person --plots new/plots")
     for name in "roc", "det", "scores", "cmc":
         assert (tmp_path / f"new/plots/{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_columns_are_matched_by_name(run):
+def test_columns_are_matched_by_name():
     save("turned.csv", X[:, ::-1], Y, [name.upper() for name in COLUMNS[::-1]])
     line = "evaluate model.pvc {} --identity person --json"
     assert run(line.format("turned.csv")) == run(line.format("test.csv"))
 
 
-def test_verify_listed_pairs(run, fitted):
+def test_verify_listed_pairs(fitted):
     rows = run("verify model.pvc test.csv --pairs trials.txt --json")
     column = {key: [row[key] for row in rows] for key in rows[0]}
     assert (rows[0]["first"], rows[0]["second"]) == ("s0.jpg", "s1.jpg")
@@ -158,7 +139,7 @@ def test_verify_listed_pairs(run, fitted):
     assert column["label"] == SAME.tolist()
 
 
-def test_verify_one_against_many(run, fitted):
+def test_verify_one_against_many(fitted):
     np.save("one.npy", X[0])
 
     def accepted(option):
@@ -170,7 +151,7 @@ def test_verify_one_against_many(run, fitted):
     assert accepted("--far 0.05").sum() > accepted("--far 0.001").sum()
 
 
-def test_search(run, fitted):
+def test_search(fitted):
     np.save("queries.npy", X[:3] + 0.1)
     rows = run("search model.pvc test.csv queries.npy --identity person -k 2 --json")
     best = np.argsort(-fitted.score_matrix(X[:3] + 0.1, X), axis=1)[:, :2]
@@ -179,14 +160,14 @@ def test_search(run, fitted):
     assert len(run("search model.pvc test.csv queries.npy -k 999 --json")) == 3 * len(X)
 
 
-def test_identify_names_people_and_not_strangers(run):
+def test_identify_names_people_and_not_strangers():
     save("gallery.csv", X[:8], Y[:8])
     np.save("queries.npy", [X[0], -X[0]])
     line = "search model.pvc gallery.csv queries.npy --identity person --identify --fpir 0.05"
     assert [row["identity"] for row in run(f"{line} --json")] == [Y[0], None]
 
 
-def test_names_stay_text(run, tmp_path):
+def test_names_stay_text(tmp_path):
     save("gallery.csv", X[:3], ["=1+1", "007", "Zoë\x1b[2J"])
     line = "search model.pvc gallery.csv gallery.csv --identity person -k 3"
     run(f"{line} -o found.csv")
@@ -195,7 +176,7 @@ def test_names_stay_text(run, tmp_path):
     assert "Zoë\\x1b[2J" in run(line)
 
 
-def test_info(run, fitted):
+def test_info(fitted):
     model = run("info model.pvc --json")
     assert (model["columns"], model["far"]) == (COLUMNS, 0.01)
     assert model["summary"] == fitted.summary()
@@ -233,29 +214,25 @@ def test_info(run, fitted):
         ("reproduce viper none.npz", "none.npz"),
     ],
 )
-def test_bad_input_gets_one_line(run, tmp_path, line, cause):
+def test_bad_input_gets_one_line(tmp_path, line, cause):
     (tmp_path / "bad.csv").write_text("person,a0,a1\nx,0.5,1.5\nx,0.25,n/a\n")
     np.save("narrow.npy", X[:, :2])
     np.save("few.npy", X[:2])
-    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    assert run(line, "--quiet", status=1) == ""
-    (error,) = [line for line in run.err.splitlines() if not line.startswith("note: ")]
-    assert error.startswith("pvcore: error: ") and cause in error
-    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert cause in refusal(line)
 
 
-def test_bad_option_gets_one_line(run):
+def test_bad_option_gets_one_line():
     run("fit test.csv --far 5 -o m.pvc", status=2)
     assert run.err.count("\n") == 1 and "'5' is not between 0 and 1" in run.err
 
 
 @pytest.mark.filterwarnings("default")
-def test_warnings_are_plain_lines(run):
+def test_warnings_are_plain_lines():
     run("evaluate model.pvc test.csv --identity person --far 1e-9 -q")
     assert run.err.startswith("warning: A FAR of 1e-09 needs") and ".py" not in run.err
 
 
-def test_ctrl_c_is_quiet(run, monkeypatch, tmp_path):
+def test_ctrl_c_is_quiet(monkeypatch, tmp_path):
     def interrupt(*args, **kwargs):
         raise KeyboardInterrupt
 
@@ -278,16 +255,17 @@ def test_a_closed_pipe_is_quiet_and_any_terminal_shows_any_name():
         assert process.stderr.read() == b""
 
 
-def test_demo(run):
+def test_demo():
     rows = {row["method"]: row for row in run("demo --json")}
     assert "generated" in run.err
-    cosine = rows.pop("Cosine")
+    cosine = rows.pop("Raw cosine")
+    del rows["Centred cosine"]
     assert {"LADF", "ERMML", "ERMML+"} <= set(rows)
     for row in rows.values():
         assert row["eer"] < cosine["eer"] and row["rank1"] > cosine["rank1"]
 
 
-def test_demo_on_a_file(run):
+def test_demo_on_a_file():
     np.savez("own.npz", features=X, identity=Y, test_identities=[np.unique(Y)[:15]])
     printed = run("demo own.npz")
     assert "Training on 25 people and testing on 15" in printed and "generated" not in printed

@@ -63,7 +63,10 @@ def test_extract_averages_mirrors_and_names_blocks(tmp_path):
     ("line", "cause"),
     [
         ("extract pictures -o out.npz", "broken.jpg (damaged"),
-        ("extract pictures -o out.npz --identity-from folder", "broken.jpg: --identity-from"),
+        (
+            "extract pictures -o out.npz --identity-from folder",
+            "--identity-from: the rule 'folder' finds nothing in 'broken.jpg'",
+        ),
         ("extract pictures -o out.txt", "must end in .npz"),
         ("extract pictures -o out.npz -d hog", "unknown descriptor 'hog'"),
         ("extract nowhere -o out.npz", "nowhere"),

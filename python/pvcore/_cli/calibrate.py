@@ -9,11 +9,11 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from .. import Gallery
-from ..files import FileError, Samples, locked
+from ..files import FileError, Samples
 from . import options
 from .info import report_stored
 from .inputs import as_labels_of, blaming, labelled_data, load_with_samples, means_cosine
-from .output import check_output, inputs_of, note
+from .output import check_output, inputs_of, note, taking_turns
 
 EXAMPLE = """\
   pvcore calibrate cosine held-out.csv --far 0.001 -o model.pvc
@@ -42,7 +42,7 @@ def run(args: Namespace) -> None:
         raise ValueError("say where to write the calibrated cosine: give -o FILE")
     target = args.output or args.model
     check_output(target, [path for path in inputs_of(args) if path is not args.model])
-    with locked(target) if target.is_file() else nullcontext():
+    with taking_turns(args, target) if target.is_file() else nullcontext():
         stored, samples = load_with_samples(args, args.model, args.samples)
         with blaming(args.pairs or args.samples):
             if isinstance(stored, Gallery):

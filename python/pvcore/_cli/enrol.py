@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import Gallery, Model
-from ..files import FileError, Samples, locked
+from ..files import FileError, Samples
 from . import options
 from .info import report_stored
 from .inputs import (
@@ -22,7 +22,7 @@ from .inputs import (
     load_model_with_samples,
     load_samples,
 )
-from .output import check_output, inputs_of, progress
+from .output import check_output, inputs_of, progress, taking_turns
 
 EXAMPLE = """\
   pvcore enrol door.pvc staff.csv --model model.pvc --pooling template
@@ -48,7 +48,7 @@ def run(args: Namespace) -> None:
     check_output(args.gallery, [path for path in inputs_of(args) if path is not args.gallery])
     if not (args.model or args.gallery.exists()):
         raise FileError(args.gallery, "does not exist; to create it, give --model")
-    with locked(args.gallery):
+    with taking_turns(args, args.gallery):
         gallery, samples = _open(args)
         people = (
             [args.person] * len(samples) if args.person else identities_of(samples, args.samples)

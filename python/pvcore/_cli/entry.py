@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-from .. import __version__
 from . import (
     calibrate,
     cluster,
@@ -48,6 +47,14 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from .. import __version__  # Searches the installed packages, so only when asked.
+
+        print(f"pvcore {__version__}")
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     return _parsers()[0]
 
@@ -59,7 +66,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
         description="Person verification and retrieval with learned metrics.",
         epilog="Start with: pvcore demo. For a command's options: pvcore COMMAND --help",
     )
-    parser.add_argument("--version", action="version", version=f"pvcore {__version__}")
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in _COMMANDS:
         description = module.__doc__ or ""

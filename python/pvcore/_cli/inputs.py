@@ -120,8 +120,6 @@ def load_unlabelled(
 ) -> Samples:
     """The second file of a command whose identity options, but those `shared`, are the first's."""
     others = {*_LABEL_OPTIONS, "junk"}.difference(shared)
-    if vars(args).get("identity_file") and not vars(args).get(f"{side}_identity_file"):
-        others.add("name")  # It refers to the identity file.
     return load_samples(args, path, model, side=side, without=others)
 
 

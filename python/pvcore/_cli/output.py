@@ -6,10 +6,10 @@ import tempfile
 import warnings
 from argparse import Namespace
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from ..files import FileError, write_csv, write_json
+from ..files import FileError, locked, write_csv, write_json
 
 Rows = Iterable[Sequence[object]]
 
@@ -45,6 +45,13 @@ def showing_warnings(about: Path | None = None) -> Iterator[None]:
 def progress(args: Namespace, message: str) -> None:
     if not args.quiet:
         say(message)
+
+
+def taking_turns(args: Namespace, path: Path) -> AbstractContextManager[None]:
+    """Around the loading, changing and saving of a file."""
+    return locked(
+        path, lambda: progress(args, f"Waiting for another command to finish with {path}")
+    )
 
 
 def shows_bars(args: Namespace) -> bool:

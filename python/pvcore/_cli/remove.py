@@ -6,11 +6,10 @@ If one of them is not enrolled, nobody is removed.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..files import locked
 from . import options
 from .info import report_stored
 from .inputs import as_labels_of, blaming, load_gallery
-from .output import check_output
+from .output import check_output, taking_turns
 
 EXAMPLE = """\
   pvcore remove door.pvc ann bo"""
@@ -27,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     args.gallery.stat()  # A mistyped name should leave no lock behind.
     check_output(args.gallery)
-    with locked(args.gallery):
+    with taking_turns(args, args.gallery):
         gallery = load_gallery(args.gallery)
         with blaming(args.gallery):
             gallery.remove(as_labels_of(gallery, dict.fromkeys(args.labels)))

@@ -5,7 +5,7 @@ import io
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
@@ -134,7 +134,7 @@ def write_features(path: PathName, samples: Samples) -> None:
 
 
 @contextmanager
-def locked(path: PathName) -> Iterator[None]:
+def locked(path: PathName, on_wait: Callable[[], object] | None = None) -> Iterator[None]:
     """Wait for the sole right to load, change and save a file, among all who use this lock.
 
     The lock is a hidden, empty file beside it, and is released even if the process is killed.
@@ -143,6 +143,8 @@ def locked(path: PathName) -> Iterator[None]:
     ----------
     path : path
         The file need not exist yet.
+    on_wait : callable, optional
+        Called once, if somebody else has the lock.
 
     Examples
     --------
@@ -151,10 +153,17 @@ def locked(path: PathName) -> Iterator[None]:
     ...     gallery.remove("bob")
     ...     gallery.save("door.pvc")
     """
-    from filelock import FileLock  # Slow to import, and only needed here.
+    from filelock import FileLock, Timeout  # Slow to import, and only needed here.
 
     target = Path(path).resolve()  # Every link to the file shares one lock.
-    with FileLock(target.with_name(f".{target.name}.lock")):
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        if on_wait is not None:
+            on_wait()
+        held = lock.acquire()
+    with held:
         yield
 
 
