@@ -1,4 +1,4 @@
-"""A single query shortlists on bytes. Its answer must stay exact on data that bytes suit badly."""
+"""A single query shortlists on short codes. It must stay exact on data that they suit badly."""
 
 import numpy as np
 import pytest
@@ -20,7 +20,7 @@ def near_ties(rng):
 def halfway_between_codes(rng):
     """Every feature is rounded by half a step, which is the most that it can lose."""
     G = rng.integers(-3, 3, size=(N, D)) + 0.5 + 1e-4 * rng.normal(size=(N, D))
-    G[::256], G[1::256] = 127, -127
+    G[::256], G[1::256] = 16, -15
     return G
 
 

@@ -1,7 +1,7 @@
 // Encoded samples, in blocks of a fixed size, so that their number can grow without copying.
 #pragma once
 
-#include "gallery/byte_codes.hpp"
+#include "gallery/short_codes.hpp"
 #include "model/batches.hpp"
 
 namespace pvcore {
@@ -9,7 +9,7 @@ namespace pvcore {
 constexpr Index kBlockRows = 1024;
 
 /// Each entry is held three times: in double for its score; in float, about a central origin, to
-/// shortlist for a batch of queries; and in bytes, to shortlist for a single one.
+/// shortlist for a batch of queries; and in a few bits, to shortlist for a single one.
 struct EntryBlock {
   explicit EntryBlock(Index width);
 
@@ -19,7 +19,7 @@ struct EntryBlock {
   Eigen::VectorXf rough_self;
   /// At least the largest |rough_z| and |rough_self| of its rows, for a bound on the rounding.
   double max_norm = 0, max_self = 0;
-  ByteCodes codes;  ///< Of rough_z, while the block is full.
+  ShortCodes codes;  ///< Of rough_z, while the block is full.
 };
 
 /// It keeps z and self of its blocks. The rest of each is for SearchIndex to fill in.

@@ -14,9 +14,9 @@ namespace {
 constexpr Index kBatchRows = 2048;       // queries encoded at once
 constexpr Index kBatchValues = 1 << 23;  // held for those queries: some 100 MB
 constexpr Index kBandRows = 512;         // queries in one product
-constexpr Index kFewQueries = 4;         // up to here, BLAS spends longer packing than multiplying
+constexpr Index kFewQueries = 8;         // up to here, BLAS spends longer packing than multiplying
 /// Narrower rows save too little memory traffic to pay for a bound on each.
-constexpr Index kMinByteWidth = 32;
+constexpr Index kMinCodedWidth = 32;
 /// Rescoring more of a block's entries than this would cost more than reading its floats.
 constexpr Index kMaxSurvivors = kBlockRows / 16;
 constexpr double kFloatRounding = 0x1p-24;
@@ -97,7 +97,7 @@ class BatchSearch {
   struct Worker {
     std::vector<Shortlist> lists;  // by query
     Buffer<float> tile;
-    ByteCodes::Scratch scratch;
+    ShortCodes::Scratch scratch;
   };
 
   void round_to_single(Range rows) {
@@ -147,7 +147,7 @@ class BatchSearch {
       list.raise_cutoff(shared);
       if (band.count > kFewQueries) {
         scan_floats(i, b, products, n, list);
-      } else if (n < kBlockRows || !scan_bytes(i, b, list, worker.scratch)) {
+      } else if (n < kBlockRows || !scan_codes(i, b, list, worker.scratch)) {
         combine_rows(rough_left_.row(i).data(), block.rough_z.data(), encoder_.width(),
                      block.rough_z.cols(), n, products);
         scan_floats(i, b, products, n, list);
@@ -156,17 +156,17 @@ class BatchSearch {
     }
   }
 
-  // For a full block. False, with nothing offered, if its bytes cannot rule out most of it.
-  bool scan_bytes(Index i, Index b, Shortlist& list, ByteCodes::Scratch& scratch) {
+  // For a full block. False, with nothing offered, if its codes cannot rule out most of it.
+  bool scan_codes(Index i, Index b, Shortlist& list, ShortCodes::Scratch& scratch) {
     const EntryBlock& block = index_.block(b);
-    // The bytes stand for the floats, so the floats' error counts too. It covers double's rounding.
+    // The codes stand for the floats, so the floats' error counts too. It covers double's rounding.
     const double needed = list.cutoff() - constant_[i] - error_bound(i, block);
-    if (encoder_.width() < kMinByteWidth || needed == -kInfinity) return false;
-    const std::vector<double>& most =
-        block.codes.bound_products(rough_left_.row(i).data(), scratch);
+    if (encoder_.width() < kMinCodedWidth || needed == -kInfinity) return false;
+    const Vec& most =
+        block.codes.bound_scores(rough_left_.row(i).data(), block.rough_self.data(), scratch);
     Index survivors[kMaxSurvivors], n_survivors = 0;
     for (Index j = 0; j < kBlockRows; ++j) {
-      if (most[j] + block.rough_self[j] < needed) continue;
+      if (most[j] < needed) continue;
       if (n_survivors == kMaxSurvivors) return false;
       survivors[n_survivors++] = b * kBlockRows + j;
     }

@@ -1,4 +1,5 @@
-// Exact search: bytes and floats shortlist, with bounds on their errors, and double scores decide.
+// Exact search: short codes and floats shortlist, with bounds on their errors, and double scores
+// decide.
 #pragma once
 
 #include "gallery/search_index.hpp"
