@@ -92,7 +92,8 @@ def test_early_stopping_refits_on_everything_for_the_best_steps(learner, listed)
         ((49, 2, 30), {}, False),
         ((50, 2, 51), {}, False),
         ((50, 2, 30), {"alpha": 1e-9}, False),
-        ((50, 2, 30), {"tol": 1e-3}, False),
+        ((50, 2, 30), {"tol": 2e-3}, False),
+        ((50, 2, 30), {"tol": 1e-3, "max_iter": 1000}, True),  # the defaults, spelt out
     ],
 )
 def test_early_stopping_is_automatic_when_nothing_else_ends_the_fit(shape, options, stops):

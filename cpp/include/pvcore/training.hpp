@@ -30,10 +30,10 @@ struct TrainingOptions {
 };
 
 /// Fits a model. Early stopping calls it on a part of the data too.
-using Learner = std::function<Model(const Dataset&)>;
+using PriorLearner = std::function<Model(const Dataset&)>;
 
 /// None, a fitted model, or a learner. Prefer the learner for a prior from the training data
 /// themselves: held-out people are then new to the prior as well.
-using PriorModel = std::variant<std::monostate, Model, Learner>;
+using PriorModel = std::variant<std::monostate, Model, PriorLearner>;
 
 }  // namespace pvcore

@@ -16,14 +16,15 @@ double default_privileged_alpha(double sigma, Index n_pairs) {
 
 // The largest mean of (x'Ux)^2 over the rows x, for |U| = 1, by the power method. The loss's
 // curvature by a matrix is in proportion to it. Few columns, uneven ones or rare values raise it.
-double stiffness(const Mat& rows, const Execution& execution) {
+double stiffness(const Mat& rows, const Vec& counts, const Execution& execution) {
   constexpr int kRounds = 3;  // the leading value stands well apart
   Vec forms = Vec::Ones(rows.rows());
   for (int round = 0; round < kRounds; ++round) {
-    const Mat u = multiply_symmetric(Layout::kAtB, rows, forms.asDiagonal() * rows, execution);
+    const Mat weighted = forms.cwiseProduct(counts).asDiagonal() * rows;
+    const Mat u = multiply_symmetric(Layout::kAtB, rows, weighted, execution);
     forms = row_forms(rows, u.normalized(), execution, Precision::kDouble);
   }
-  return forms.squaredNorm() / static_cast<double>(rows.rows());
+  return forms.cwiseAbs2().dot(counts) / counts.sum();
 }
 
 }  // namespace
@@ -76,8 +77,10 @@ void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
   privileged_mean_ = mean;
   const double sigma = mean_squared_distance(*pairs_, rows, execution_);
   if (rescale && sigma > 1e-100 && sigma_ > 1e-100) {
-    const double excess = stiffness(rows / std::sqrt(sigma), execution_) /
-                          stiffness(form_.right / std::sqrt(sigma_), execution_) / knob("KAPPA", 1);
+    const Vec counts = pairs_->multiplicity();
+    const double excess = stiffness(rows / std::sqrt(sigma), counts, execution_) /
+                          stiffness(form_.right / std::sqrt(sigma_), counts, execution_) /
+                          knob("KAPPA", 1);
     if (getenv("TRACE")) fprintf(stderr, "excess %g ", excess);
     privileged_scale_ = std::sqrt(sigma_ / sigma / std::sqrt(std::max(excess, 1.0)));
   }
@@ -93,8 +96,7 @@ Vec ErmmlProblem::start(const std::optional<Mat>& factor) const {
   Vec x = Vec::Zero(parts_.back().offset + parts_.back().side * parts_.back().side);
   for (const Part& part : parts_) part.matrix(x).diagonal().setConstant(part.init);
   if (!factor) return x;
-  const Mat mapped =
-      multiply(Layout::kABt, centred(*pairs_, samples_).rows, *factor, execution_);
+  const Mat mapped = multiply(Layout::kABt, centred(*pairs_, samples_).rows, *factor, execution_);
   const double spread = mean_squared_distance(*pairs_, mapped, execution_);
   require(spread > 0 || sigma_ == 0, "the prior gives every pair a distance of zero");
   if (spread > 0) {
@@ -136,8 +138,8 @@ double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) co
 double ErmmlProblem::loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const {
   // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
   for (const Part& part : parts_) {
-    map_rows(part.columns(form_.right), -2 * part.sign * part.matrix(x),
-             part.columns(form_.left), execution_, precision);
+    map_rows(part.columns(form_.right), -2 * part.sign * part.matrix(x), part.columns(form_.left),
+             execution_, precision);
   }
   form_.self = (constant_ - row_dots(form_.left, form_.right, execution_).array()) / 2;
   const double loss =
@@ -146,7 +148,7 @@ double ErmmlProblem::loss_over_samples(const Vec& x, Vec* gradient, Precision pr
   for (const Part& part : parts_) {
     part.matrix(*gradient) =
         part.sign * difference_scatter(part.columns(form_.right), near_.degree,
-                                        part.columns(near_.sums), execution_, precision);
+                                       part.columns(near_.sums), execution_, precision);
   }
   return loss;
 }
@@ -167,7 +169,7 @@ double ErmmlProblem::loss_over_differences(const Vec& x, Vec* gradient, Precisio
   for (const Part& part : parts_) {
     part.matrix(*gradient) =
         part.sign * multiply_symmetric(Layout::kAtB, part.columns(form_.right),
-                                        part.columns(form_.left), execution_, precision);
+                                       part.columns(form_.left), execution_, precision);
   }
   return loss;
 }

@@ -39,7 +39,7 @@ bool is_large(const Dataset& data, const TrainingOptions& options) {
 
 std::optional<Model> fitted_prior(const PriorModel& prior, const Dataset& data) {
   if (std::holds_alternative<std::monostate>(prior)) return {};
-  const auto* learner = std::get_if<Learner>(&prior);
+  const auto* learner = std::get_if<PriorLearner>(&prior);
   const Model model = learner ? (*learner)(data) : std::get<Model>(prior);
   require(model.n_features() == data.samples().cols(), "the prior takes ", model.n_features(),
           " features, but X has ", data.samples().cols());
