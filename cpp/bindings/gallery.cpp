@@ -59,7 +59,9 @@ void bind_gallery(py::module_& module) {
   py::class_<OpenSetThreshold>(module, "OpenSetThreshold")
       .def_readonly("threshold", &OpenSetThreshold::threshold)
       .def_readonly("far", &OpenSetThreshold::far)
-      .def_readonly("n_impostors", &OpenSetThreshold::n_impostors);
+      .def_readonly("n_impostors", &OpenSetThreshold::n_impostors)
+      .def_readonly("n_pairs_of_people", &OpenSetThreshold::n_pairs_of_people)
+      .def_readonly("confidence", &OpenSetThreshold::confidence);
 
   py::class_<Gallery>(module, "Gallery")
       .def(py::init([](Model model, Pooling pooling) {

@@ -317,6 +317,8 @@ class OpenSetThreshold:
     threshold: float
     far: float
     n_impostors: int
+    n_pairs_of_people: int
+    confidence: float | None
 
 class LabelType:
     strings: ClassVar[LabelType]

@@ -59,7 +59,7 @@ def test_a_weight_of_zero_drops_a_row():
 def test_calibration_meets_the_far_and_gives_probabilities(make):
     model = fit(make(), *TRAIN)
     assert model.calibrate(PAIRS, SAME, far=0.05, p_target=0.1) is model
-    assert model.predict(PAIRS)[~SAME].sum() == int(0.05 * (~SAME).sum())
+    assert 0.025 < model.predict(PAIRS)[~SAME].mean() <= 0.05  # Strict, as the people are few.
     probabilities = model.predict_proba(PAIRS)
     assert_close(probabilities[:, 1], expit(model.pair_llr(PAIRS) + logit(0.1)))
     assert_close(probabilities.sum(axis=1), np.ones(len(PAIRS)))
@@ -89,7 +89,7 @@ def test_probabilities_exist_only_while_calibrated():
 
 def test_an_unsupported_or_impossible_far_is_reported():
     model = pvcore.Cosine().fit(*TRAIN)
-    with pytest.warns(UserWarning, match="at least 10000 negative .* there are 270"):
+    with pytest.warns(UserWarning, match="at least 10000 negative .* takes 142 people"):
         model.calibrate(PAIRS, SAME, far=1e-4)
     assert not model.predict(PAIRS)[~SAME].any()
     for name, value in ("far", 1.5), ("far", -0.1), ("far", "1%"), ("p_target", 0):

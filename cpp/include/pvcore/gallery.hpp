@@ -61,6 +61,9 @@ struct OpenSetThreshold {
   double threshold;
   double far = 0;         ///< The rate for one comparison that it aims at; 0 if it aims at none.
   Index n_impostors = 0;  ///< That rate is not supported by fewer than 1 / far impostor scores.
+  /// The calibration's, to hold against pairs_of_people_needed(far, confidence); 0 if unknown.
+  Index n_pairs_of_people = 0;
+  std::optional<double> confidence = {};
 };
 
 struct GalleryState;
@@ -117,14 +120,16 @@ class Gallery {
   std::vector<double> claim_scores(Samples queries, const std::vector<std::string>& claims,
                                    const Execution& execution = {}) const;
 
-  /// Calibrates pooled scores on probes that are not themselves enrolled; strangers may be among
-  /// them. `far` is the rate at which false claims pass.
+  /// Calibrates pooled scores on probes that are not themselves enrolled; without labels, each is
+  /// another stranger. `far` is the rate at which false claims pass, and strangers alone need one.
+  /// It and `confidence` (see error_rates.hpp) default to the gallery's last, or the model's.
   Decision calibrate(Samples probes, const std::vector<std::string>& labels,
                      std::optional<double> far = {}, const Execution& execution = {},
                      std::optional<double> confidence = {});
   /// What `calibrate` last set, if it was called.
   std::optional<Decision> decision() const;
   /// For claim_scores: the gallery's own threshold if it was calibrated, or else the model's.
+  /// Where that stands for a rate, it is moved to suit templates.
   double threshold() const;
   /// For best_people: accepts a share `fpir` of strangers at the gallery's present size. The
   /// default is the FAR of the calibration or, if that has none, the plain threshold().

@@ -5,6 +5,7 @@
 #include <shared_mutex>
 
 #include "gallery/gallery_mutex.hpp"
+#include "gallery/pooling_shift.hpp"
 #include "gallery/roster.hpp"
 
 namespace pvcore {
@@ -28,6 +29,7 @@ struct GalleryState {
   LabelType label_type;
   Index next_id = 0;
   std::optional<Decision> decision;
+  PoolingShiftCache pooling_shift;
   std::map<std::string, std::string> notes;
 
  private:

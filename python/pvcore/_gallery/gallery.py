@@ -10,7 +10,7 @@ from .. import _core
 from .._base.arrays import Doubles, Floats, Ints, as_numbers
 from .._base.parameters import choice, integer, number
 from .._base.runtime import running
-from .._model.calibration import Calibration
+from .._model.calibration import Calibration, warn_if_no_threshold
 from .._model.compose import as_model
 from .._model.estimator import core_of, exported, samples_for
 from .._model.model import Model, from_core
@@ -293,20 +293,44 @@ class Gallery:
         -------
         accepted : array of shape (n,), or one bool
         """
-        accepted = self.claim_scores(Q, claimed_labels) > self.threshold_
+        threshold = self.threshold_
+        warn_if_no_threshold(threshold)
+        accepted = self.claim_scores(Q, claimed_labels) > threshold
         return accepted if accepted.ndim else bool(accepted)
 
-    def calibrate(self, Q: ArrayLike, labels: ArrayLike, far: float | None = None) -> "Gallery":
+    def calibrate(
+        self,
+        Q: ArrayLike,
+        labels: ArrayLike | None = None,
+        far: float | None = None,
+        *,
+        confidence: float | None = None,
+    ) -> "Gallery":
         """Set the thresholds from pooled scores, which differ from the model's pair scores.
 
-        `Q` holds probes that are not themselves enrolled. One whose label is not in the gallery is
-        a stranger. `verify` then passes a share `far` of false claims or, without `far`, makes the
-        least error.
+        `far` and `confidence` stay as the gallery's last calibration had them, or else the model's.
+
+        Parameters
+        ----------
+        Q : array of shape (n, d)
+            Probes that are not themselves enrolled. Strangers alone will do, given a rate.
+        labels : n labels, optional
+            A probe whose label is not in the gallery is a stranger. Without labels, each probe
+            counts as another stranger.
+        far : float, optional
+            The share of false claims that `verify` passes, and by default of strangers that
+            `identify` names. If there has been none, the threshold makes the least error.
+        confidence : float, optional
+            The probability that a rate holds, such as 0.95. Without it, rates hold on average.
+
+        Returns
+        -------
+        self
         """
         probes, _ = self._samples(Q)
-        texts = self._texts(labels, "labels", len(probes))
+        texts = [] if labels is None else self._texts(labels, "labels", len(probes))
         with running(self.n_threads) as execution:
-            decisions.calibrate(self._store, probes, texts, far, execution)
+            decisions.calibrate(self._store, probes, texts, far, confidence, execution)
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:

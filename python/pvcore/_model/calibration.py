@@ -98,19 +98,26 @@ def threshold_at_far(calibration: _core.Calibration, far: float) -> float:
 
 
 def warn_if_extrapolated(calibration: _core.Calibration, far: float | None) -> None:
-    """Say how many people it would take, if there were too few to observe this rate."""
     curve = calibration.curve
-    if curve is None or not far:
+    if curve is None:
         warn_if_unsupported(far, calibration.n_impostors)
-        return
-    needed = _core.pairs_of_people_needed(far, curve.confidence) * (1 - 1e-9)
-    if curve.n_pairs_of_people < needed:
-        sure = "" if curve.confidence is None else f" at a confidence of {curve.confidence:g}"
+    else:
+        warn_if_too_few_people(far, curve.confidence, curve.n_pairs_of_people)
+
+
+def warn_if_too_few_people(
+    far: float | None, confidence: float | None, n_pairs_of_people: int, context: str = ""
+) -> None:
+    """Say how many people it would take, if there were too few to observe this rate."""
+    needed = _core.pairs_of_people_needed(far, confidence) * (1 - 1e-12) if far else 0
+    if n_pairs_of_people < needed:
+        sure = "" if confidence is None else f" at a confidence of {confidence:g}"
+        people = np.ceil(0.5 + math.sqrt(0.25 + 2 * needed))
         warn(
-            f"A FAR of {far:.3g}{sure} needs at least {np.ceil(needed):.0f} negative (impostor) "
-            f"pairs of people, as all pairs of {np.ceil(0.5 + math.sqrt(0.25 + 2 * needed)):.0f} "
-            f"people give, but there are {curve.n_pairs_of_people}: the threshold is extrapolated "
-            "from too few people. It errs on the strict side, but the true rate may be higher"
+            f"{context}A FAR of {far:.3g}{sure} needs at least {np.ceil(needed):.0f} negative "
+            f"(impostor) pairs of people, which takes {people:.0f} people, but there are "
+            f"{n_pairs_of_people} such pairs: the threshold is extrapolated from too few people. "
+            "It errs on the strict side, but the true rate may be higher"
         )
 
 
