@@ -10,8 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 import pvcore
 from pvcore import Pairs, Verifier
-from pvcore._verifier import sources
-from pvcore.data import check_data
+from pvcore._verifier import candidates
 from pvcore.metrics import verification
 from pvcore.model_selection import PredefinedIdentitySplit
 
@@ -104,20 +103,13 @@ def test_a_dask_cluster_gives_the_one_process_result(fitted, train, strangers):
 
 
 def test_folds_narrow_wide_data_alike_in_other_processes(monkeypatch, train, strangers):
-    monkeypatch.setattr(sources, "_MAX_COMPONENTS", 8)
+    monkeypatch.setattr(candidates, "_MAX_COMPONENTS", 8)
     local = Verifier(learner="euclidean").fit(*train)
     with joblib.parallel_config(backend="loky"):
         remote = Verifier(learner="euclidean", n_jobs=2).fit(*train)
     assert_array_equal(remote.pair_score(strangers[0]), local.pair_score(strangers[0]))
     assert remote.threshold_ == local.threshold_
     assert local.embed_gallery(train[0]).shape[1] < 12
-
-
-def test_a_folds_components_ignore_its_held_out_people(train):
-    X, y = train
-    changed = np.vstack([X[:200], 5 * X[200:, ::-1]])
-    tables = [sources.narrowed_for_fold(check_data(A, y), np.arange(200), 8) for A in (X, changed)]
-    assert_allclose(tables[0].samples[:200], tables[1].samples[:200], atol=1e-5)
 
 
 def test_the_summary_sets_the_choice_beside_cosine(fitted):
@@ -152,21 +144,21 @@ def test_cameras_and_attributes_given_per_person(train):
 
 def test_few_identities_do_not_lose_to_cosine():
     X, y = (array[::4] for array in load_digits(return_X_y=True))
-    model, cosine = (m.fit(X[y < 5], y[y < 5]) for m in (Verifier(), pvcore.Cosine()))
+    model, cosine = Verifier().fit(X[y < 5], y[y < 5]), pvcore.Cosine(centre=False).fit(X)
     assert model.score(X[y >= 5], y[y >= 5]) > cosine.score(X[y >= 5], y[y >= 5]) - 0.01
 
 
 def test_cosine_stays_when_there_is_nothing_to_learn():
     rng, y = np.random.default_rng(0), np.repeat(np.arange(6), 15)
     model = Verifier().fit(rng.normal(size=(90, 10)), y)
-    assert model.results_["members"] == {"cosine": 1}
+    assert model.results_["members"] == {"raw cosine": 1}
 
 
 def test_too_few_people_to_hold_out():
     X, y = people(3, 0)
     with pytest.warns(UserWarning, match="too few people"):
         model = Verifier().fit(X, y)
-    assert model.score(X, y) == pytest.approx(pvcore.Cosine().fit(X, y).score(X, y))
+    assert model.score(X, y) == pytest.approx(pvcore.Cosine(centre=False).fit(X).score(X, y))
     assert "too few" in model.summary()
 
 

@@ -1,141 +1,149 @@
-"""What is tried: whiteners, and the learners that follow each."""
+"""The table of what is tried, and the user's pins on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._base.arrays import Ints
-from .._base.parameters import choice
-from .._data.labelled import LabelledData
-from .._learners import ERMML, LADF, LEARNERS, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean
-from .._learners.whitener import Whitener
+from sklearn.utils.validation import has_fit_parameter
+
+from .._learners import ERMML, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Whitener
 from .._model.model import Model
-from .sources import SIGMA, Source, has_uneven_columns, narrowed_width, reduced, selected
+from .sources import Source
+from .steps import (
+    SIGMA,
+    Fit,
+    Leading,
+    Normalise,
+    Reduce,
+    Step,
+    Transform,
+    UnitLength,
+    Whiten,
+    within_person_axes,
+)
 
-_MAX_PAIRS = 300_000
-_MIN_ANCHOR_PEOPLE = 20
-_MAX_HINGE_POSITIVES = 8000  # Beyond, there are so many support pairs that the primal is quicker.
+_MAX_COMPONENTS = 600  # More cost their cube in time, and gained nothing on any set.
+_MIN_LEADING = 8  # Fewer principal components are not worth a trial.
+_HINGE_PAIRS = 300_000
+_METRIC_PAIRS = 3_000_000
+# A cohort is drawn from Gaussians, which take this many samples to be worth fitting.
+_COHORT_SAMPLES = 300
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Candidate:
-    label: str
-    learner: Model
-    then_cosine: bool = False  # Score by the cosine in the space that the learner found.
-    anchored: bool = True  # Whether scores are scaled by those of the training pairs.
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """Candidates that share a whitener. Neighbours in the list share work where they can."""
+    """Steps into a space of features, and then steps that end in a model."""
 
     source: Source
-    whitener: Whitener | None
-    candidates: list[Candidate]
-    stage: str = ""
+    space: tuple[Step, ...]
+    scorer: tuple[Step, ...]
+    learns: bool = True  # False for the raw cosine, whose scores are alike in every fit.
 
-    def name_of(self, candidate: Candidate) -> str:
-        return " > ".join(filter(None, [self.source.name, self.stage, candidate.label]))
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.space + self.scorer
 
+    @property
+    def name(self) -> str:
+        return " > ".join(filter(None, [self.source.name, *(step.name for step in self.steps)]))
 
-def baseline(data: LabelledData, people: Ints) -> Recipe:
-    # Centring on a few people pushes their own scores far below a stranger's: a poor anchor.
-    anchored = len(set(people.tolist())) >= _MIN_ANCHOR_PEOPLE
-    cosine = Candidate("cosine", Cosine(), anchored=anchored)
-    return Recipe(selected(data, "", slice(None)), None, [cosine])
-
-
-def plan(
-    data: LabelledData,
-    blocks: dict[str, slice],
-    learner: Any,
-    whitener: Any,
-    privileged: bool,
-) -> list[Recipe]:
-    """Every recipe that the user's pins allow."""
-    if not isinstance(learner, Model):
-        learner = choice(learner, "learner", {"auto": None} | LEARNERS)
-    if not (whitener is None or isinstance(whitener, Whitener) or whitener == "auto"):
-        raise ValueError(f"whitener must be 'auto', None or a Whitener, not {whitener!r}")
-    if not privileged and (learner is ERMMLPlus or isinstance(learner, ERMMLPlus)):
-        raise ValueError("ERMMLPlus needs privileged features: pass privileged=, or use ERMML")
-
-    menu, recipes = _Menu(data, privileged), []
-    for name, columns in blocks.items():
-        source = selected(data, name, columns)
-        if whitener != "auto":
-            stage = "" if whitener is None else repr(whitener)
-            recipes.append(Recipe(source, whitener, menu.everything(), stage))
-            continue
-        recipes += menu.recipes(reduced(source))
-        if has_uneven_columns(source):
-            standardised = reduced(source, standardise=True)
-            recipes += [_within(standardised, ridge, None) for ridge in (0.1, 10)]
-    return list(_pinned(recipes, learner))
+    @property
+    def learner(self) -> Any:
+        """The last that it fits, other than a cosine in the space of a metric."""
+        learners = [step.estimator for step in self.scorer if isinstance(step, Fit)]
+        return next((e for e in reversed(learners) if type(e) is not Cosine), learners[0])
 
 
-def _within(source: Source, ridge: float, width: int | None, *others: Candidate) -> Recipe:
-    stage = f"whiten(ridge={ridge:g}{'' if width is None else f', {width} components'})"
-    whitener = Whitener(width, whiten="within", ridge=ridge)
-    return Recipe(source, whitener, [Candidate("cosine", Cosine()), *others], stage)
+@dataclass(frozen=True)
+class Shape:
+    """What the table needs to know of the data."""
+
+    n_samples: int
+    n_same: int
+    n_different: int
+    has_privileged: bool
 
 
-class _Menu:
-    def __init__(self, data: LabelledData, privileged: bool) -> None:
-        self._privileged = privileged
-        self._few_positives = data.dataset().n_same <= _MAX_HINGE_POSITIVES
-
-    def ladf(self, *path: float) -> list[Candidate]:
-        """A path of rising C, on which each fit starts from the last."""
-        loss, limit = ("hinge", 100_000) if self._few_positives else ("smooth_hinge", 60)
-        shared: dict[str, Any] = {"tol": 0.02, "max_iter": limit, "max_pairs": _MAX_PAIRS}
-        return [Candidate(f"LADF(C={C:g})", LADF(C, loss=loss, **shared)) for C in path]
-
-    def metrics(self) -> list[Candidate]:
-        """Stopping is ERMML's regulariser, so it is tried both early and late."""
-        shared: dict[str, Any] = {"tol": 3e-3, "max_pairs": 10 * _MAX_PAIRS}
-        xqda, early = XQDA(), ERMML(max_iter=6, **shared)
-        candidates = [
-            Candidate("XQDA", xqda),
-            Candidate("XQDA > cosine", xqda, then_cosine=True),
-            Candidate("ERMML(max_iter=6)", early),
-            Candidate("ERMML(max_iter=6) > cosine", early, then_cosine=True),
-            Candidate("ERMML(max_iter=30)", ERMML(max_iter=30, **shared)),
-        ]
-        if self._privileged:
-            candidates.append(Candidate("ERMML+(max_iter=30)", ERMMLPlus(max_iter=30, **shared)))
-        return candidates
-
-    def everything(self) -> list[Candidate]:
-        plain = [Candidate("cosine", Cosine()), Candidate("Euclidean", Euclidean())]
-        return [*plain, Candidate("PLDA", PLDA()), *self.metrics(), *self.ladf(0.1, 1, 10)]
-
-    def recipes(self, source: Source) -> list[Recipe]:
-        width = narrowed_width(source)
-        plda = Candidate("PLDA", PLDA(ridge=0.1 * SIGMA / width))
-        # New people lose their part outside the training span. So must a fold's held-out people.
-        pca, unit = Whitener(whiten=None, unit_length=False), Whitener(whiten=None)
-        return [
-            _within(source, 1, None, *self.ladf(0.1, 1)),
-            Recipe(source, unit, self.ladf(1, 10), "unit length"),
-            Recipe(source, pca, [*self.metrics(), plda, Candidate("Euclidean", Euclidean())]),
-            _within(source, 0.1, None, Candidate("PLDA", PLDA(ridge=4 / width))),
-            *(_within(source, ridge, None) for ridge in (0, 0.3, 5)),
-            *(_within(source, 0.01, width // k) for k in (2, 4, 8) if width // k >= 8),
-        ]
+def raw_cosine(source: Source) -> Candidate:
+    return Candidate(source, (), (Fit("raw cosine", Cosine(centre=False)),), learns=False)
 
 
-def _pinned(recipes: list[Recipe], learner: Any) -> Iterator[Recipe]:
-    """A class keeps its own candidates. An estimator follows the whiteners that suit its class."""
-    if learner is None:
-        yield from recipes
-        return
-    kind = type(learner) if isinstance(learner, Model) else learner
-    on_menu = any(type(c.learner) is kind for recipe in recipes for c in recipe.candidates)
-    for recipe in recipes:
-        kept = [c for c in recipe.candidates if type(c.learner) is kind]
-        if not on_menu or (kept and kind is not learner):
-            estimator = kind() if kind is learner else learner
-            kept = [Candidate(" ".join(repr(estimator).split()), estimator)]
-        if kept:
-            yield replace(recipe, candidates=kept)
+def table(source: Source, shape: Shape, baseline: Candidate) -> Iterator[Candidate]:
+    """Neighbours that begin with the same steps share them, so the order matters to the time."""
+    # A limit that bound the refit but not the smaller fits would hide the drift between them.
+    limit = _MAX_COMPONENTS if 0.64 * shape.n_samples > _MAX_COMPONENTS else source.width
+    width = min(source.width, shape.n_samples, limit)
+    pca, axes = (Reduce(width),), within_person_axes()
+    cosine, into, cohort = Fit("cosine", Cosine()), Transform(), Normalise()
+
+    def row(space: tuple[Step, ...], *scorer: Step) -> Candidate:
+        return Candidate(source, space, scorer)
+
+    if source is baseline.source:
+        yield baseline
+        yield row((), *baseline.scorer, cohort)
+    yield row(pca, cosine)
+    yield row(pca, cosine, cohort)
+    for ridge in (0, 0.1, 0.3, 1, 5):
+        white = (*pca, axes, Whiten(ridge))
+        yield row(white, cosine)
+        if ridge in (0.1, 1, 5):
+            yield row(white, cosine, cohort)
+        if ridge in (0.1, 1):
+            plda = Fit("PLDA", PLDA(ridge=(4 if ridge == 0.1 else 0.3) / width))
+            yield row(white, plda)
+            yield row(white, plda, cohort)
+    for count in (width // 2, width // 4, width // 8):
+        if count >= _MIN_LEADING:
+            leading = Leading(count, f"{count} components")
+            yield row((*pca, leading, within_person_axes(), Whiten(0.01)), cosine)
+    xqda = Fit("XQDA", XQDA())
+    early = Fit("ERMML(max_iter=6)", ERMML(max_iter=6, max_pairs=_METRIC_PAIRS))
+    for metric in (xqda, early):
+        yield row(pca, metric)
+        yield row(pca, metric, into, cosine)
+    yield row(pca, Fit("PLDA", PLDA(ridge=0.1 * SIGMA / width)))
+    yield row(pca, Fit("Euclidean", Euclidean()))
+    if shape.has_privileged:
+        yield row(pca, Fit("ERMML+(max_iter=30)", ERMMLPlus(max_iter=30, tol=3e-3)))
+    if shape.n_same <= 8000:
+        ladf = LADF(10, tol=0.02, max_iter=100_000, max_pairs=_HINGE_PAIRS)
+        yield row((*pca, UnitLength()), Fit("LADF(C=10)", ladf))
+
+
+def standardised_table(source: Source) -> Iterator[Candidate]:
+    """For columns in different units: within-person whitening, strong and weak."""
+    start, cosine = (Reduce(_MAX_COMPONENTS), within_person_axes()), Fit("cosine", Cosine())
+    for ridge in (0.1, 10):
+        yield Candidate(source, (*start, Whiten(ridge)), (cosine,))
+
+
+def with_whitener(candidates: Sequence[Candidate], whitener: Whitener | None) -> list[Candidate]:
+    """Every scorer of the table, in the user's space."""
+    space: tuple[Step, ...] = ()
+    if whitener is not None:
+        space = (Fit(_one_line(whitener), whitener, is_users=True), Transform())
+    return _distinct([replace(c, space=space) for c in candidates if c.space])
+
+
+def with_learner(candidates: Sequence[Candidate], learner: Model | type[Model]) -> list[Candidate]:
+    """A class keeps its own candidates. An estimator goes in the spaces that suit its class."""
+    kind = learner if isinstance(learner, type) else type(learner)
+    own = [c for c in candidates if type(c.learner) is kind]
+    if own and kind is learner:
+        return own
+    estimator = kind() if isinstance(learner, type) else learner
+    scorer = (Fit(_one_line(estimator), estimator, is_users=True),)
+    return _distinct([Candidate(c.source, c.space, scorer) for c in own or candidates])
+
+
+def takes_privileged(learner: Any) -> bool:
+    return bool(has_fit_parameter(learner, "privileged"))
+
+
+def _distinct(candidates: list[Candidate]) -> list[Candidate]:
+    return list({candidate.name: candidate for candidate in candidates}.values())
+
+
+def _one_line(estimator: Any) -> str:
+    return " ".join(repr(estimator).split())

@@ -1,34 +1,46 @@
-"""Splits by person, and the held-out pairs on which candidates are compared."""
+"""Splits by person, and bounded samples of the data and of its pairs."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._base.arrays import Bools, Ints
-from .._data.labelled import LabelledData, PairData, SampleData
-from .._data.pairs import Pairs
+from .._data.labelled import LabelledData, PairData
 from ..model_selection import IdentityKFold
 
-# Of a fold's held-out part. They give 400,000 pairs.
-_MAX_SAMPLES = 900
-_MAX_PAIRS = 400_000
+HELD_OUT_SAMPLES = 1000  # Of a fold. Five folds then show a FAR of 1e-5 by 25 pairs.
+# A bounded sample takes this many of a person before it turns to the next person. That gives 15
+# same pairs each, and leaves room for many people.
+_SAMPLES_PER_TURN = 6
+_REFERENCE_SAMPLES = 800  # Their 320,000 pairs fix the scale of a fit's scores.
+_ENOUGH_PEOPLE = 100  # To tell clear losers, or the drift of a refit, from chance.
+
+
+@dataclass(frozen=True)
+class PairSample:
+    """Pairs among a few of the samples, same pairs first."""
+
+    rows: Ints  # Of the samples.
+    index: Ints  # Two places in `rows` for each pair.
+    n_same: int
 
 
 @dataclass(frozen=True)
 class Fold:
-    train: Ints  # Rows of the data: samples, or listed pairs.
-    index: Ints  # The held-out pairs, as rows of the table of samples.
-    same: Bools
+    """Rows to train on, and pairs of other people. A refit on everybody has none of those."""
+
+    train: Ints
+    held_out: PairSample
+    reference: PairSample  # Different pairs of the training people.
 
 
-def make_folds(data: LabelledData, n_splits: int, rng: np.random.Generator) -> list[Fold]:
+def make_folds(
+    data: LabelledData, n_splits: int, seed: int, n_held_out: int = HELD_OUT_SAMPLES
+) -> list[Fold]:
     """Folds with both kinds of pair on both sides; none if the people are too few."""
-    if not isinstance(data, PairData):
-        X, y = data.X, data.people
-        n_units = np.count_nonzero(np.bincount(y) > 1)
-    else:
-        X, y = Pairs(data.samples, data.index), np.asarray(data.y)
-        n_units = np.bincount(y).min()
+    rng = np.random.default_rng(seed)
+    counts = np.bincount(data.y)
+    n_units = counts.min() if isinstance(data, PairData) else np.count_nonzero(counts > 1)
     count = min(n_splits, int(n_units) // 2)
     if count < 2:
         return []
@@ -36,51 +48,79 @@ def make_folds(data: LabelledData, n_splits: int, rng: np.random.Generator) -> l
     folds = []
     for _ in range(-(-n_splits // count)):  # Few people are dealt several times.
         splitter = IdentityKFold(count, shuffle=True, random_state=int(rng.integers(2**31)))
-        for train, test in splitter.split(X, y):
-            index, same = _pairs_among(data, _limited(data, test, rng))
-            if 0 < same.sum() < len(same) and has_both_kinds(data, train):
-                folds.append(Fold(train, index, same))
+        for train, test in splitter.split(data.X, data.y):
+            held_out = pairs_among(data, test, n_held_out, rng)
+            if 0 < held_out.n_same < len(held_out.index) and can_train_on(data, train):
+                folds.append(fold_of(data, train, held_out))
     return folds
 
 
-def has_both_kinds(data: LabelledData, rows: Ints) -> bool:
+def fold_of(data: LabelledData, train: Ints, held_out: PairSample | None = None) -> Fold:
+    nobody = PairSample(train[:0], np.empty((0, 2), np.int64), 0)
+    return Fold(train, held_out or nobody, _reference_pairs(data, train))
+
+
+def leading_folds(data: LabelledData, folds: list[Fold]) -> list[Fold]:
+    """The first two folds if they hold enough people for a rough answer, and otherwise all."""
+    rows = np.concatenate([fold.held_out.rows for fold in folds[:2]])
+    return folds[:2] if len(np.unique(data.people[rows])) >= _ENOUGH_PEOPLE else folds
+
+
+def can_train_on(data: LabelledData, rows: Ints) -> bool:
+    """Whether the rows give both same and different pairs."""
     if len(rows) == 0:
         return False
-    dataset = data.take(rows).dataset()
+    dataset = data.with_samples(np.zeros((len(data.samples), 1))).take(rows).dataset()
     return bool(dataset.n_same and dataset.n_different)
 
 
-def reference_pairs(data: LabelledData) -> LabelledData:
-    """Training pairs on which to measure the scale of scores.
-
-    Listed negatives may be a handful, so their samples are paired afresh.
-    """
-    by_person = data
+def pairs_among(
+    data: LabelledData, rows: Ints, n_samples: int, rng: np.random.Generator
+) -> PairSample:
+    """The pairs of some rows: all, or about as many as `n_samples` samples give."""
     if isinstance(data, PairData):
-        used = np.unique(data.index)
-        by_person = SampleData(data.samples[used], data.people[used])
-    rows = _limited(by_person, np.arange(len(by_person)), np.random.default_rng(0))
-    return by_person.take(rows) if has_both_kinds(by_person, rows) else data
+        rows = some_rows(data, rows, n_samples**2 // 2, rng)
+        used, index = np.unique(data.index[rows], return_inverse=True)
+        return _same_first(used, index.reshape(-1, 2), data.y[rows])
+    rows = some_rows(data, rows, n_samples, rng)
+    views = np.arange(len(rows)) if data.cameras is None else data.cameras[rows]
+    index, people = np.argwhere(views[:, None] < views), data.y[rows]
+    return _same_first(rows, index, people[index[:, 0]] == people[index[:, 1]])
 
 
-def _limited(data: LabelledData, rows: Ints, rng: np.random.Generator) -> Ints:
-    """Few enough of the rows to score all their pairs: several samples each of many people."""
-    if isinstance(data, PairData):
-        if len(rows) <= _MAX_PAIRS:
-            return rows
-        # Positives may be rare, so they get up to half of the places.
-        rows = rng.permutation(rows)
-        same = np.asarray(data.y)[rows]
-        return np.sort(rows[np.argsort(_occurrence(same.astype(np.int64)))[:_MAX_PAIRS]])
-    if len(rows) <= _MAX_SAMPLES:
+def some_rows(data: LabelledData, rows: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """At most `count` of the rows: several samples each of many people, or pairs of both kinds."""
+    if len(rows) <= count:
         return rows
     rows = rng.permutation(rows)
+    if isinstance(data, PairData):  # Same pairs may be rare, so they get up to half of the places.
+        return np.sort(rows[np.argsort(_occurrence(data.y[rows].astype(np.int64)))[:count]])
     people = np.unique(data.y[rows], return_inverse=True)[1]
-    counts = np.bincount(people)
-    turn = _occurrence(people) // 6
-    order = np.lexsort([rng.permutation(len(counts))[people], turn, counts[people] == 1])
-    # People seen once give only different pairs, but some must be there if nobody else is.
-    return np.sort(rows[np.r_[order[: _MAX_SAMPLES - 1], order[-1]]])
+    sizes = np.bincount(people)
+    turn = _occurrence(people) // _SAMPLES_PER_TURN
+    order = np.lexsort([rng.permutation(len(sizes))[people], sizes[people] == 1, turn])
+    # People seen once give only different pairs, but one must be there if nobody else is.
+    return np.sort(rows[np.r_[order[: count - 1], order[-1]]])
+
+
+def _reference_pairs(data: LabelledData, train: Ints) -> PairSample:
+    """One sample each of as many people as possible, and then more.
+
+    Every fit prefers the same samples, so that the luck of the draw cancels between them. Listed
+    different pairs may be a handful, so their samples are paired afresh.
+    """
+    used = np.unique(data.index[train]) if isinstance(data, PairData) else train
+    preference = np.random.default_rng(0).permutation(len(data.samples))
+    used = used[np.argsort(preference[used])]
+    rows = used[np.argsort(_occurrence(data.people[used]), kind="stable")[:_REFERENCE_SAMPLES]]
+    people = data.people[rows]
+    if np.ptp(people) == 0:  # Contradictory labels can chain everybody into one person.
+        people = np.arange(len(rows))
+    return PairSample(rows, np.argwhere(people[:, None] < people), 0)
+
+
+def _same_first(rows: Ints, index: Ints, same: Bools) -> PairSample:
+    return PairSample(rows, np.concatenate([index[same], index[~same]]), int(same.sum()))
 
 
 def _occurrence(groups: Ints) -> Ints:
@@ -89,11 +129,3 @@ def _occurrence(groups: Ints) -> Ints:
     counts = np.empty_like(order)
     counts[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return counts
-
-
-def _pairs_among(data: LabelledData, rows: Ints) -> tuple[Ints, Bools]:
-    if isinstance(data, PairData):
-        return np.asarray(data.index)[rows], np.asarray(data.y)[rows]
-    views = np.arange(len(rows)) if data.cameras is None else data.cameras[rows]
-    index = rows[np.argwhere(views[:, None] < views)]
-    return index, data.y[index[:, 0]] == data.y[index[:, 1]]

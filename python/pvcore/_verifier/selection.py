@@ -1,47 +1,57 @@
-"""The rule of choice."""
+"""The second stage: the best sum of candidates, if it clearly beats the raw cosine."""
 
 from collections import Counter
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
-from .._base.arrays import Doubles, Floats
-from .evidence import Evidence
+from .._base.arrays import Doubles
+from .candidates import Candidate
+from .cross_validation import Scores
+from .ensemble import Sums
 
-_ROUNDS = 8
-_NEGLIGIBLE = 1e-3  # A gain in quality that is not worth another member.
-_CONFIDENCE = 0.95
-_FEW_PEOPLE = 12
+_CONFIDENCE = 0.95  # Of the one-sided t-test, over people, that the choice gains on the baseline.
+# What tells fewer people apart may not tell others apart, and their test would say little.
+_MIN_PEOPLE = 8
 
 
-def choose(scores: dict[int, Floats], evidence: Evidence, max_members: int) -> dict[int, float]:
-    """Weights that add up to 1, by forward selection with replacement (Caruana et al., 2004).
+@dataclass(frozen=True)
+class Selection:
+    weights: dict[Candidate, float]  # They add up to 1.
+    reason: str
 
-    Each round adds the candidate that most improves the sum of scores. Such coarse weights overfit
-    far less than fitted ones.
+
+def select(
+    scores: Scores, candidates: list[Candidate], baseline: Candidate, max_members: int
+) -> Selection:
+    """The baseline is the fallback only if it is among the candidates."""
+    sums = Sums(scores.pairs, {c: v for c, v in scores.values.items() if c in candidates})
+    if baseline in candidates:
+        folds = scores.pairs.fold_of_person
+        if len(folds) < _MIN_PEOPLE or np.ptp(folds) == 0:
+            return Selection({baseline: 1.0}, "too few people to prefer anything to the raw cosine")
+        gains = nested_qualities(sums, scores, max_members) - sums.qualities((baseline,))
+        if not is_clearly_positive(gains):
+            return Selection({baseline: 1.0}, "nothing clearly beat the raw cosine")
+    picks = sums.best(max_members)
+    weights = {c: count / len(picks) for c, count in Counter(picks).most_common()}
+    return Selection(weights, "the best on held-out people")
+
+
+def nested_qualities(sums: Sums, scores: Scores, max_members: int) -> Doubles:
+    """Each person's quality under the sum that the other folds' people choose.
+
+    The best of many sums looks better than it is on the people who chose it, but not on others.
     """
-    picks: list[int] = []
-    qualities: list[float] = []
-    total = np.zeros_like(next(iter(scores.values())))
-    for _ in range(_ROUNDS if max_members > 1 else 1):
-        allowed = scores if len(set(picks)) < max_members else sorted(set(picks))
-        tried = {key: evidence.quality(total + scores[key]) for key in allowed}
-        picks.append(max(tried, key=tried.__getitem__))
-        qualities.append(tried[picks[-1]])
-        total += scores[picks[-1]]
-    count = 1 + int(np.argmax(np.array(qualities) >= max(qualities) - _NEGLIGIBLE))
-    return {key: times / count for key, times in Counter(picks[:count]).most_common()}
+    folds = scores.pairs.fold_of_person
+    qualities = np.empty(len(folds))
+    for fold in np.unique(folds):
+        inside = folds == fold
+        qualities[inside] = sums.qualities(sums.best(max_members, ~inside))[inside]
+    return qualities
 
 
-def clearly_better(chosen: Doubles, baseline: Doubles, n_people: int) -> bool:
-    """Whether a gain in quality, on the same draws of people, is unlikely to be luck.
-
-    With few people, the best of many candidates nearly always looks better than it is, and what
-    tells those people apart may not tell others apart. With more, less proof is asked.
-    """
-    gains = chosen - baseline
-    if n_people < 2:
-        return False
-    error = gains.std() * np.sqrt(n_people / (n_people - 1))
-    margin = student.ppf(_CONFIDENCE, n_people - 1) * min(1, _FEW_PEOPLE / n_people)
-    return bool(gains.mean() > margin * error)
+def is_clearly_positive(gains: Doubles) -> bool:
+    error = gains.std(ddof=1) / np.sqrt(len(gains))
+    return bool(gains.mean() > stdtrit(len(gains) - 1, _CONFIDENCE) * error)

@@ -2,28 +2,40 @@
 
 from typing import Any
 
+from .._model.calibration import Calibration
+
 _COLUMNS = {"quality": "quality", "eer": "EER", "tar": "TAR", "rank1": "rank-1"}
 
 
-def summarise(results: dict[str, Any]) -> str:
-    lines = ["Chosen: " + results["reason"]]
+def summarise(results: dict[str, Any], threshold: float, calibration: Calibration | None) -> str:
+    """A file of format 1 has no "expected", and its cosine was centred on the training mean."""
+    lines = [*_decision(results, threshold, calibration), "", "Chosen: " + results["reason"]]
     lines += [f"  {weight:4.2f} x {name}" for name, weight in results["members"].items()]
     if not results["n_folds"]:
         return "\n".join(lines)
 
-    counts = results["counts"]
+    counts, baseline = (
+        results["counts"],
+        "raw cosine" if "expected" in results else "centred cosine",
+    )
     lines += [
         "",
         f"On held-out people, in % ({results['n_folds']} folds, {counts['people']:,} people, "
         f"{counts['same']:,} same and {counts['different']:,} different pairs):",
-        *_table({name: results[name] for name in ("chosen", "cosine")}),
-        "",
-        "Tried, best first:",
-        *_table(dict(sorted(results["tried"].items(), key=lambda item: -item[1]["quality"]))),
+        *_table({"chosen": results["chosen"], baseline: results["cosine"]}),
+    ]
+    titles = {"tried": "Tried, best first:", "dropped": "Dropped after two folds, on those folds:"}
+    for key, title in titles.items():
+        if rows := results.get(key):
+            best_first = sorted(rows.items(), key=lambda item: -item[1]["quality"])
+            lines += ["", title, *_table(dict(best_first))]
+    low, high = results.get("far_range", (1e-3, 1))
+    lines += [
         *(f"  not fitted: {name}: {reason}" for name, reason in results["refused"].items()),
         "",
-        "Quality, which decides, is the mean TAR over FARs from 0.1% to 100% in log steps.",
-        f"TAR is at FAR {100 * results['far']:g}%. Brackets are 95% intervals from resampling "
+        f"Quality, which decides, is the mean TAR over FARs from {_percent(low)} to "
+        f"{_percent(high)} in log steps.",
+        f"TAR is at FAR {_percent(results['far'])}. Brackets are 95% intervals from resampling "
         "people.",
         "The choice was made on these same pairs, so its figures are slightly optimistic.",
     ]
@@ -32,6 +44,34 @@ def summarise(results: dict[str, Any]) -> str:
             "Rank-1 searches the other samples of a fold, a smaller gallery than the data."
         )
     return "\n".join(lines)
+
+
+def _decision(
+    results: dict[str, Any], threshold: float, calibration: Calibration | None
+) -> list[str]:
+    aim = ""
+    if calibration is not None and calibration.far is not None:
+        aim = f", set for a FAR of {_percent(calibration.far)}"
+        if calibration.confidence is not None:
+            aim += f" with {_percent(calibration.confidence)} confidence"
+    lines, expected = [f"Threshold {threshold:.6g}{aim}."], results.get("expected")
+    if expected is None:
+        return lines
+    if expected["threshold"] != threshold:
+        return [*lines, "It was set after the fit: pvcore.metrics.audit gives its error rates."]
+    lines.append(
+        "To expect on new people, with 95% intervals:"
+        if results["n_folds"]
+        else "On the training people, who are too few to say what to expect on others:"
+    )
+    for key, meaning in ("far", "different pairs accepted"), ("tar", "same pairs accepted"):
+        low, high = map(_percent, expected["intervals"][key])
+        lines.append(f"  {key.upper()} {_percent(expected[key])} [{low}, {high}] ({meaning})")
+    return lines
+
+
+def _percent(rate: float) -> str:
+    return f"{100 * rate:.3g}%"
 
 
 def _table(rows: dict[str, dict[str, Any]]) -> list[str]:

@@ -1,46 +1,60 @@
 """One call from features to a calibrated decision."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
-import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
-from .._base.parameters import flag, integer, number, seed
-from .._base.runtime import running
+from .._base.parameters import choice, flag, integer, number, seed
+from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
 from .._data.intake import check_data, with_privileged
-from .._data.labelled import PairData
-from .._learners.whitener import Whitener
-from .._model.calibration import set_calibration
+from .._data.labelled import LabelledData
+from .._learners import LEARNERS, Whitener
+from .._model.calibration import decision_from_trials, set_decision, target
 from .._model.model import Model
-from .candidates import baseline, plan
-from .drift import expected_scores
-from .evidence import Evidence
+from . import calibration, screening, sources
+from .candidates import (
+    Candidate,
+    Shape,
+    raw_cosine,
+    standardised_table,
+    table,
+    takes_privileged,
+    with_learner,
+    with_whitener,
+)
+from .cross_validation import cross_validate
+from .fitting import Workers
 from .folds import make_folds
-from .search import BASELINE, Search
+from .refit import refit
+from .results import comparison, expectation
+from .selection import Selection, select
+from .stage import Resources
 from .summary import summarise
 
 _MAX_MEMBERS = 4  # Each adds to the cost of scoring.
-_REPORTED_FAR = 0.01
 
 
 class Verifier(Model):
     """Chooses whitening, learners and their settings on held-out people, then fits and calibrates.
 
-    Cosine after centring is kept unless something clearly beats it. The threshold and the
-    probabilities come from out-of-fold scores, so they hold for people not seen in training. A unit
-    of score is about one standard deviation of the scores of different pairs.
+    The raw cosine is kept unless something clearly beats it. The threshold and the probabilities
+    come from out-of-fold scores, so they hold for people not seen in training. A unit of score is
+    about one standard deviation of the scores of different pairs, unless the raw cosine is kept.
 
     Parameters
     ----------
     far : float, optional
-        The share of different pairs to accept. By default the threshold makes the least error.
+        The share of different pairs to accept. The choice of model aims at it too. By default the
+        threshold makes the least error.
     n_jobs : int, optional
-        Trial fits at a time, through joblib; by default one for each core. They run in threads,
-        unless `joblib.parallel_config` names another back end.
+        Trial fits at a time, through joblib, and the most cores to use; by default every core.
+        They run in threads, unless `joblib.parallel_config` names another back end.
     random_state : int, RandomState or None
         Seeds the folds.
     learner : str or estimator
@@ -56,13 +70,25 @@ class Verifier(Model):
         The number of folds.
     p_target : float
         The expected share of same pairs, for the probabilities and the least error.
-    verbose : bool
-        Show a progress bar.
+    confidence : float, optional
+        The probability that `far` holds, such as 0.95. By default it holds on average.
+    memory_mb : float
+        The working memory for `fit`, in MiB. If it cannot hold all the samples, each person gives
+        only as many as it can.
+    verbose : bool, optional
+        Whether to show progress; by default on a terminal.
 
     Attributes
     ----------
     results_ : dict
         What `summary` shows. `results_["members"]` maps each chosen candidate to its weight.
+
+    Examples
+    --------
+    >>> rng, y = np.random.default_rng(0), np.repeat(np.arange(60), 4)
+    >>> X = rng.normal(size=(60, 8))[y] + rng.normal(size=(240, 8)) * np.linspace(0.1, 2, 8)
+    >>> Verifier(far=0.01).fit(X, y).calibration_.far
+    0.01
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
@@ -81,7 +107,9 @@ class Verifier(Model):
         fuse: bool = True,
         n_splits: int = 5,
         p_target: float = 0.5,
-        verbose: bool = False,
+        confidence: float | None = None,
+        memory_mb: float = MEMORY_MB,
+        verbose: bool | None = None,
     ) -> None:
         self.far = far
         self.n_jobs = n_jobs
@@ -92,6 +120,8 @@ class Verifier(Model):
         self.fuse = fuse
         self.n_splits = n_splits
         self.p_target = p_target
+        self.confidence = confidence
+        self.memory_mb = memory_mb
         self.verbose = verbose
 
     def fit(
@@ -102,47 +132,67 @@ class Verifier(Model):
         cameras: ArrayLike | None = None,
         privileged: ArrayLike | None = None,
     ) -> "Verifier":
-        """Fit on samples and their identities, or on pairs and their labels."""
-        far = None if self.far is None else number(self.far, "far")
-        p_target = number(self.p_target, "p_target")
-        # Refuses a bad rate before the long work.
-        _core.calibrate(_core.Roc([1.0], [0.0]), far, p_target)
+        """Fit on samples and their identities, or on pairs and their labels.
+
+        Parameters
+        ----------
+        X, y
+            Either form of labelled data. Rows that are zero, or far from all the others, are named
+            in a warning and left out.
+        cameras : array, optional
+            The camera of each sample. Only pairs across cameras then count.
+        privileged : array or Pairs, optional
+            Features that exist only in training, in the form of X.
+        """
+        wanted = target(self.far, self.p_target, self.confidence)
         n_splits, blocks = integer(self.n_splits, "n_splits", 2), self._blocks()
         max_members = max(_MAX_MEMBERS, 2 * len(blocks)) if flag(self.fuse, "fuse") else 1
-        pinned = self.learner != "auto" or self.whitener != "auto"
-        rng = np.random.default_rng(seed(self.random_state))
-        data, table = check_data(X, y, cameras), None
+        data = check_data(X, y, cameras)
         if privileged is not None:
             data = with_privileged(data, privileged)
-            table = data.privileged
+        everybody = self._workers(data)
+        sample = replace(everybody, data=screening.for_the_choice(everybody))
+        candidates, baseline = self._candidates(sample, blocks)
 
-        people, folds = data.people, make_folds(data, n_splits, rng)
-        recipes = plan(data, blocks, self.learner, self.whitener, table is not None)
-        search = Search(
-            [baseline(data, people), *recipes], table, self.n_jobs, flag(self.verbose, "verbose")
-        )
+        folds = make_folds(sample.data, n_splits, sample.resources.seed)
+        results: dict[str, Any] = {"n_folds": len(folds)}
         if folds:
-            search.validate(folds)
-            reported_far, draws = far or _REPORTED_FAR, int(rng.integers(2**31))
-            evidence = Evidence(folds, people, not isinstance(data, PairData), reported_far, draws)
-            weights, results = search.decide(evidence, max_members, pinned)
-            results["far"] = reported_far
-            model = search.refit(weights, data.samples.shape[1])
-            scores = evidence.roc(expected_scores(search, weights, data, people, folds, rng))
+            validation = cross_validate(candidates, baseline, folds, self.far, sample)
+            selection = select(validation.finished, candidates, baseline, max_members)
+            results |= comparison(validation, selection, baseline, self.far, sample)
+            factors = validation.finished.factors(selection.weights)
         else:
+            selection = Selection({candidates[0]: 1.0}, "too few people to compare")
+            factors = selection.weights
             warn(
                 "There are too few people to hold any out (four with a same pair are needed), so "
                 "nothing was compared, and the threshold comes from the training pairs"
             )
-            weights, results = {BASELINE + pinned: 1.0}, {"reason": "too few people to compare"}
-            model = search.refit(weights, data.samples.shape[1])
-            with running() as execution:
-                scores = _core.evaluate(model, data.dataset(), execution)
 
-        set_calibration(model, scores, far, p_target)
-        members = {search.names[key]: weight for key, weight in weights.items()}
-        self._adopt(model, data, results_=results | {"members": members, "n_folds": len(folds)})
+        is_baseline = list(factors) == [baseline]
+        model = refit(selection.weights if is_baseline else factors, everybody)
+        if is_baseline or not folds:
+            trials = calibration.among_everybody(model, everybody)
+        elif sample.data is everybody.data:
+            trials = calibration.out_of_fold(factors, folds, validation.by_fold, everybody)
+        else:
+            trials = calibration.out_of_new_folds(factors, n_splits, everybody)
+        pairs = trials.pairs
+        set_decision(model, decision_from_trials(trials.scores, pairs.same, pairs.people, wanted))
+
+        members = {candidate.name: weight for candidate, weight in selection.weights.items()}
+        results |= {"members": members, "reason": selection.reason}
+        results["expected"] = expectation(model.threshold, trials)
+        self._adopt(model, everybody.data, results_=results)
         return self
+
+    def _workers(self, data: LabelledData) -> Workers:
+        cores = _core.config().n_threads
+        if self.n_jobs is not None:
+            cores = min(cores, effective_n_jobs(self.n_jobs))
+        resources = Resources(cores, number(self.memory_mb, "memory_mb"), seed(self.random_state))
+        verbose = None if self.verbose is None else flag(self.verbose, "verbose")
+        return Workers(screening.for_the_refit(data, resources), resources, self.n_jobs, verbose)
 
     def _blocks(self) -> dict[str, slice]:
         """By name; the one block of all columns has none."""
@@ -155,7 +205,43 @@ class Verifier(Model):
             raise ValueError(f"blocks must be a list or dict of column slices, not {self.blocks!r}")
         return {str(name): block for name, block in blocks.items()}
 
+    def _candidates(
+        self, workers: Workers, blocks: dict[str, slice]
+    ) -> tuple[list[Candidate], Candidate]:
+        """What the user's pins allow; and the baseline, which is first if nothing is pinned."""
+        learner: Any = self.learner
+        if not isinstance(learner, Model):
+            learner = choice(learner, "learner", {"auto": None} | LEARNERS)
+        whitener: Any = self.whitener
+        if not (whitener is None or isinstance(whitener, Whitener) or whitener == "auto"):
+            raise ValueError(f"whitener must be 'auto', None or a Whitener, not {whitener!r}")
+        data, resources = workers.data, workers.resources
+        if data.privileged is None and learner is not None and takes_privileged(learner):
+            raise ValueError("This learner needs privileged features: pass privileged=")
+
+        dataset, samples = data.dataset(), data.samples
+        shape = Shape(
+            len(samples), dataset.n_same, dataset.n_different, data.privileged is not None
+        )
+        baseline = raw_cosine(sources.as_they_are(samples, "", slice(None)))
+        candidates: list[Candidate] = []
+        for name, columns in blocks.items():
+            source = sources.as_they_are(samples, name, columns) if name else baseline.source
+            if whitener != "auto":
+                candidates += with_whitener(list(table(source, shape, baseline)), whitener)
+                continue
+            candidates += table(sources.narrowed(source, samples, resources), shape, baseline)
+            if scaled := sources.standardised(source, samples, resources):
+                candidates += standardised_table(scaled)
+        if learner is not None:
+            return with_learner(
+                [c for c in candidates if c.space or whitener is None], learner
+            ), baseline
+        if whitener == "auto" and baseline not in candidates:
+            candidates.insert(0, baseline)
+        return candidates, baseline
+
     def summary(self) -> str:
-        """What was tried and chosen, beside cosine, with intervals from resampling people."""
+        """The threshold and the error rates to expect at it; then what was tried and chosen."""
         check_is_fitted(self)
-        return summarise(self.results_)
+        return summarise(self.results_, self.threshold_, self.calibration_)
