@@ -11,8 +11,9 @@ from pvcore import ERMML
 from pvcore.data import SampleData
 from pvcore.experiments import EXPERIMENTS, reproduce
 from pvcore.experiments import _privileged as privileged
-from pvcore.experiments._benchmarks import load
+from pvcore.experiments._embeddings import bcubed_f
 from pvcore.experiments._learners import Fitted, matched_threshold
+from pvcore.experiments._loading import load
 from pvcore.experiments._measures import accuracy
 from pvcore.experiments._trial import Method, run_trial
 
@@ -50,6 +51,15 @@ def folder(tmp_path_factory):
         attributes=attributes ^ (np.random.default_rng(1).random(attributes.shape) < 0.2),
         has_attributes=np.arange(280) % 50 > 0,
     )
+    features, identity, _ = population(80, 4, 8)
+    is_test, camera = identity >= 30, np.arange(320) % 4
+    split = np.where(is_test, np.where(camera == 0, "query", "gallery"), "train")
+    labels = dict(
+        identity=identity, camera=camera, is_test=is_test, group=identity % 3, split=split
+    )
+    (folder / "embeddings").mkdir()
+    for name in "market1501", "lfw", "speechocean", "voxceleb1":
+        np.savez(folder / "embeddings" / name, features=features.astype(np.float16), **labels)
     return folder
 
 
@@ -70,6 +80,12 @@ def test_each_experiment_writes_its_table_record_and_plots(name, folder, tmp_pat
         assert all(np.isfinite(figure["mean"]) for figure in row["figures"].values())
     for kind in experiment.plots:
         assert (tmp_path / f"{name}-{kind}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_bcubed_f():
+    # Precisions 2/3, 2/3, 1/3, 1; recalls 1, 1, 1/2, 1/2.
+    found = bcubed_f(np.array([0, 0, 0, 1]), np.array(["a", "a", "b", "b"]))
+    assert found == pytest.approx(2 / (3 / 2 + 4 / 3))
 
 
 def test_the_viper_protocol_matches_scikit_learn(folder, tmp_path):

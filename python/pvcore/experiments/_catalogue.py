@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from .. import ERMML, KISSME, LADF, PLDA, XQDA, Cosine, ERMMLPlus, Euclidean, Whitener
-from ._learners import after, cosine_after, itml, lmnn, plain, summed, verifier
-from ._measures import STEPS, accuracy, objectives, ranking
+from .. import ERMML, KISSME, LADF, PLDA, XQDA, CohortNorm, Cosine, ERMMLPlus, Euclidean, Whitener
+from ._embeddings import all_pairs
+from ._learners import after, behind, cosine_after, itml, lmnn, plain, summed, verifier
+from ._measures import STEPS, Measure, accuracy, objectives, ranking
 from ._privileged import attributes, informed, noise, shuffled, tuned
-from ._trial import Measure, Method
+from ._trial import Method
 
 Methods = Mapping[str, Method]
 
@@ -93,6 +94,27 @@ _FACES = {
 _FEW_FOLDS = _at(
     _some(_HUNDRED, "cosine", "kissme", "ermml", "ermml-plus", "itml"), 200, unit_length=True
 )
+
+_RAW, _LIGHT = Cosine(centre=False), Whitener(ridge=0.1)
+_ON_EMBEDDINGS = {
+    name: Method(label, learner, "raw")
+    for name, label, learner in [
+        ("raw-cosine", "Raw cosine", plain(_RAW)),
+        ("cohort", "Raw cosine, cohort-normalised", plain(CohortNorm(_RAW))),
+        ("whitened-cosine", "Whitened cosine", behind(Whitener(), _RAW)),
+        ("plda", "PLDA", behind(_LIGHT, PLDA())),
+        ("ladf", "LADF from that PLDA", behind(_LIGHT, LADF(prior=PLDA()))),
+        ("ermml", "ERMML", behind(Whitener(whiten=None), ERMML())),
+        ("verifier", "Verifier", verifier),
+    ]
+}
+
+
+def _embeddings(
+    title: str, file: str, measure: Measure = all_pairs, plot: str = "roc"
+) -> Experiment:
+    return Experiment(title, f"embeddings/{file}", _ON_EMBEDDINGS, measure, (plot,))
+
 
 _AS_PRINTED = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
 
@@ -209,6 +231,11 @@ EXPERIMENTS = {
         ("folds", "roc"),
         (1, 2, 3, 4, 5, 6),
     ),
+    "market1501": _embeddings("Market-1501 embeddings", "market1501", plot="cmc"),
+    "viper-embeddings": _embeddings("VIPeR embeddings, 316 test people", "viper", ranking, "cmc"),
+    "lfw-embeddings": _embeddings("LFW embeddings, all pairs of the odd identities", "lfw"),
+    "speechocean": _embeddings("speechocean762 embeddings, all pairs", "speechocean"),
+    "voxceleb1": _embeddings("VoxCeleb1 embeddings, half the speakers a side", "voxceleb1"),
     "convergence": Experiment(
         "The objective of ERMML+ as printed, on one fold of LFW",
         "lfw",

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
 
-from .. import Cosine, Euclidean, Verifier
+from .. import Cosine, Euclidean, Verifier, as_model
 from ..data import LabelledData, PairData, SampleData
 from ..metrics import verification
 from ..model_selection import IdentityKFold
@@ -25,6 +26,7 @@ class Fitted:
     far_threshold: float | None = None  # Meant to accept 1% of the different pairs.
     settings: Mapping[str, Any] | None = None  # If the method chose them.
     history: Doubles | None = None
+    model: Any = None  # If the method ends in one model.
 
 
 Learner = Callable[[LabelledData], Fitted]
@@ -45,13 +47,24 @@ def fitted(model: Any) -> Fitted:
             return np.asarray(model.score_matrix(data.samples, data.samples))
         return np.asarray(model.pair_score(data.X))
 
-    return Fitted(scores, history=getattr(model, "history_", None))
+    return Fitted(scores, history=getattr(model, "history_", None), model=model)
 
 
 def plain(estimator: Any, *, own_threshold: bool = False) -> Learner:
     def learn(train: LabelledData) -> Fitted:
         model = fit(estimator, train)
         return replace(fitted(model), threshold=model.threshold_ if own_threshold else None)
+
+    return learn
+
+
+def behind(whitener: Any, estimator: Any) -> Learner:
+    """A whitener and then a learner, as one model."""
+
+    def learn(train: LabelledData) -> Fitted:
+        first = fit(whitener, train)
+        second = fit(estimator, train.with_samples(first.transform(train.samples)))
+        return fitted(as_model(make_pipeline(first, second)))
 
     return learn
 
@@ -65,7 +78,7 @@ def _in_space_of(transformer: Any, learner: Learner, train: LabelledData) -> Fit
         return data.with_samples(transformer.transform(data.samples))
 
     inner = learner(mapped(train))
-    return replace(inner, scores=lambda data: inner.scores(mapped(data)))
+    return replace(inner, scores=lambda data: inner.scores(mapped(data)), model=None)
 
 
 def summed(learners: Sequence[Learner]) -> Learner:

@@ -1,5 +1,6 @@
 """What each protocol measures on the test side of a split."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,6 +25,9 @@ class Outcome:
     figures: dict[str, float]
     curve: Doubles
     settings: dict[str, Any] = field(default_factory=dict)
+
+
+Measure = Callable[[Fitted, LabelledData], Outcome]
 
 
 def ranking(model: Fitted, test: LabelledData) -> Outcome:

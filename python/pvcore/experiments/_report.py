@@ -68,7 +68,9 @@ def _cells(row: Row, rows: Sequence[Row]) -> dict[str, str]:
         cells["Training folds"] = str(row.n_train_folds)
     for key, values in row.values(rows).items():
         mean, error = mean_and_error(values)
-        digits = 4 if key.startswith("Step") else 2 if key in ("Fit (s)", "FAR for 1%") else 1
+        digits = (
+            4 if key.startswith("Step") else 2 if key in ("Fit (s)", "FAR for 1%", "EER") else 1
+        )
         cells[key] = f"{mean:{'+' * (key == 'Gain')}.{digits}f}"
         if key != "Fit (s)" and len(values) > 1:
             cells[key] += f" ± {error:.{digits}f}"

@@ -11,8 +11,9 @@ from joblib import Parallel, delayed
 from tqdm import tqdm
 
 from ..files import write_json
-from ._benchmarks import Benchmark, load
+from ._benchmark import Benchmark
 from ._catalogue import EXPERIMENTS, Experiment
+from ._loading import load
 from ._report import Row, record, table
 from ._trial import Method, run_trial
 
@@ -65,9 +66,9 @@ def reproduce(
         for n_folds in experiment.train_folds
         for split in benchmark.splits(n_folds)[:n_trials]
     ]
+    measure = benchmark.measure or experiment.measure
     running = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(run_trial)(benchmark, split, list(chosen.values()), experiment.measure)
-        for _, split in trials
+        delayed(run_trial)(benchmark, split, list(chosen.values()), measure) for _, split in trials
     )
     found = list(tqdm(running, desc=name, total=len(trials), unit="trial", disable=not verbose))
     rows = []

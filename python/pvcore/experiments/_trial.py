@@ -1,7 +1,7 @@
 """One split of a benchmark, and the methods that run on it."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Literal
@@ -10,12 +10,10 @@ from sklearn.preprocessing import normalize
 
 from .. import Whitener
 from ..data import LabelledData
-from ._benchmarks import Benchmark
-from ._learners import Fitted, Learner, fit, fused_descriptors, matched_threshold
-from ._measures import Outcome, accuracy
+from ._benchmark import Benchmark
+from ._learners import Learner, fit, fused_descriptors, matched_threshold
+from ._measures import Measure, Outcome, accuracy
 from ._types import Split
-
-Measure = Callable[[Fitted, LabelledData], Outcome]
 
 
 @dataclass(frozen=True)

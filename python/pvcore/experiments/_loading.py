@@ -1,7 +1,6 @@
-"""VIPeR, iLIDS, CAVIAR4REID and LFW, from a feature file or a folder of pictures."""
+"""A benchmark, from a feature file or a folder of pictures."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -9,47 +8,34 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
-from sklearn.utils import check_array
 
 from .. import Pairs
-from ..data import LabelledData, PairData, SampleData
-from ..model_selection import IdentityShuffleSplit, PredefinedFoldSplit, PredefinedIdentitySplit
+from ..data import PairData, SampleData
+from ._benchmark import Benchmark, as_table, per_row
+from ._embeddings import LOADERS
 from ._picture_folders import holds_pictures, load_pictures
-from ._types import Floats, Split
+from ._types import Floats
 
 _SIFT_LENGTH = 128
 
 
-@dataclass(frozen=True)
-class Benchmark:
-    data: LabelledData
-    test_identities: NDArray[Any] | None = None
-    folds: NDArray[Any] | None = None
-    blocks: Mapping[str, slice] | None = None  # The columns of each descriptor of the pictures.
-
-    def splits(self, n_train_folds: int | None = None) -> list[Split]:
-        splitter: Any
-        if self.folds is not None:
-            splitter = PredefinedFoldSplit(self.folds, n_train_folds=n_train_folds)
-        elif self.test_identities is not None:
-            splitter = PredefinedIdentitySplit(self.test_identities)
-        else:
-            splitter = IdentityShuffleSplit(random_state=0)
-        return list(splitter.split(self.data.X, self.data.y))
-
-
 def load(name: str, path: Path, *, n_jobs: int | None = None, verbose: bool = False) -> Benchmark:
-    """`path` is NAME.npz, a folder that holds it, or the data set's own folder of pictures."""
-    if (path / f"{name}.npz").is_file():
-        path = path / f"{name}.npz"
+    """`path` is NAME.npz, a folder that holds it, or the data set's own folder of pictures.
+
+    A file of embeddings may also lie in that folder's `embeddings`, which then comes first.
+    """
+    base = name.rpartition("/")[2]
+    path = next((file for n in (name, base) if (file := path / f"{n}.npz").is_file()), path)
     if not path.is_dir():
         arrays = _read(path)
-    elif holds_pictures(name, path):
+    elif name == base and holds_pictures(name, path):
         arrays = load_pictures(name, path, n_jobs=n_jobs, verbose=verbose)
     else:
         raise ValueError(f"{path} holds neither {name}.npz nor the pictures of {name}")
     try:
-        return _faces(arrays) if name == "lfw" else _pedestrians(arrays, name == "viper")
+        if name in LOADERS:
+            return LOADERS[name](arrays)
+        return _faces(arrays) if name == "lfw" else _pedestrians(arrays, base == "viper")
     except KeyError as error:
         raise ValueError(f"{path} lacks the array {error}, which {name} needs") from None
     except ValueError as error:
@@ -64,16 +50,6 @@ def _read(path: Path) -> dict[str, Any]:
         raise ValueError(f"{path} cannot be read: {error.strerror or error}") from None
     except (BadZipFile, ValueError, EOFError) as error:
         raise ValueError(f"{path} is not an .npz file of plain arrays: {error}") from None
-
-
-def as_table(values: Any, name: str) -> Floats:
-    return np.asarray(check_array(values, dtype=[np.float32, np.float64], input_name=name))
-
-
-def per_row(values: Any, name: str, n_rows: int) -> NDArray[Any]:
-    if np.shape(values) != (n_rows,):
-        raise ValueError(f"{name} must have {n_rows} entries, not the shape {np.shape(values)}")
-    return np.asarray(values)
 
 
 def _pedestrians(arrays: Mapping[str, Any], two_cameras: bool) -> Benchmark:
