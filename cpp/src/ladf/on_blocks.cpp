@@ -51,8 +51,11 @@ class LadfOnBlocks final : public BlockProblem {
     weigh(block.same_factor, block.different_factor);
     const double objective = primal_.evaluate(x, gradient);
     // Averaged, because a block's own loss as its divisor would bias the gradient.
-    typical_objective_ = typical_objective_ > 0 ? 0.95 * typical_objective_ + 0.05 * objective : objective;
-    gradient.array() /= primal_.curvature(x, typical_objective_).array().pow(knob("PRE", 1));
+    typical_objective_ =
+        typical_objective_ > 0 ? 0.95 * typical_objective_ + 0.05 * objective : objective;
+    Vec curvature = primal_.curvature(x, typical_objective_);
+    if (prior_) level(curvature);
+    gradient.array() /= curvature.array();
     return objective;
   }
 
@@ -63,13 +66,25 @@ class LadfOnBlocks final : public BlockProblem {
     for (Index p = 0, first = 0; p < length(sizes); first += sizes[p++]) {
       out[p] = std::sqrt(squares.segment(first, sizes[p]).sum()) / kStep;
     }
-    out[0] /= knob("RA", 1); out[3] /= knob("RB", 1);
+    out[0] /= knob("RA", 1);
+    out[3] /= knob("RB", 1);
     return out;
   }
 
   Model model(const Vec& x) const override { return problem_.over_data(primal_.model(x)); }
 
  private:
+  // Preconditioning hastens the directions of little variance, which are the first to overfit. A
+  // correction to a prior is stopped early, and does better with one step size for a whole part.
+  void level(Vec& curvature) const {
+    Index first = 0;
+    for (const Index size : part_sizes()) {
+      auto part = curvature.segment(first, size);
+      part.setConstant(part.maxCoeff());
+      first += size;
+    }
+  }
+
   void weigh(double same_factor, double different_factor) {
     primal_.loss.same_weight = same_factor * problem_.cost(1);
     primal_.loss.different_weight = different_factor * problem_.cost(-1);

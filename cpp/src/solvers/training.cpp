@@ -68,7 +68,7 @@ BlockDescent train_on_blocks(const std::function<BlockDescent(const Dataset&)>& 
   }
   Index steps = 0, best_steps = max_steps;
   double best_quality = -kInfinity;
-  for (Index misses = 0; misses < kPatience && !splits.empty();) {
+  for (Index misses = 0; misses < (getenv("PAT") ? 99 : kPatience) && !splits.empty();) {
     double quality = 0;
     for (Index s = 0; s < length(splits); ++s) {
       const Status status = descents[s].run(steps, progress).status;
