@@ -6,13 +6,14 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <chrono>
 #include <map>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "address_space.hpp"
+#include "gil.hpp"
 #include "pvcore/pvcore.hpp"
 
 namespace pvcore::bindings {
@@ -20,17 +21,10 @@ namespace pvcore::bindings {
 namespace py = pybind11;
 using namespace pybind11::literals;
 
-using NoGil = py::call_guard<py::gil_scoped_release>;
 template <class T>
 using Exact = py::array_t<T, py::array::c_style>;
 template <class T>
 using Converted = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
-template <class Function>
-auto without_gil(const Function& function) {
-  const py::gil_scoped_release released;
-  return function();
-}
 
 template <class T>
 bool is_exact(py::handle source) {
@@ -76,27 +70,8 @@ inline py::str from_utf8(const std::string& bytes) {
                         py::repr(py::bytes(bytes.substr(0, 80))).cast<std::string>());
 }
 
-/// Runs Python's signal handlers, then `check`, which must outlive the call. Taking the GIL can
-/// wait on another thread, so it is done seldom.
-class SignalPoll {
- public:
-  explicit SignalPoll(py::handle check) : check_(check) {}
-
-  void operator()() {
-    if (Clock::now() < next_) return;
-    const py::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    check_();
-    next_ = Clock::now() + kInterval;
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kInterval{100};
-  py::handle check_;
-  Clock::time_point next_ = Clock::now() + kInterval;
-};
-
+void bind_blas(py::module_& module);
+void forget_blas_callers();
 void bind_data(py::module_& module);
 void bind_model(py::module_& module);
 void bind_adaptation(py::module_& module);
@@ -163,7 +138,7 @@ template <>
 struct type_caster<pvcore::RetrievalLabels>
     : fields_caster<pvcore::RetrievalLabels, Codes, Codes, Codes, Codes, bool> {};
 
-/// From (n_threads, memory_mb, check). With a check of None the call cannot be interrupted.
+/// From (n_threads, memory_mb, check). With a check of None, signals do not interrupt the call.
 template <>
 struct type_caster<pvcore::Execution> {
   PYBIND11_TYPE_CASTER(pvcore::Execution, const_name("Execution"));
@@ -172,8 +147,24 @@ struct type_caster<pvcore::Execution> {
     const auto fields = reinterpret_borrow<tuple>(source);
     value.n_threads = fields[0].cast<int>();
     value.memory_mb = fields[1].cast<double>();
-    if (!fields[2].is_none()) value.poll = pvcore::bindings::SignalPoll(fields[2]);
+    value.poll = pvcore::bindings::make_poll(fields[2]);
+    pvcore::bindings::start_threads_within_limit(value);
     return true;
+  }
+};
+
+/// From None, or a function that outlives the call.
+template <>
+struct type_caster<pvcore::ProgressCallback> {
+  PYBIND11_TYPE_CASTER(pvcore::ProgressCallback, const_name("Callable"));
+  bool load(handle source, bool) {
+    if (source.is_none()) return true;
+    value = [source](const pvcore::Progress& progress) {
+      bool goes_on = true;
+      pvcore::bindings::with_gil([&] { goes_on = source(progress).cast<bool>(); });
+      return goes_on;
+    };
+    return isinstance<function>(source);
   }
 };
 

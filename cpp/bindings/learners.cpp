@@ -1,6 +1,4 @@
 // The learners, with their options and reports.
-#include <pybind11/functional.h>
-
 #include "casters.hpp"
 
 namespace pvcore::bindings {
@@ -30,8 +28,13 @@ void bind_reports(py::module_& module) {
 
 // A Python function takes the rows of the samples to fit on.
 template <class Options>
-void set_prior_learner(Options& options, std::function<Model(std::vector<Index>)> fit) {
-  options.prior_model = [fit = std::move(fit)](const Dataset& data) { return fit(data.rows()); };
+void set_prior_learner(Options& options, py::function fit) {
+  // The core copies its options without the GIL, so only the last copy may touch the function.
+  options.prior_model = [fit = std::make_shared<py::function>(std::move(fit))](const Dataset& data) {
+    std::optional<Model> prior;
+    with_gil([&] { prior = (*fit)(data.rows()).template cast<Model>(); });
+    return std::move(*prior);
+  };
 }
 
 void bind_training(py::module_& module) {

@@ -1,8 +1,10 @@
-// The extension module: errors, BLAS and files.
+// The extension module: errors, the process around it, and files.
 #include <pybind11/stl/filesystem.h>
 
 #include <cstring>
 
+#include "../src/base/memory.hpp"
+#include "../src/base/parallel.hpp"
 #include "casters.hpp"
 
 namespace pvcore::bindings {
@@ -24,26 +26,13 @@ void translate_error(std::exception_ptr pointer) {
     // A message may quote a path or a label that is not UTF-8.
     const py::object message = py::bytes(error.what()).attr("decode")("utf-8", "backslashreplace");
     PyErr_SetObject(PyExc_ValueError, message.ptr());
+  } catch (const OutOfMemory& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_SetString(PyExc_MemoryError,
+                    "the system refused pvcore more memory: lower memory_mb or n_threads, use fewer "
+                    "samples or features, or raise the process's limit");
   }
-}
-
-// A capsule's name is its C signature. SciPy can be built with 64-bit integers.
-template <class Routine>
-void take_routine(const py::object& capsules, const std::string& name, Routine& routine) {
-  const py::capsule capsule = capsules[name.c_str()];
-  if (!std::strstr(capsule.name(), ", int *")) {
-    throw py::import_error("pvcore needs a SciPy whose BLAS takes 32-bit integers, but " + name +
-                           " is " + capsule.name());
-  }
-  routine = reinterpret_cast<Routine>(capsule.get_pointer());
-}
-
-template <class T>
-void take_routines(const py::object& capsules, const std::string& prefix, BlasRoutines<T>& blas) {
-  take_routine(capsules, prefix + "gemm", blas.gemm);
-  take_routine(capsules, prefix + "sytrd", blas.sytrd);
-  take_routine(capsules, prefix + "stedc", blas.stedc);
-  take_routine(capsules, prefix + "syrk", blas.syrk);
 }
 
 void bind_config(py::module_& module) {
@@ -54,12 +43,10 @@ void bind_config(py::module_& module) {
       .def_readonly("openmp", &Config::openmp)
       .def_readonly("n_threads", &Config::n_threads);
   module.def("config", &config);
-  module.def("set_blas", [](const std::string& name, const py::object& capsules) {
-    BlasTable table;
-    table.name = name;
-    take_routines(capsules, "s", table.float32);
-    take_routines(capsules, "d", table.float64);
-    set_blas(table);
+  module.def("default_threads", [] { return thread_count({}); });
+  module.def("forget_other_threads", [] {
+    forget_calls();
+    forget_blas_callers();
   });
 }
 
@@ -70,7 +57,9 @@ PYBIND11_MODULE(_core, module) {
   using namespace pvcore::bindings;
   py::register_local_exception_translator(translate_error);
   py::register_local_exception<pvcore::OverBudget>(module, "OverBudget", PyExc_ValueError);
+  wait_for_calls_at_exit();
   bind_config(module);
+  bind_blas(module);
   bind_data(module);
   bind_metrics(module);
   bind_model(module);

@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import pvcore
 from estimators import MODELS, each, fit, output, people, run_script
 from pvcore import _core
-from pvcore._base.runtime import _serial_blas, running
+from pvcore._base import blas
+from pvcore._base.runtime import running
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and fork")
 
@@ -64,7 +65,7 @@ def test_ctrl_c_stops_a_fit_and_the_estimator_fits_again(make):
 def test_ctrl_c_stops_a_verifier_and_its_trials():
     model = pvcore.Verifier(n_jobs=2, learner=pvcore.LADF(1e6, max_iter=10**7))
     interrupt(lambda: model.fit(CROWD.X, SHUFFLED), delay=1)
-    assert not _serial_blas._calls, "a trial is still computing"
+    assert not blas.serial._calls, "a trial is still computing"
     assert model.set_params(learner="xqda").fit(X, Y).score(X, Y) > 0.8
 
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/loops.hpp"
+#include "base/memory.hpp"
 #include "pvcore/errors.hpp"
 
 namespace pvcore {
@@ -74,6 +75,7 @@ void require_matrices(double count, Index side, const char* advice, const Execut
                       static_cast<Index>(std::ceil(needed / 1024 / 1024)),
                       " MB of memory for matrices of ", side, " x ", side, ", but memory_mb is ",
                       execution.memory_mb, ": raise it, or ", advice);
+  require_memory(needed, "its matrices");
 }
 
 }  // namespace pvcore

@@ -1,5 +1,6 @@
 #include "gallery/entry_store.hpp"
 
+#include "base/memory.hpp"
 #include "gallery/make_room.hpp"
 
 namespace pvcore {
@@ -15,6 +16,8 @@ EntryStore::EntryStore(const Encoder& encoder, Index count, const Fill& fill,
                        const Execution& execution)
     : size_(count) {
   if (count == 0) return;
+  constexpr double kBytesPerFeature = sizeof(double) + sizeof(float) + 2.0 / 3;  // with the codes
+  require_memory(kBytesPerFeature * static_cast<double>(count * encoder.width()), "the gallery");
   for (Index row = 0; row < count; row += kBlockRows) blocks_.emplace_back(encoder.width());
   Index step = kBlockRows;  // divides kBlockRows, so that a task stays within a block
   while (step > encoder.cost().block_rows(count)) step /= 2;

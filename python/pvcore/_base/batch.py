@@ -58,8 +58,7 @@ class Batch:
 def interruption_check() -> Callable[[], None] | None:
     """What the core calls now and then, to learn whether this thread's call should end.
 
-    None where nothing could end it: a daemon thread that takes the GIL while the interpreter shuts
-    down would abort the process.
+    None where nothing could end it, so that the call need not take the GIL.
     """
     batch = _current.get()
     if batch is not None:

@@ -1,0 +1,100 @@
+// SciPy's BLAS, behind a gate that keeps each call within what that library can take.
+#include <atomic>
+#include <chrono>
+#include <cstring>
+#include <thread>
+
+#include "../src/base/memory.hpp"
+#include "casters.hpp"
+
+namespace pvcore::bindings {
+namespace {
+
+/// SciPy's OpenBLAS has 128 buffers, and may crash beyond them. Its own threads hold up to 64.
+constexpr int kMaxCallers = 60;
+/// It maps one, and a little more, for each caller that finds the others in use.
+constexpr std::size_t kBufferSize = 33 * kMegabyte;
+
+std::atomic<int> n_callers{0};
+
+/// Of a BLAS whose number of threads is set for each calling thread. Without `get_local_threads`,
+/// `set_local_threads` returns the former setting.
+std::atomic<int (*)()> get_local_threads{nullptr};
+std::atomic<void*> set_local_threads{nullptr};
+
+int exchange_local_threads(int count) {
+  const auto get = get_local_threads.load();
+  if (!get) return reinterpret_cast<int (*)(int)>(set_local_threads.load())(count);
+  const int former = get();
+  reinterpret_cast<void (*)(int)>(set_local_threads.load())(count);
+  return former;
+}
+
+/// Held during one call of BLAS. Where memory is short, callers take turns with one buffer.
+class Turn {
+ public:
+  Turn() {
+    for (int n = n_callers;;) {
+      if (n < kMaxCallers && has_address_space((n + 1) * kBufferSize)) {
+        if (n_callers.compare_exchange_weak(n, n + 1)) break;
+        continue;
+      }
+      if (n == 0 && n_callers == 0) throw OutOfMemory(kBufferSize, "the work space of BLAS");
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      n = n_callers;
+    }
+    if (set_local_threads) former_threads_ = exchange_local_threads(1);
+  }
+  ~Turn() {
+    if (former_threads_) exchange_local_threads(*former_threads_);
+    --n_callers;
+  }
+
+ private:
+  std::optional<int> former_threads_;
+};
+
+/// `kRoutine` is a member of BlasRoutines<T>. A capsule's name is its C signature.
+template <auto kRoutine, class T>
+void take_routine(const py::object& capsules, const std::string& name, BlasRoutines<T>& blas) {
+  const py::capsule capsule = capsules[name.c_str()];
+  if (!std::strstr(capsule.name(), ", int *")) {
+    throw py::import_error("pvcore needs a SciPy whose BLAS takes 32-bit integers, but " + name +
+                           " is " + capsule.name());
+  }
+  using Routine = std::decay_t<decltype(blas.*kRoutine)>;
+  static Routine routine;
+  routine = reinterpret_cast<Routine>(capsule.get_pointer());
+  blas.*kRoutine = [](auto... arguments) {
+    const Turn turn;
+    routine(arguments...);
+  };
+}
+
+template <class T>
+void take_routines(const py::object& capsules, const std::string& prefix, BlasRoutines<T>& blas) {
+  take_routine<&BlasRoutines<T>::gemm>(capsules, prefix + "gemm", blas);
+  take_routine<&BlasRoutines<T>::sytrd>(capsules, prefix + "sytrd", blas);
+  take_routine<&BlasRoutines<T>::stedc>(capsules, prefix + "stedc", blas);
+  take_routine<&BlasRoutines<T>::syrk>(capsules, prefix + "syrk", blas);
+}
+
+}  // namespace
+
+void bind_blas(py::module_& module) {
+  module.def("set_blas", [](const std::string& name, const py::object& capsules) {
+    BlasTable table;
+    table.name = name;
+    take_routines(capsules, "s", table.float32);
+    take_routines(capsules, "d", table.float64);
+    set_blas(table);
+  });
+  module.def("set_blas_thread_functions", [](std::uintptr_t get, std::uintptr_t set) {
+    get_local_threads = reinterpret_cast<int (*)()>(get);
+    set_local_threads = reinterpret_cast<void*>(set);
+  });
+}
+
+void forget_blas_callers() { n_callers = 0; }
+
+}  // namespace pvcore::bindings
