@@ -30,7 +30,8 @@ void bind_reports(py::module_& module) {
 template <class Options>
 void set_prior_learner(Options& options, py::function fit) {
   // The core copies its options without the GIL, so only the last copy may touch the function.
-  options.prior_model = [fit = std::make_shared<py::function>(std::move(fit))](const Dataset& data) {
+  options.prior_model = [fit =
+                             std::make_shared<py::function>(std::move(fit))](const Dataset& data) {
     std::optional<Model> prior;
     with_gil([&] { prior = (*fit)(data.rows()).template cast<Model>(); });
     return std::move(*prior);
@@ -39,8 +40,9 @@ void set_prior_learner(Options& options, py::function fit) {
 
 void bind_training(py::module_& module) {
   py::class_<TrainingOptions>(module, "TrainingOptions")
-      .def(py::init<std::optional<bool>, std::optional<bool>, std::optional<Index>, std::uint32_t>(),
-           "blocks"_a, "early_stopping"_a, "max_pairs"_a, "seed"_a);
+      .def(
+          py::init<std::optional<bool>, std::optional<bool>, std::optional<Index>, std::uint32_t>(),
+          "blocks"_a, "early_stopping"_a, "max_pairs"_a, "seed"_a);
 }
 
 void bind_ladf(py::module_& module) {
@@ -101,8 +103,7 @@ void bind_ermml(py::module_& module) {
       .def_readonly("report", &ErmmlResult::report)
       .def_readonly("privileged_matrix", &ErmmlResult::privileged_matrix);
   module.def("fit_ermml", &fit_ermml_with, "data"_a, "options"_a, "execution"_a,
-             "progress"_a = py::none(), "privileged"_a = py::none(),
-             NoGil());
+             "progress"_a = py::none(), "privileged"_a = py::none(), NoGil());
 }
 
 void bind_whitener(py::module_& module) {

@@ -29,9 +29,10 @@ void translate_error(std::exception_ptr pointer) {
   } catch (const OutOfMemory& error) {
     PyErr_SetString(PyExc_MemoryError, error.what());
   } catch (const std::bad_alloc&) {
-    PyErr_SetString(PyExc_MemoryError,
-                    "the system refused pvcore more memory: lower memory_mb or n_threads, use fewer "
-                    "samples or features, or raise the process's limit");
+    PyErr_SetString(
+        PyExc_MemoryError,
+        "the system refused pvcore more memory: lower memory_mb or n_threads, use fewer "
+        "samples or features, or raise the process's limit");
   }
 }
 

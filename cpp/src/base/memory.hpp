@@ -27,7 +27,8 @@ inline void require_memory(double bytes, const char* purpose) {
   constexpr double kLeastToTry = 1 << 25;  // Less would come from the heap, and disturb it.
   constexpr double kMostToTry = 0x1p60;
   if (bytes < kLeastToTry) return;
-  void* volatile probe = bytes < kMostToTry ? std::malloc(static_cast<std::size_t>(bytes)) : nullptr;
+  void* volatile probe =
+      bytes < kMostToTry ? std::malloc(static_cast<std::size_t>(bytes)) : nullptr;
   if (!probe) throw OutOfMemory(bytes, purpose);
   std::free(probe);
 }

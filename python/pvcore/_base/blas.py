@@ -33,7 +33,9 @@ def libraries() -> list[Any]:
     return [
         library
         for library in loaded
-        if any(0 != _address(caller, s) == _address(library.dynlib, s) for s in library.check_symbols)
+        if any(
+            0 != _address(caller, s) == _address(library.dynlib, s) for s in library.check_symbols
+        )
     ]
 
 
@@ -43,7 +45,9 @@ def _process_wide_libraries() -> list[Any]:
     shared = []
     for library in libraries():
         if library.internal_api == "mkl":
-            _core.set_blas_thread_functions(0, _address(library.dynlib, "MKL_Set_Num_Threads_Local"))
+            _core.set_blas_thread_functions(
+                0, _address(library.dynlib, "MKL_Set_Num_Threads_Local")
+            )
         elif library.internal_api == "openblas" and library.threading_layer == "openmp":
             names = "omp_get_max_threads", "omp_set_num_threads"
             _core.set_blas_thread_functions(*(_address(library.dynlib, name) for name in names))
