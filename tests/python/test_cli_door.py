@@ -76,6 +76,7 @@ def test_claims(tmp_path):
     run("calibrate door.pvc strangers.npy --far 0.001")
     rows = run(f"verify door.pvc visits.npy --claim {NAMES[2]} --json")
     assert column(rows, "accepted") == [name == NAMES[2] for name in NAMES]
+    assert "probability" not in rows[0]  # Strangers alone cannot give one.
     np.savez("named.npz", features=VISITS[:2], name=["u0", "u1"])
     (tmp_path / "claims").write_text(f"{NAMES[1]} u0\n{NAMES[1]} u1\n")
     rows = run("verify door.pvc named.npz --pairs claims --json")
@@ -110,7 +111,10 @@ def test_a_failed_extraction_is_nobody():
 def test_a_gallery_with_integer_labels_keeps_them():
     pvcore.Gallery(pvcore.load("door.pvc").model, VISITS[:2], [7, 8]).save("numbers.pvc")
     np.save("one.npy", VISITS[2])
-    run("enrol numbers.pvc one.npy --as 9")
+    printed = run("enroll numbers.pvc one.npy --as 9")
+    assert (
+        printed == "Enrolled 1 sample (1 person new: 9). numbers.pvc holds 3 samples of 3 people.\n"
+    )
     assert run("remove numbers.pvc 7 --json")["people"] == [8, 9]
     assert "labels are integers" in refusal("enrol numbers.pvc one.npy --as ann")
 

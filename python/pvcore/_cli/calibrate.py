@@ -8,10 +8,10 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from .. import Gallery
+from .. import Gallery, Model
 from ..files import FileError, Samples
 from . import options
-from .info import report_stored
+from .info import report_change
 from .inputs import as_labels_of, blaming, labelled_data, load_with_samples, means_cosine
 from .output import check_output, inputs_of, note, taking_turns
 
@@ -51,7 +51,16 @@ def run(args: Namespace) -> None:
                 X, y, cameras = labelled_data(args, samples)
                 stored.calibrate(X, y, far=args.far, cameras=cameras, confidence=args.confidence)
         stored.save(target)
-    report_stored(args, target, stored)
+    report_change(args, target, stored, _outcome(stored))
+
+
+def _outcome(stored: Model | Gallery) -> str:
+    calibration = stored.calibration_
+    assert calibration is not None
+    aim = "the least error" if calibration.far is None else f"a FAR of {calibration.far:g}"
+    if calibration.far is not None and calibration.confidence is not None:
+        aim += f" at a confidence of {calibration.confidence:g}"
+    return f"The threshold for {aim} is {stored.threshold_:.4g}"
 
 
 def _calibrate_gallery(args: Namespace, gallery: Gallery, probes: Samples) -> None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import Gallery, Model
 from ..files import FileError, Samples
 from . import options
-from .info import report_stored
+from .info import report_change
 from .inputs import (
     as_labels_of,
     blaming,
@@ -22,7 +22,7 @@ from .inputs import (
     load_model_with_samples,
     load_samples,
 )
-from .output import check_output, inputs_of, progress, taking_turns
+from .output import as_cell, check_output, counted, inputs_of, taking_turns
 
 EXAMPLE = """\
   pvcore enrol door.pvc staff.csv --model model.pvc --pooling template
@@ -36,7 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument("--model", type=Path, help=f"for a new gallery: {options.MODEL_HELP}")
     parser.add_argument(
-        "--as", dest="person", metavar="LABEL", help="the person in all the samples"
+        "--as",
+        dest="person",
+        type=options.label,
+        metavar="LABEL",
+        help="the person in all the samples",
     )
     options.add_pooling_option(parser)
     options.add_label_options(parser, "pvcore search can then leave out a query's own")
@@ -50,19 +54,26 @@ def run(args: Namespace) -> None:
         raise FileError(args.gallery, "does not exist; to create it, give --model")
     with taking_turns(args, args.gallery):
         gallery, samples = _open(args)
-        people = (
-            [args.person] * len(samples) if args.person else identities_of(samples, args.samples)
-        )
-        n_before = len(gallery.people)
+        labels = _people(args, gallery, samples)
+        newcomers = [label for label in dict.fromkeys(labels) if label not in gallery]
         with blaming(args.samples):
-            gallery.add(samples.features, as_labels_of(gallery, people), cameras=samples.cameras)
+            gallery.add(samples.features, labels, cameras=samples.cameras)
         gallery.save(args.gallery)
-    n_new = len(gallery.people) - n_before
-    progress(
-        args,
-        f"Enrolled {len(samples):,} samples of {len(set(people)):,} people, {n_new:,} of them new",
+    new = (
+        f"{counted(len(newcomers), 'person')} new: {as_cell(newcomers)}"
+        if newcomers
+        else "nobody new"
     )
-    report_stored(args, args.gallery, gallery)
+    report_change(
+        args, args.gallery, gallery, f"Enrolled {counted(len(samples), 'sample')} ({new})"
+    )
+
+
+def _people(args: Namespace, gallery: Gallery, samples: Samples) -> list[Any]:
+    if args.person is not None:
+        return as_labels_of(gallery, [args.person] * len(samples))
+    fix = "or, if they show one person, --as LABEL"
+    return as_labels_of(gallery, identities_of(samples, args.samples, more=f"; {fix}"))
 
 
 def _open(args: Namespace) -> tuple[Gallery, Samples]:

@@ -37,6 +37,7 @@ _COMMANDS = (
     info,
     reproduce,
 )
+_ALIASES = {"enrol": ["enroll"]}
 # As a shell reports a process that these signals end.
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -70,8 +71,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in _COMMANDS:
         description = module.__doc__ or ""
+        name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(
-            module.__name__.rpartition(".")[2],
+            name,
+            aliases=_ALIASES.get(name, ()),
             help=description.partition("\n")[0],
             description=description,
             epilog=f"example:\n{module.EXAMPLE}",

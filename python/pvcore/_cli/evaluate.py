@@ -11,7 +11,7 @@ from pathlib import Path
 from ..files import FileError, is_pvcore_file, read_scores
 from ..metrics import verification
 from . import options
-from .findings import PLOTS, Findings, draw_plots, report_findings, write_page
+from .findings import BASELINE, PLOTS, Findings, draw_plots, report_findings, write_page
 from .inputs import blaming, load_model_with_samples, means_cosine, raw_cosine
 from .output import check_output, check_report, inputs_of, make_folder, note, progress
 from .protocols import choose_trials
@@ -127,22 +127,17 @@ def _evaluate_model(args: Namespace) -> Findings:
     threshold = model.threshold_ if args.threshold is None else args.threshold
     findings = Findings({}, {}, threshold if math.isfinite(threshold) else None)
     with blaming(args.pairs or args.samples):
-        is_cosine = means_cosine(args.model)
-        models = (
-            {"raw cosine": model}
-            if is_cosine
-            else {"model": model, "raw cosine": raw_cosine(samples)}
-        )
+        models = {BASELINE: model}
+        if not means_cosine(args.model):
+            models = {"model": model, BASELINE: raw_cosine(samples)}
         for name, scorer in models.items():
             progress(args, f"Scoring with the {name}")
             findings.trials[name] = trials.verify(scorer)
             if ranking := trials.rank(scorer):
                 findings.rankings[name] = ranking
         if args.group and findings.threshold is None:
-            note(
-                args.model,
-                f"has no threshold, so one is set on these trials, for a FAR of {args.far:g}",
-            )
+            aim = f"a FAR of {args.far:g}"
+            note(args.model, f"has no threshold, so one is set on these trials, for {aim}")
             findings.threshold = findings.own_trials.threshold_at_far(args.far)
         if (args.group or args.report) and findings.threshold is not None:
             findings.audit = trials.audit(model, findings.threshold)

@@ -12,7 +12,7 @@ from ..metrics import Audit, ErrorRates, RetrievalResult, VerificationResult
 from .output import print_table, report
 
 PLOTS = ("roc", "det", "scores", "cmc")
-_BASELINE = "raw cosine"
+BASELINE = "raw cosine"
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Findings:
 
 def report_findings(args: Namespace, findings: Findings) -> None:
     figures = {name: _figures(args, findings, name) for name in findings.trials}
-    own, baseline = next(iter(figures.values())), figures.get(_BASELINE)
+    own, baseline = next(iter(figures.values())), figures.get(BASELINE)
     ranking = next(iter(findings.rankings.values()), None)
     context = {
         "far": args.far,
@@ -47,7 +47,7 @@ def report_findings(args: Namespace, findings: Findings) -> None:
     if args.format == "json":
         rest = {
             "cosine": baseline,
-            "baseline": baseline and _BASELINE,
+            "baseline": baseline and BASELINE,
             "audit": audit and _plain(audit),
         }
         write_json(args.output or sys.stdout, {**own, **context, **rest})

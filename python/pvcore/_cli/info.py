@@ -3,6 +3,7 @@
 For a feature file, it shows what the other commands would read from it.
 """
 
+import math
 from argparse import ArgumentParser, Namespace
 from contextlib import redirect_stdout
 from io import StringIO
@@ -15,7 +16,7 @@ from .. import Gallery, Model, Verifier, show_config
 from ..files import Samples, is_pvcore_file
 from . import options
 from .inputs import load_file, load_samples, model_of
-from .output import report_facts
+from .output import as_cell, counted, report_facts
 
 EXAMPLE = """\
   pvcore info model.pvc
@@ -33,14 +34,23 @@ def run(args: Namespace) -> None:
     if args.file is None:
         report_facts(args.format, _installation())
     elif is_pvcore_file(args.file):
-        report_stored(args, args.file, load_file(args.file), all_people=True)
+        report_stored(args, args.file, load_file(args.file))
     else:
         report_facts(args.format, _describe_samples(args.file, load_samples(args, args.file)))
 
 
-def report_stored(
-    args: Namespace, path: Path, stored: Model | Gallery, *, all_people: bool = False
-) -> None:
+def report_change(args: Namespace, path: Path, stored: Model | Gallery, change: str) -> None:
+    """A line for people to read, or all the facts for programs."""
+    if args.format:
+        report_stored(args, path, stored)
+    elif isinstance(stored, Gallery):
+        holds = f"{counted(len(stored), 'sample')} of {counted(len(stored.people), 'person')}"
+        print(f"{change}. {as_cell(str(path))} holds {holds}.")
+    else:
+        print(f"{change}. Saved as {as_cell(str(path))}.")
+
+
+def report_stored(args: Namespace, path: Path, stored: Model | Gallery) -> None:
     """Print the facts about a model, or about a gallery with its own threshold and its people."""
     model, calibration = model_of(stored), stored.calibration_
     columns = getattr(model, "feature_names_in_", None)
@@ -50,7 +60,7 @@ def report_stored(
         "n_features": model.n_features_in_,
         "columns": None if columns is None else columns.tolist(),
         "n_terms": model.n_terms_,
-        "threshold": stored.threshold_,
+        "threshold": None if stored.threshold_ == math.inf else stored.threshold_,
         "calibrated": calibration is not None,
         "far": calibration.far if calibration else None,
         "confidence": calibration.confidence if calibration else None,
@@ -62,7 +72,7 @@ def report_stored(
         facts |= {"n_people": len(people), "people": people}
     else:
         facts["summary"] = stored.summary() if isinstance(stored, Verifier) else repr(stored)
-    report_facts(args.format, facts, in_full=["people"] if all_people else [])
+    report_facts(args.format, facts, in_full=["people"])
 
 
 def _installation() -> dict[str, object]:

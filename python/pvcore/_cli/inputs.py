@@ -142,10 +142,15 @@ def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
     return replace(samples, names=np.array(names_of(samples))).select(~is_junk)
 
 
-def identities_of(samples: Samples, path: Path, side: str | None = None) -> NDArray[np.str_]:
+def identities_of(
+    samples: Samples, path: Path, side: str | None = None, more: str = ""
+) -> NDArray[np.str_]:
+    """`more` is another way that the command has to get them."""
     if samples.identities is None:
         prefix = f"--{side}-" if side else "--"
-        fix = f"give {prefix}identity COLUMN, {prefix}identity-file FILE or --identity-from RULE"
+        has_folders = samples.names is not None and all("/" in str(name) for name in samples.names)
+        rule = "--identity-from folder" if has_folders else "--identity-from RULE"
+        fix = f"give {prefix}identity COLUMN, {prefix}identity-file FILE or {rule}{more}"
         raise FileError(path, f"has no identities; {fix}")
     return samples.identities
 

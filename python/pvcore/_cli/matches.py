@@ -43,11 +43,10 @@ def own_rows(known: Samples | None, queries: Samples) -> NDArray[np.intp]:
 
 
 def identify(args: Namespace, gallery: Gallery, queries: Samples, threshold: float) -> Columns:
-    def ask(rows: slice) -> tuple[Any, Any]:
-        Q = queries.features[rows]
-        return gallery.identify(Q, threshold=threshold), gallery.best_people(Q)[0]
-
-    people, scores = _in_batches(args, ask, len(queries))
+    scores, people = _in_batches(
+        args, lambda rows: gallery.best_people(queries.features[rows]), len(queries)
+    )
+    people[scores <= threshold] = None
     return {
         "query": names_of(queries),
         "identity": people.tolist(),

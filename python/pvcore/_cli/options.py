@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import math
+import unicodedata
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,6 +37,13 @@ def rate(text: str) -> float:
     if not 0 < number(text) < 1:
         raise ArgumentTypeError(f"{text!r} is not between 0 and 1; one in a hundred is 0.01")
     return float(text)
+
+
+def label(text: str) -> str:
+    """A person's name, spelt as the readers spell it: some systems type ë as two characters."""
+    if not text.strip():
+        raise ArgumentTypeError("a person's label cannot be empty")
+    return unicodedata.normalize("NFC", text).strip()
 
 
 def rule(text: str) -> str:

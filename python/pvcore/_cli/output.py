@@ -126,12 +126,13 @@ def report_facts(
             lines: Sequence[object] = value.splitlines() if isinstance(value, str) else [value]
             if key in in_full and isinstance(value, list):
                 lines = value
-            print(f"{key:{width}}  " + f"\n{'':{width}}  ".join(map(_cell, lines)))
+            for at, line in enumerate(lines or [None]):
+                print(f"{'' if at else key:{width}}  {as_cell(line)}".rstrip())
 
 
 def print_table(header: Sequence[str], rows: Rows) -> None:
     values = list(rows)
-    lines = [list(header), *([_cell(value) for value in row] for row in values)]
+    lines = [list(header), *([as_cell(value) for value in row] for row in values)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     is_text = [any(isinstance(row[at], str) for row in values) for at in range(len(header))]
     for line in lines:
@@ -139,7 +140,13 @@ def print_table(header: Sequence[str], rows: Rows) -> None:
         print("  ".join(c.ljust(w) if text else c.rjust(w) for c, w, text in cells).rstrip())
 
 
-def _cell(value: object) -> str:
+def counted(count: int, noun: str) -> str:
+    plural = "people" if noun == "person" else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
+
+
+def as_cell(value: object) -> str:
+    """A value as one line of text. A long list is cut short."""
     if value is None or value != value:
         return "-"
     if isinstance(value, bool):

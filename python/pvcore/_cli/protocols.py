@@ -1,5 +1,6 @@
 """The ways in which `evaluate` makes trials and queries of its files."""
 
+import math
 from argparse import Namespace
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -20,7 +21,7 @@ from ..metrics import (
 )
 from .inputs import identities_of, labels_of, load_pairs, load_samples, load_unlabelled, vector_ids
 from .output import note, warn
-from .trials import as_pairs, score_trials
+from .trials import as_pairs, note_pooled_scores, score_trials
 
 _BLOCK_SCORES = 1 << 23  # 64 MB.
 _MOST_IMPOSTORS = 1 << 24  # As many as the library keeps of all the pairs in one file.
@@ -42,6 +43,8 @@ def choose_trials(args: Namespace, model: Model, samples: Samples) -> Trials:
         listed = load_pairs(args, samples, against)
         if listed.people is not None and args.group:
             raise FileError(args.pairs, "lists people, but --group needs pairs of samples")
+        if listed.people is not None and math.isfinite(model.threshold_):
+            note_pooled_scores(args)
         return _Listed(args, samples, samples if against is None else against, listed)
     people = identities_of(samples, args.samples)
     if not args.gallery:

@@ -7,9 +7,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from . import options
-from .info import report_stored
+from .info import report_change
 from .inputs import as_labels_of, blaming, load_gallery
-from .output import check_output, taking_turns
+from .output import as_cell, check_output, taking_turns
 
 EXAMPLE = """\
   pvcore remove door.pvc ann bo"""
@@ -31,4 +31,4 @@ def run(args: Namespace) -> None:
         with blaming(args.gallery):
             gallery.remove(as_labels_of(gallery, dict.fromkeys(args.labels)))
         gallery.save(args.gallery)
-    report_stored(args, args.gallery, gallery)
+    report_change(args, args.gallery, gallery, f"Removed {as_cell(args.labels)}")

@@ -37,7 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("queries", type=Path, help="a feature file of samples to look up")
     task = parser.add_mutually_exclusive_group()
-    task.add_argument("-k", type=options.count, default=5, help="matches to list (default: 5)")
+    task.add_argument(
+        "-k", type=options.count, metavar="N", default=5, help="matches to list (default: 5)"
+    )
     task.add_argument("--identify", action="store_true", help="name the person, or a stranger")
     decision = parser.add_mutually_exclusive_group()
     decision.add_argument(

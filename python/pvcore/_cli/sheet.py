@@ -46,11 +46,10 @@ class _Pictures:
 def draw_sheet(args: Namespace, queries: Samples, known: Samples, matches: Matches) -> None:
     of_queries = _Pictures(args.query_pictures or args.pictures, queries, args.queries)
     of_known = _Pictures(args.pictures, known, args.gallery)
-    if len(queries) > _MOST_QUERIES or args.k > _MOST_MATCHES:
-        note(
-            args.sheet,
-            f"shows the first {_MOST_QUERIES} queries and {_MOST_MATCHES} matches at most",
-        )
+    if len(queries) > _MOST_QUERIES:
+        note(args.sheet, f"shows the first {_MOST_QUERIES} queries")
+    if args.k > _MOST_MATCHES:
+        note(args.sheet, f"shows the first {_MOST_MATCHES} matches of each query")
     rows = []
     for query in range(min(len(queries), _MOST_QUERIES)):
         person = _identity(queries, query)

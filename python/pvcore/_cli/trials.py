@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .. import Gallery, Model, Pairs
 from ..files import FileError, PairList, Samples
 from .inputs import names_of, vector_ids
+from .output import note
 
 _BLOCK_VALUES = 1 << 23  # 64 MB of features.
 
@@ -22,6 +23,12 @@ def score_trials(
     if args.pooling:
         raise ValueError("--pooling goes with trials that set a person against a sample")
     return model.pair_score(as_pairs(first, second, listed))
+
+
+def note_pooled_scores(args: Namespace) -> None:
+    if args.threshold is None:
+        fix = "for scores of whole people, calibrate a gallery"
+        note(args.model, f"its threshold is for one sample against one; {fix}")
 
 
 def as_pairs(first: Samples, second: Samples, listed: PairList) -> Pairs:

@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 
 from .. import Gallery, Model
 from ..files import FileError, PairList, Samples, write_scores
 from . import options
 from .inputs import as_labels_of, blaming, load_pairs, load_unlabelled, load_with_samples, model_of
 from .output import check_report, note, report_columns
-from .trials import claim_scores, score_trials, trial_names
+from .trials import claim_scores, note_pooled_scores, score_trials, trial_names
 
 EXAMPLE = """\
   pvcore verify model.pvc samples.csv --pairs trials.txt -o decisions.csv
@@ -39,7 +38,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         "with every row",
     )
     parser.add_argument(
-        "--claim", metavar="LABEL", help="with a gallery: who the samples claim to be"
+        "--claim",
+        type=options.label,
+        metavar="LABEL",
+        help="with a gallery: who the samples claim to be",
     )
     decision = parser.add_mutually_exclusive_group()
     decision.add_argument(
@@ -73,16 +75,15 @@ def run(args: Namespace) -> None:
     is_blank = ~second.features.any(axis=1)[listed.index[:, 1]]  # As from a failed extractor.
     if listed.people is None:
         is_blank |= ~first.features.any(axis=1)[listed.index[:, 0]]
-    elif args.threshold is None and not (isinstance(stored, Gallery) and stored.calibrated_):
-        fix = "for pooled scores, calibrate a gallery"
-        note(args.model, f"its threshold is meant for one sample against one; {fix}")
     if math.isinf(threshold):
         note(args.model, "is uncalibrated, so decides nothing; calibrate it, or give --threshold")
     else:
         columns["accepted"] = ((scores > threshold) & ~is_blank).tolist()
-    if calibration := stored.calibration_:
-        log_odds = calibration.slope * scores + calibration.intercept + logit(calibration.p_target)
-        columns["probability"] = np.where(is_blank, 0.0, expit(log_odds)).tolist()
+        if listed.people is not None and not (isinstance(stored, Gallery) and stored.calibrated_):
+            note_pooled_scores(args)
+    calibration = stored.calibration_
+    if calibration and calibration.slope:  # Strangers alone say nothing of "same".
+        columns["probability"] = np.where(is_blank, 0.0, calibration.probability(scores)).tolist()
     if listed.labels is not None:
         columns["label"] = listed.labels.tolist()
     report_columns(args, columns)
