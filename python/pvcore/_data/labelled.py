@@ -62,16 +62,43 @@ class LabelledData(ABC):
         return {name: value for name, value in given.items() if value is not None}
 
     def with_samples(self: Self, samples: Floats) -> Self:
-        """The same labels over other features of the same samples."""
+        """The same labels over other features of the same samples.
+
+        Parameters
+        ----------
+        samples : array of shape (m, k)
+
+        Returns
+        -------
+        LabelledData
+        """
         return replace(self, samples=samples, columns=None)
 
     @abstractmethod
     def arranged(self, table: Floats) -> Any:
-        """A table with a row for each sample, in the form of `X`."""
+        """A table with a row for each sample, in the form of `X`.
+
+        Parameters
+        ----------
+        table : array of shape (m, k)
+
+        Returns
+        -------
+        array or Pairs
+        """
 
     @abstractmethod
     def take(self: Self, rows: Ints) -> Self:
-        """Some rows. No other sample remains in the result."""
+        """Some rows. No other sample remains in the result.
+
+        Parameters
+        ----------
+        rows : array of int
+
+        Returns
+        -------
+        LabelledData
+        """
 
     @property
     @abstractmethod
@@ -109,7 +136,12 @@ class SampleData(LabelledData):
 
 @dataclass(frozen=True, eq=False)
 class PairData(LabelledData):
-    """Listed pairs: two rows of `samples` in each row of `index`, and in `y` whether they match."""
+    """Listed pairs: two rows of `samples` in each row of `index`, and in `y` whether they match.
+
+    Attributes
+    ----------
+    index : array of shape (n, 2)
+    """
 
     __module__ = "pvcore.data"
 

@@ -59,10 +59,12 @@ class Pairs:
 
     @property
     def shape(self) -> tuple[int, int, int]:
+        """(n, 2, d)."""
         return len(self.index), 2, self.X.shape[1]
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """That of the array which it stands for."""
         return np.result_type(self.X, self._second)
 
     def __len__(self) -> int:

@@ -61,7 +61,17 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
     def fit(
         self, X: ArrayLike, attributes: ArrayLike, identities: ArrayLike
     ) -> "AttributeDetectors":
-        """Fit detectors for `transform`. The arguments are those of `fit_transform`."""
+        """Fit detectors for `transform`.
+
+        Parameters
+        ----------
+        X, attributes, identities
+            As for `fit_transform`.
+
+        Returns
+        -------
+        self
+        """
         self.fit_transform(X, attributes, identities)
         return self
 
@@ -74,6 +84,10 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
         attributes : array of shape (m, k)
             The attributes of the person in each sample.
         identities : array of shape (m,)
+
+        Returns
+        -------
+        array of shape (m, k)
         """
         samples = as_samples(X).astype(np.float64, copy=False)
         targets = as_samples(attributes, "attributes").astype(np.float64, copy=False)
@@ -101,7 +115,16 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
         return (outputs - self._mean) * self.scale_
 
     def transform(self, X: ArrayLike) -> Doubles:
-        """The outputs for new people, from detectors fitted on all the training samples."""
+        """The outputs for new people, from detectors fitted on all the training samples.
+
+        Parameters
+        ----------
+        X : array of shape (n, d)
+
+        Returns
+        -------
+        array of shape (n, k)
+        """
         check_is_fitted(self)
         samples = as_samples(X, "X", self.n_features_in_, self._columns)
         return (self._detectors(samples) - self._mean) * self.scale_

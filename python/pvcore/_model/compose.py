@@ -22,6 +22,14 @@ def as_model(fitted: Any) -> Model:
 
     It takes raw features, and can be saved, calibrated or given to a `Gallery`. What is already a
     single model is returned as it is.
+
+    Parameters
+    ----------
+    fitted : a fitted model, Pipeline or search
+
+    Returns
+    -------
+    Model
     """
     if isinstance(fitted, Model) and fitted.__sklearn_is_fitted__():
         return fitted

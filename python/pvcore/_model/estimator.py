@@ -52,10 +52,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def n_features_in_(self) -> int:
+        """The number of features that it takes."""
         return self._model.n_features
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
+        """After a fit on named columns: those that later frames must have, in that order."""
         if not self._model.columns:
             raise AttributeError("feature_names_in_ exists only after a fit on named columns")
         return np.array(self._model.columns, dtype=object)

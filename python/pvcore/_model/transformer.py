@@ -28,6 +28,14 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         """Map samples, an (n, 2, d) array or `Pairs` to float64 data of the same form.
 
         New `Pairs` have one table, of just the samples that they refer to.
+
+        Parameters
+        ----------
+        X : array of shape (n, d) or (n, 2, d), or Pairs
+
+        Returns
+        -------
+        array or Pairs
         """
         width, columns = self.n_features_in_, self._columns_for(X)
         if isinstance(X, Pairs):

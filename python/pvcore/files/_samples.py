@@ -48,7 +48,16 @@ class Samples:
         return np.array(self.features, dtype) if copy else np.asarray(self.features, dtype)
 
     def select(self, rows: NDArray[Any]) -> "Samples":
-        """The samples at these indices, or where this mask is true."""
+        """The samples at these indices, or where this mask is true.
+
+        Parameters
+        ----------
+        rows : array of int or bool
+
+        Returns
+        -------
+        Samples
+        """
         arrays = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, **arrays)
 

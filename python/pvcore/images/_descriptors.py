@@ -35,6 +35,10 @@ def describe(image: ArrayLike, descriptor: str = "lomo") -> NDArray[np.float32]:
     descriptor : str
         "lomo" or "gog" for a pedestrian; "point-sift", "dense-sift", "face-lbp" or "head-lbp"
         for an aligned face.
+
+    Returns
+    -------
+    float32 array of shape (n_features,)
     """
     if descriptor not in DESCRIPTORS:
         raise ValueError(f"unknown descriptor {descriptor!r}; choose from {', '.join(DESCRIPTORS)}")

@@ -73,6 +73,10 @@ def extract(
     verbose : bool
         Show a progress bar on standard error.
 
+    Returns
+    -------
+    PictureFeatures
+
     Raises
     ------
     ValueError

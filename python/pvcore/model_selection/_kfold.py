@@ -54,7 +54,20 @@ class IdentityKFold(IdentitySplitter):
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Iterator[Split]:
-        """Yield the training rows and the test rows of each fold."""
+        """Yield the training rows and the test rows of each fold.
+
+        Parameters
+        ----------
+        X : samples, or listed pairs
+        y : array, optional
+            The samples' identities, or the pairs' labels.
+        groups : array, optional
+            The identities, in place of what `y` reveals.
+
+        Yields
+        ------
+        train, test : arrays of int
+        """
         rng = check_random_state(self.random_state) if self.shuffle else None
         if holds_pairs(X):
             folds = self._pair_folds(X, y, groups, rng)

@@ -41,7 +41,18 @@ class IdentityShuffleSplit(IdentitySplitter):
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Iterator[Split]:
-        """Yield the training rows and the test rows of each division."""
+        """Yield the training rows and the test rows of each division.
+
+        Parameters
+        ----------
+        X : array with a row for each sample
+        y, groups : arrays of shape (m,), optional
+            The identities: `groups` if given, or else `y`.
+
+        Yields
+        ------
+        train, test : arrays of int
+        """
         identities, names = identities_of(X, y, groups)
         size = self.test_size
         # Rounding first keeps 0.07 of 100 at 7.
@@ -72,7 +83,18 @@ class PredefinedIdentitySplit(IdentitySplitter):
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Iterator[Split]:
-        """Yield the training rows and the test rows of each division."""
+        """Yield the training rows and the test rows of each division.
+
+        Parameters
+        ----------
+        X : array with a row for each sample
+        y, groups : arrays of shape (m,), optional
+            The identities: `groups` if given, or else `y`.
+
+        Yields
+        ------
+        train, test : arrays of int
+        """
         identities, names = identities_of(X, y, groups)
         places = {name: place for place, name in enumerate(names)}
         for number, listed in enumerate(self.test_identities):
@@ -106,7 +128,18 @@ class SingleShotSplit(IdentitySplitter):
     def split(
         self, X: Any, y: ArrayLike | None = None, groups: ArrayLike | None = None
     ) -> Iterator[Split]:
-        """Yield the gallery's rows and the queries' rows of each draw."""
+        """Yield the gallery's rows and the queries' rows of each draw.
+
+        Parameters
+        ----------
+        X : array with a row for each sample
+        y, groups : arrays of shape (m,), optional
+            The identities: `groups` if given, or else `y`.
+
+        Yields
+        ------
+        gallery, queries : arrays of int
+        """
         identities, names = identities_of(X, y, groups)
         if len(names) == len(identities):
             raise ValueError("no identity has two samples, so none is left as a query")
@@ -145,7 +178,17 @@ class PredefinedFoldSplit(BaseCrossValidator):  # type: ignore[misc]
         return self.n_splits
 
     def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[Split]:
-        """Yield the training rows and the test rows of each split."""
+        """Yield the training rows and the test rows of each split.
+
+        Parameters
+        ----------
+        X, y, groups : optional
+            Only the length of `X` is checked.
+
+        Yields
+        ------
+        train, test : arrays of int
+        """
         if X is not None and len(X) != len(self.folds):
             raise ValueError(f"X has {len(X)} rows, but folds has {len(self.folds)}")
         n_test = self.n_splits - (self.n_train_folds or self.n_splits - 1)

@@ -14,6 +14,15 @@ class ErmmlObjective:
 
     Here f = offset * sigma + D_P - D_M, and w is 1 over the size of the pair's class. The defaults
     are the paper's ERMML; its ERMML+ has privileged features and offset = 0.
+
+    Parameters
+    ----------
+    X : array of shape (m, d)
+    pairs : AllPairs or ListedPairs
+    privileged : array of shape (m, k), optional
+    loss : str
+        A key of `LOSSES`.
+    offset, alpha, privileged_alpha : float
     """
 
     def __init__(
@@ -37,12 +46,36 @@ class ErmmlObjective:
         self.threshold = offset * pairs.distances(X, np.eye(X.shape[1])).mean()
 
     def identity(self) -> list[Array]:
+        """The point whose matrices are identities."""
         return [np.eye(X.shape[1]) for X, _, _ in self.blocks]
 
     def value(self, point: list[Array]) -> float:
+        """The objective.
+
+        Parameters
+        ----------
+        point : list of arrays
+            [M], or [M, P] with privileged features.
+
+        Returns
+        -------
+        float
+        """
         return self._value(point, self._margins(point))
 
     def value_and_gradient(self, point: list[Array]) -> tuple[float, list[Array]]:
+        """The objective, and its gradient for each matrix.
+
+        Parameters
+        ----------
+        point : list of arrays
+            [M], or [M, P] with privileged features.
+
+        Returns
+        -------
+        value : float
+        gradient : list of arrays
+        """
         margins = self._margins(point)
         slopes = self.weights * self.pairs.labels * self.loss.slope(margins)
         gradient = [
@@ -63,12 +96,31 @@ class ErmmlObjective:
 
 
 class ErmmlFit(NamedTuple):
+    """What `algorithm_1` returns.
+
+    Attributes
+    ----------
+    point : list of arrays
+        [M], or [M, P] with privileged features.
+    history : list of float
+        The objective after each step.
+    """
+
     point: list[Array]
-    history: list[float]  # the objective after each step
+    history: list[float]
 
 
 def project_semidefinite(S: Array) -> Array:
-    """The nearest positive semidefinite matrix: negative eigenvalues become zero."""
+    """The nearest positive semidefinite matrix: negative eigenvalues become zero.
+
+    Parameters
+    ----------
+    S : symmetric array of shape (d, d)
+
+    Returns
+    -------
+    array of shape (d, d)
+    """
     values, vectors = np.linalg.eigh(S)
     factor = vectors[:, values > 0] * np.sqrt(values[values > 0])
     return np.asarray(factor @ factor.T)
@@ -83,7 +135,24 @@ def algorithm_1(
     tol: float = 0.0,
     max_iter: int = 150,
 ) -> ErmmlFit:
-    """FISTA with backtracking, from identity matrices. L can only grow, so it starts small."""
+    """FISTA with backtracking, from identity matrices. L can only grow, so it starts small.
+
+    Parameters
+    ----------
+    objective : ErmmlObjective
+    start : list of arrays, optional
+    L : float
+        The first estimate of the gradient's Lipschitz constant.
+    accelerated : bool
+        False gives plain projected gradient steps.
+    tol : float
+        Stop once a step changes the objective by less.
+    max_iter : int
+
+    Returns
+    -------
+    ErmmlFit
+    """
     point = previous = objective.identity() if start is None else start
     momentum = 1.0
     history: list[float] = []

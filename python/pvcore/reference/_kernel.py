@@ -14,7 +14,20 @@ def _linear(a: Array, b: Array) -> Array:
 def pair_gram(
     pairs: Array, other: Array | None = None, kernel: Callable[[Array, Array], Array] = _linear
 ) -> Array:
-    """Equation 13 between (n, 2, d) arrays, or equation 14 given a base kernel between samples."""
+    """Equation 13 between (n, 2, d) arrays, or equation 14 given a base kernel between samples.
+
+    Parameters
+    ----------
+    pairs : array of shape (n, 2, d)
+    other : array of shape (k, 2, d), optional
+        By default `pairs`.
+    kernel : callable
+        From two tables of samples to their Gram matrix.
+
+    Returns
+    -------
+    array of shape (n, k)
+    """
     x, y = pairs[:, 0], pairs[:, 1]
     if other is None:
         xx, yy, xy = kernel(x, x), kernel(y, y), kernel(x, y)
@@ -27,7 +40,16 @@ def pair_gram(
 
 
 def pair_features(pairs: Array) -> Array:
-    """psi(x, y), of 2d^2 + d entries: f(x, y) = psi . (vec A, vec B, c) + b."""
+    """psi(x, y), of 2d^2 + d entries: f(x, y) = psi . (vec A, vec B, c) + b.
+
+    Parameters
+    ----------
+    pairs : array of shape (n, 2, d)
+
+    Returns
+    -------
+    array of shape (n, 2d^2 + d)
+    """
     x, y = pairs[:, 0], pairs[:, 1]
 
     def outer(a: Array, b: Array) -> Array:

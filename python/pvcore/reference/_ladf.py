@@ -10,6 +10,15 @@ from ._typing import Array
 
 
 class LadfFit(NamedTuple):
+    """What `fit_ladf` returns.
+
+    Attributes
+    ----------
+    A, B : arrays of shape (d, d)
+    c : array of shape (d,)
+    intercept, objective : float
+    """
+
     A: Array
     B: Array
     c: Array
@@ -17,7 +26,16 @@ class LadfFit(NamedTuple):
     objective: float
 
     def pair_score(self, pairs: Array) -> Array:
-        """f(x, y) = x'Ax/2 + y'Ay/2 + x'By + c'(x + y) + b"""
+        """f(x, y) = x'Ax/2 + y'Ay/2 + x'By + c'(x + y) + b
+
+        Parameters
+        ----------
+        pairs : array of shape (n, 2, d)
+
+        Returns
+        -------
+        array of shape (n,)
+        """
         x, y = pairs[:, 0], pairs[:, 1]
         quadratic = (x @ self.A * x + y @ self.A * y) / 2 + x @ self.B * y
         return np.asarray(quadratic.sum(axis=1) + (x + y) @ self.c + self.intercept)
@@ -26,7 +44,22 @@ class LadfFit(NamedTuple):
 def fit_ladf(
     pairs: Array, labels: Array, C: float | Array, *, prior: float = 0.0, tol: float = 1e-3
 ) -> LadfFit:
-    """Shrinks toward f0 = -prior |x - y|^2 / sigma; the paper has prior = 0."""
+    """Shrinks toward f0 = -prior |x - y|^2 / sigma; the paper has prior = 0.
+
+    Parameters
+    ----------
+    pairs : array of shape (n, 2, d)
+    labels : array of shape (n,)
+        -1 or +1.
+    C : float, or one for each pair
+    prior : float
+    tol : float
+        As for `smo`.
+
+    Returns
+    -------
+    LadfFit
+    """
     x, y = pairs[:, 0], pairs[:, 1]
     distances = ((x - y) ** 2).sum(axis=1)
     scale = prior / distances.mean()

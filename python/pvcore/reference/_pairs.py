@@ -1,8 +1,4 @@
-"""Labelled pairs over a table of samples X. Neither kind forms the differences x - y.
-
-`distances(X, M)` is (x - y)'M(x - y) for each pair, and `scatter(X, w)` is its adjoint: the sum of
-w (x - y)(x - y)', taken as X' Laplacian X.
-"""
+"""Labelled pairs over a table of samples X. Neither kind forms the differences x - y."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,25 +7,60 @@ from ._typing import Array
 
 
 class ListedPairs:
-    """The pairs `X[index]`, with `index` of shape (n, 2)."""
+    """The pairs `X[index]`.
+
+    Parameters
+    ----------
+    index : array of shape (n, 2)
+    labels : array of shape (n,)
+        -1 or +1.
+    """
 
     def __init__(self, index: Array, labels: Array) -> None:
         self.index, self.labels = index, labels
 
     def distances(self, X: Array, M: Array) -> Array:
+        """(x - y)'M(x - y) for each pair.
+
+        Parameters
+        ----------
+        X : array of shape (m, d)
+        M : array of shape (d, d)
+
+        Returns
+        -------
+        array of shape (n,)
+        """
         i, j = self.index.T
         XM = X @ M
         lengths = np.einsum("ij,ij->i", XM, X)
         return np.asarray(lengths[i] + lengths[j] - 2 * np.einsum("ij,ij->i", XM[i], X[j]))
 
     def scatter(self, X: Array, weights: Array) -> Array:
+        """The adjoint of `distances`: the sum of w (x - y)(x - y)', taken as X' Laplacian X.
+
+        Parameters
+        ----------
+        X : array of shape (m, d)
+        weights : array of shape (n,)
+
+        Returns
+        -------
+        array of shape (d, d)
+        """
         W = csr_array((weights, tuple(self.index.T)), shape=(len(X), len(X)))
         degree = W.sum(axis=0) + W.sum(axis=1)
         return _symmetrised(X.T @ (degree[:, None] * X - 2 * (W @ X)))
 
 
 class AllPairs:
-    """Every unordered pair or, with cameras, every cross-camera pair."""
+    """Every unordered pair or, with cameras, every cross-camera pair.
+
+    Parameters
+    ----------
+    identities : array of shape (m,)
+    cameras : array of shape (m,), optional
+    """
 
     def __init__(self, identities: Array, cameras: Array | None = None) -> None:
         # A pair starts in the earlier camera, so two cameras give one full rectangular block.
@@ -49,6 +80,17 @@ class AllPairs:
         return np.column_stack([self.rows[i], self.columns[j]])
 
     def distances(self, X: Array, M: Array) -> Array:
+        """(x - y)'M(x - y) for each pair.
+
+        Parameters
+        ----------
+        X : array of shape (m, d)
+        M : array of shape (d, d)
+
+        Returns
+        -------
+        array of shape (n,)
+        """
         XM = X @ M
         lengths = np.einsum("ij,ij->i", XM, X)
         products = XM[self.rows] @ X[self.columns].T
@@ -56,6 +98,17 @@ class AllPairs:
         return np.asarray(block[self.mask])
 
     def scatter(self, X: Array, weights: Array) -> Array:
+        """The adjoint of `distances`: the sum of w (x - y)(x - y)', taken as X' Laplacian X.
+
+        Parameters
+        ----------
+        X : array of shape (m, d)
+        weights : array of shape (n,)
+
+        Returns
+        -------
+        array of shape (d, d)
+        """
         W = np.zeros(self.mask.shape)
         W[self.mask] = weights
         degree = np.zeros(len(X))

@@ -8,7 +8,17 @@ from ._typing import Array
 
 
 class DualSolution(NamedTuple):
-    coefficients: Array  # label * alpha
+    """What `smo` returns.
+
+    Attributes
+    ----------
+    coefficients : array of shape (n,)
+        label * alpha
+    intercept, objective : float
+    n_iter : int
+    """
+
+    coefficients: Array
     intercept: float
     objective: float
     n_iter: int
@@ -26,7 +36,22 @@ def smo(
     """The SVM whose scores are `offsets + gram @ coefficients + intercept`.
 
     With c = label * alpha, it maximises c'(labels - offsets) - c'Kc / 2 over 0 <= alpha <= C and
-    sum(c) = 0. `start` is a feasible c.
+    sum(c) = 0.
+
+    Parameters
+    ----------
+    gram : array of shape (n, n)
+    labels : array of shape (n,)
+        -1 or +1.
+    C, offsets : float, or one for each pair
+    tol : float
+        The largest violation of the optimality conditions that may remain.
+    start : array of shape (n,), optional
+        A feasible c.
+
+    Returns
+    -------
+    DualSolution
     """
     lower, upper = np.minimum(labels * C, 0), np.maximum(labels * C, 0)
     coefficients = np.zeros(len(labels)) if start is None else start.copy()
