@@ -1,0 +1,82 @@
+"""The manual as a site: `sphinx-build -W docs build/site`, with Doxygen and all extras."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pvcore
+
+project = "pvcore"
+copyright = "The pvcore authors"
+release = pvcore.__version__
+
+extensions = [
+    "breathe",
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+]
+html_theme = "furo"
+html_title = project
+default_role = "code"
+myst_heading_anchors = 4
+smartquotes = False  # They would turn the -- of an option into a dash.
+
+templates_path = ["_templates"]
+exclude_patterns = ["_templates"]
+autosummary_ignore_module_all = False  # A page for each name in `__all__`.
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseEstimator,tuple,BaseException",
+}
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"  # The docstrings give types and shapes in plainer words.
+napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_use_param = False
+napoleon_use_rtype = False
+
+breathe_default_project = project
+breathe_default_members = ("members", "undoc-members")
+
+
+def _run_doxygen(app):
+    """Describe the C++ headers as XML, beside Sphinx's other intermediate files."""
+    output = Path(app.doctreedir) / "doxygen"
+    output.mkdir(parents=True, exist_ok=True)
+    settings = f"""
+        INPUT = ../cpp/include/pvcore
+        STRIP_FROM_INC_PATH = ../cpp/include
+        OUTPUT_DIRECTORY = "{output}"
+        GENERATE_XML = YES
+        GENERATE_HTML = NO
+        GENERATE_LATEX = NO
+        EXTRACT_ALL = YES
+        EXCLUDE_SYMBOLS = detail
+        QUIET = YES
+        WARN_AS_ERROR = FAIL_ON_WARNINGS
+    """
+    subprocess.run(["doxygen", "-"], input=settings, text=True, cwd=app.srcdir, check=True)
+    app.config.breathe_projects[project] = str(output / "xml")
+
+
+def _skip_others_methods(app, what, name, member, skip, options):
+    """Those that scikit-learn adds to every estimator are in its own manual."""
+    origin = getattr(member, "__module__", None) or ""
+    return True if origin.startswith("sklearn") else None
+
+
+def _keep_formulas_as_text(app, what, name, member, options, lines):
+    """Outside backquotes and examples, |x| and rank_ are no markup."""
+    for at, line in enumerate(lines):
+        if line.lstrip().startswith(">>>"):
+            break
+        lines[at] = re.sub(
+            r"(`+[^`]*`+|\\.)|\||_\b", lambda found: found[1] or f"\\{found[0]}", line
+        )
+
+
+def setup(app):
+    app.connect("autodoc-skip-member", _skip_others_methods)
+    app.connect("autodoc-process-docstring", _keep_formulas_as_text, priority=600)
+    app.connect("builder-inited", _run_doxygen)
