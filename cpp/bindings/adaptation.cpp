@@ -1,4 +1,4 @@
-// What wraps a fitted model without identities: cohorts, and other domains.
+// What needs no identities: cohorts, groups, and other domains.
 #include <pybind11/stl/filesystem.h>
 
 #include "casters.hpp"
@@ -16,6 +16,11 @@ void bind_adaptation(py::module_& module) {
              [](Model model, Samples cohort, std::optional<Index> top, const Execution& execution) {
                return without_gil([&] { return cohort_normalised(model, cohort, top, execution); });
              });
+
+  module.def("cluster", [](Model model, Samples samples, std::optional<double> threshold,
+                           const Execution& execution) {
+    return without_gil([&] { return cluster(model, samples, threshold, execution); });
+  });
 
   py::class_<AdaptationOptions>(module, "AdaptationOptions")
       .def(py::init<>())

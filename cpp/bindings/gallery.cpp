@@ -16,18 +16,13 @@ py::tuple scores_and_ids(SearchResult found, Index n_queries) {
 }
 
 py::tuple search(const Gallery& gallery, Samples queries, Index k,
-                 const std::optional<Texts>& cameras, const Execution& execution) {
+                 const std::optional<Texts>& cameras, bool rerank, const Execution& execution) {
   SearchResult found = without_gil([&] {
+    if (rerank) return search_reranked(gallery, queries, k, cameras, execution);
     return cameras ? gallery.search_other_cameras(queries, *cameras, k, execution)
                    : gallery.search(queries, k, execution);
   });
   return scores_and_ids(std::move(found), queries.rows());
-}
-
-py::tuple neighbours(const Gallery& gallery, Index k, const Execution& execution) {
-  SearchResult found = without_gil([&] { return gallery.neighbours(k, execution); });
-  const Index n_samples = found.k ? static_cast<Index>(found.ids.size()) / found.k : 0;
-  return scores_and_ids(std::move(found), n_samples);
 }
 
 auto rank_people(const Gallery& gallery, Samples queries, Index k, const Execution& execution) {
@@ -80,7 +75,6 @@ void bind_gallery(py::module_& module) {
       .def("contains", &Gallery::contains, NoGil())
       .def("label_type", &Gallery::label_type, NoGil())
       .def("search", &search)
-      .def("neighbours", &neighbours)
       .def("rank_people", &rank_people, NoGil())
       .def("claim_scores", &Gallery::claim_scores, NoGil())
       .def("calibrate", &Gallery::calibrate, NoGil())

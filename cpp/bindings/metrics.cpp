@@ -85,8 +85,10 @@ void bind_metrics(py::module_& module) {
   module.def(
       "rank_queries_by_model",
       [](const Model& model, Samples queries, Samples gallery, const RetrievalLabels& labels,
-         const Execution& execution) {
-        return outcome_columns(rank_queries(model, queries, gallery, labels, execution));
+         bool rerank, const Execution& execution) {
+        return outcome_columns(
+            rerank ? rank_queries_reranked(model, queries, gallery, labels, execution)
+                   : rank_queries(model, queries, gallery, labels, execution));
       },
       NoGil());
 }

@@ -6,7 +6,7 @@ from typing import Any as _Any
 from . import data, metrics, model_selection
 from ._base.runtime import show_config
 from ._data.pairs import Pairs
-from ._gallery import Gallery, load, make_template, template_scores
+from ._gallery import Gallery, cluster, load, make_template, template_scores
 from ._learners import (
     ERMML,
     KISSME,
@@ -14,6 +14,7 @@ from ._learners import (
     PLDA,
     XQDA,
     AttributeDetectors,
+    CohortNorm,
     Cosine,
     ERMMLPlus,
     Euclidean,
@@ -33,6 +34,7 @@ __all__ = [
     "XQDA",
     "AttributeDetectors",
     "Calibration",
+    "CohortNorm",
     "Cosine",
     "ERMMLPlus",
     "Euclidean",
@@ -42,6 +44,7 @@ __all__ = [
     "Verifier",
     "Whitener",
     "as_model",
+    "cluster",
     "data",
     "fuse",
     "load",

@@ -175,6 +175,9 @@ def draw_cohort(samples: _Floats, options: CohortOptions, execution: _Execution)
 def cohort_normalised(
     model: Model, cohort: _Floats, top: int | None, execution: _Execution
 ) -> Model: ...
+def cluster(
+    model: Model, samples: _Floats, threshold: float | None, execution: _Execution
+) -> _Ints: ...
 def adapt(
     model: Model,
     samples: _Floats,
@@ -268,6 +271,7 @@ def rank_queries_by_model(
     queries: _Floats,
     gallery: _Floats,
     labels: _RetrievalLabels,
+    rerank: bool,
     execution: _Execution,
 ) -> _Outcomes: ...
 
@@ -353,9 +357,13 @@ class Gallery:
     def contains(self, label: bytes) -> bool: ...
     def label_type(self) -> LabelType: ...
     def search(
-        self, queries: _Floats, k: int, cameras: Sequence[str] | None, execution: _Execution
+        self,
+        queries: _Floats,
+        k: int,
+        cameras: Sequence[str] | None,
+        rerank: bool,
+        execution: _Execution,
     ) -> tuple[_Doubles, _Ints]: ...
-    def neighbours(self, k: int, execution: _Execution) -> tuple[_Doubles, _Ints]: ...
     def rank_people(
         self, queries: _Floats, k: int, execution: _Execution
     ) -> tuple[_Doubles, list[str], int]: ...

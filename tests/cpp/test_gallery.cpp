@@ -132,14 +132,3 @@ TEST_CASE("a search can leave out the query's own camera") {
   CHECK(gallery.search_other_cameras(query, {"a"}, 3).ids == Ids{2, 0, -1});
   CHECK(gallery.search_other_cameras(query, {""}, 4).ids == Ids{1, 2, 3, 0});
 }
-
-TEST_CASE("the neighbours of the enrolled samples are what searching for them finds") {
-  const Matrix samples = full_model_samples(40, 0);
-  Gallery gallery(full_model());
-  gallery.add(samples);
-  gallery.remove_ids(Ids{0});
-  const SearchResult found = gallery.neighbours(4);
-  const SearchResult expected = gallery.search(Samples(samples).middle_rows(1, 39), 4);
-  CHECK(found.ids == expected.ids);
-  CHECK(mismatch(found.scores, expected.scores) < 1e-12);
-}

@@ -29,7 +29,7 @@ Matrix draw_cohort(Samples samples, const CohortOptions& options = {},
 
 /// `model`, normalised against `cohort`, which it keeps in mapped form. By default `top` is a
 /// twentieth of the cohort and at least 50; it is never more than the whole cohort. The result is
-/// not calibrated, and its threshold is 3.
+/// not calibrated, and accepts nobody until it is. Calibrate it on people outside the cohort.
 Model cohort_normalised(const Model& model, Samples cohort, std::optional<Index> top = {},
                         const Execution& execution = {});
 

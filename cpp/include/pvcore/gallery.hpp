@@ -110,8 +110,6 @@ class Gallery {
   /// in ids of -1 and scores of minus infinity.
   SearchResult search_other_cameras(Samples queries, const std::vector<std::string>& cameras,
                                     Index k, const Execution& execution = {}) const;
-  /// `search`, with each enrolled sample as a query, in the order of `ids()`. It can find itself.
-  SearchResult neighbours(Index k, const Execution& execution = {}) const;
   /// The exact best k people for each query by their pooled scores, or all if there are fewer.
   Ranking rank_people(Samples queries, Index k, const Execution& execution = {}) const;
   /// The person with the best pooled score for each query; empty if no one is enrolled.

@@ -1,8 +1,12 @@
 #include "pvcore/retrieval.hpp"
 
+#include <numeric>
+
 #include "base/checks.hpp"
 #include "base/dispatch.hpp"
+#include "gallery/neighbourhoods.hpp"
 #include "model/score_matrix.hpp"
+#include "pvcore/rerank.hpp"
 
 namespace pvcore {
 namespace {
@@ -153,6 +157,69 @@ bool has_nan(Samples row) {
   fail("scores has NaN in row ", row);
 }
 
+// An item's key is its row. A query's is its row after the items', unless it is one of them.
+Neighbourhoods neighbourhoods_of(const Encoder& encoder, const Source& queries,
+                                 const Source& gallery, const RetrievalLabels& labels,
+                                 const Execution& execution) {
+  std::vector<Index> rows;
+  for (Index j = 0; j < gallery.samples.rows(); ++j) {
+    if (labels.gallery_ids[j] >= 0) rows.push_back(j);
+  }
+  const SearchIndex items = index_of(encoder, gallery, rows, 0, execution);
+  NeighbourLists neighbours = neighbours_within(items, execution);
+  if (!labels.leave_one_out) {
+    rows.resize(queries.samples.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    const SearchIndex asked = index_of(encoder, queries, rows, gallery.samples.rows(), execution);
+    neighbours = neighbours_among(std::move(neighbours), items, asked, execution);
+  }
+  return {std::move(neighbours), items.size(), execution};
+}
+
+std::vector<QueryOutcome> rank_by_model(const Model& model, Samples queries, Samples gallery,
+                                        const RetrievalLabels& labels, bool rerank,
+                                        const Execution& execution) {
+  const Source query_source{queries, "Q"}, gallery_source{gallery, "G"};
+  query_source.require_width(model.n_features());
+  gallery_source.require_width(model.n_features());
+  check_labels(labels, queries.rows(), gallery.rows());
+  const Index n = gallery.rows();
+  std::vector<QueryOutcome> outcomes(queries.rows());
+  if (outcomes.empty() || n == 0) return outcomes;
+
+  const Ranker ranker(labels);
+  const Encoder encoder(model);
+  std::optional<Neighbourhoods> neighbourhoods;
+  if (rerank)
+    neighbourhoods = neighbourhoods_of(encoder, query_source, gallery_source, labels, execution);
+  std::vector<std::vector<double>> scratch(thread_count(execution));
+  const RowVec origin = origin_among(encoder, gallery_source, n, rows_from(0));
+  PairForm items, band;
+  encode_rows(encoder, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
+
+  const Blocks bands(queries.rows(), std::max<Index>(16, kBandValues / (n + 2 * encoder.width())));
+  Buffer<double> storage;
+  for (Index b = 0; b < bands.count(); ++b) {
+    const Range rows = bands[b];
+    encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
+                execution);
+    MatMap scores(storage.reserve(rows.count * n), rows.count, n);
+    fill_scores(encoder, band, items, scores, execution);
+    parallel_blocks(rows.count, items_per_task(n), execution, [&](Range some, int worker) {
+      for (Index i = some.first; i < some.end(); ++i) {
+        const Index query = rows.first + i, key = labels.leave_one_out ? query : n + query;
+        if (labels.leave_one_out && labels.gallery_ids[query] < 0) continue;  // it has no match
+        if (neighbourhoods) {
+          for (const auto [bonus, item] : neighbourhoods->bonuses(key, scratch[worker]))
+            scores(i, item) += bonus;
+        }
+        outcomes[query] = ranker.rank(query, scores.row(i).data());
+      }
+    });
+  }
+  return outcomes;
+}
+
 }  // namespace
 
 std::vector<QueryOutcome> rank_queries(Samples scores, const RetrievalLabels& labels,
@@ -172,35 +239,13 @@ std::vector<QueryOutcome> rank_queries(Samples scores, const RetrievalLabels& la
 
 std::vector<QueryOutcome> rank_queries(const Model& model, Samples queries, Samples gallery,
                                        const RetrievalLabels& labels, const Execution& execution) {
-  const Source query_source{queries, "Q"}, gallery_source{gallery, "G"};
-  query_source.require_width(model.n_features());
-  gallery_source.require_width(model.n_features());
-  check_labels(labels, queries.rows(), gallery.rows());
-  const Index n = gallery.rows();
-  std::vector<QueryOutcome> outcomes(queries.rows());
-  if (outcomes.empty() || n == 0) return outcomes;
+  return rank_by_model(model, queries, gallery, labels, false, execution);
+}
 
-  const Ranker ranker(labels);
-  const Encoder encoder(model);
-  const RowVec origin = origin_among(encoder, gallery_source, n, rows_from(0));
-  PairForm items, band;
-  encode_rows(encoder, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
-
-  const Blocks bands(queries.rows(), std::max<Index>(16, kBandValues / (n + 2 * encoder.width())));
-  Buffer<double> storage;
-  for (Index b = 0; b < bands.count(); ++b) {
-    const Range rows = bands[b];
-    encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
-                execution);
-    MatMap scores(storage.reserve(rows.count * n), rows.count, n);
-    fill_scores(encoder, band, items, scores, execution);
-    parallel_blocks(rows.count, items_per_task(n), execution, [&](Range some, int) {
-      for (Index i = some.first; i < some.end(); ++i) {
-        outcomes[rows.first + i] = ranker.rank(rows.first + i, scores.row(i).data());
-      }
-    });
-  }
-  return outcomes;
+std::vector<QueryOutcome> rank_queries_reranked(const Model& model, Samples queries,
+                                                Samples gallery, const RetrievalLabels& labels,
+                                                const Execution& execution) {
+  return rank_by_model(model, queries, gallery, labels, true, execution);
 }
 
 }  // namespace pvcore

@@ -10,6 +10,8 @@
 
 namespace pvcore {
 
+struct NeighbourLists;
+
 struct GalleryState {
   GalleryState(Model source, Pooling pooling, std::map<std::string, std::string> text,
                LabelType type)
@@ -31,6 +33,8 @@ struct GalleryState {
   std::optional<Decision> decision;
   PoolingShiftCache pooling_shift;
   std::map<std::string, std::string> notes;
+  /// What re-ranking last found among the samples. Readers replace it atomically.
+  mutable std::shared_ptr<const NeighbourLists> neighbours;
 
  private:
   mutable GalleryMutex mutex_;

@@ -89,11 +89,6 @@ SearchResult Gallery::search_other_cameras(Samples queries, const std::vector<st
   return best_entries(roster.samples(), {queries, "Q"}, k, execution, same_camera);
 }
 
-SearchResult Gallery::neighbours(Index k, const Execution& execution) const {
-  const auto lock = state_->read();
-  return best_neighbours(state_->roster.samples(), ids(), k, execution);
-}
-
 Ranking Gallery::rank_people(Samples queries, Index k, const Execution& execution) const {
   require(k > 0, "k must be at least 1, not ", k);
   check_samples(queries, model().n_features(), "Q");

@@ -239,13 +239,13 @@ SearchResult best_entries(const SearchIndex& index, const Source& queries, Index
   return search_in_batches(index, queries.samples.rows(), encode, k, excluded, execution);
 }
 
-SearchResult best_neighbours(const SearchIndex& index, const std::vector<Index>& keys, Index k,
-                             const Execution& execution) {
+SearchResult best_neighbours(const SearchIndex& index, const SearchIndex& queries,
+                             const std::vector<Index>& keys, Index k, const Execution& execution) {
   const Encoder& encoder = index.encoder();
   const auto encode = [&](Range rows, PairForm& out) {
     encoder.resize(out, rows.count, kQueries);
     for (Index i = 0; i < rows.count; ++i) {
-      const Entry entry = index.at_key(keys[rows.first + i]);
+      const Entry entry = queries.at_key(keys[rows.first + i]);
       std::copy_n(entry.z, encoder.width(), out.right.row(i).data());
       out.self[i] = entry.self;
     }

@@ -14,8 +14,8 @@ using Excluded = std::function<bool(Index query, Index key)>;
 SearchResult best_entries(const SearchIndex& index, const Source& queries, Index k,
                           const Execution& execution, const Excluded& excluded = {});
 
-/// The same, with the index's own entries under `keys` as the queries.
-SearchResult best_neighbours(const SearchIndex& index, const std::vector<Index>& keys, Index k,
-                             const Execution& execution);
+/// The same, with the entries of `queries` under `keys` as the queries. Both have one encoder.
+SearchResult best_neighbours(const SearchIndex& index, const SearchIndex& queries,
+                             const std::vector<Index>& keys, Index k, const Execution& execution);
 
 }  // namespace pvcore

@@ -8,6 +8,7 @@
 #include "base/top_k.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
+#include "pvcore/errors.hpp"
 
 namespace pvcore {
 namespace {
@@ -139,9 +140,10 @@ Matrix draw_cohort(Samples samples, const CohortOptions& options, const Executio
   require(options.n_components >= 1, "n_components must be at least 1, not ", options.n_components);
   require(samples.rows() > 0 && samples.cols() > 0, "X is empty, so no cohort can be drawn");
   const double bytes = 8 * static_cast<double>(options.size) * static_cast<double>(samples.cols());
-  require(bytes <= budget_bytes(execution), "a cohort of ", options.size, " samples of ",
-          samples.cols(), " features needs ", std::ceil(bytes / (1 << 20)),
-          " MB, which is beyond memory_mb: draw fewer, or ", kFewerFeatures);
+  require<OverBudget>(bytes <= budget_bytes(execution), "a cohort of ", options.size,
+                      " samples of ", samples.cols(), " features needs ",
+                      std::ceil(bytes / (1 << 20)),
+                      " MB, which is beyond memory_mb: draw fewer, or ", kFewerFeatures);
   check_values(samples, "X");
 
   Random random(options.seed);

@@ -22,8 +22,6 @@ constexpr double kLeastDeviation = 1e-2;
 constexpr Index kMembersPerTop = 20;
 // Fewer scores give a deviation that is off by more than a tenth.
 constexpr Index kLeastDefaultTop = 50;
-// If the top twentieth of impostor scores falls off exponentially, this accepts about 1 in 1,000.
-constexpr double kUncalibratedThreshold = 3;
 
 // Puts the `top` highest of n scores first in `out`, which has room for n. A bar taken from a
 // sample of the scores discards most of them in one pass without branches.
@@ -211,7 +209,7 @@ Model cohort_normalised(const Model& model, Samples cohort, std::optional<Index>
   const NormalisedTerm term{
       std::make_shared<const Normaliser>(model, std::move(entries), std::min(wanted, size))};
   Model normalised(model.n_features(), {}, {term}, 0);
-  normalised.threshold = kUncalibratedThreshold;
+  normalised.threshold = kInfinity;
   normalised.metadata.columns = model.metadata.columns;
   normalised.metadata.labels = model.metadata.labels;
   normalised.training = model.training;

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._base.arrays import Doubles, Floats, Ints, as_numbers
-from .._base.parameters import choice, integer, number
+from .._base.parameters import choice, flag, integer, number
 from .._base.runtime import running
 from .._model.calibration import Calibration, warn_if_no_threshold
 from .._model.compose import as_model
@@ -188,7 +188,7 @@ class Gallery:
         return self._labels(self._store.labels_of(wanted.ravel())).reshape(wanted.shape)
 
     def search(
-        self, Q: ArrayLike, k: int = 10, *, cameras: ArrayLike | None = None
+        self, Q: ArrayLike, k: int = 10, *, cameras: ArrayLike | None = None, rerank: bool = False
     ) -> tuple[Doubles, Ints]:
         """Find each query's best samples, exactly. Equal scores rank by id.
 
@@ -198,6 +198,10 @@ class Gallery:
         k : int
         cameras : n integers or strings, or one for all, optional
             Each query's camera. Samples that were enrolled with that camera are left out.
+        rerank : bool
+            Add the overlap of reciprocal neighbours to the scores, which pays where people have
+            several samples each. The queries are each other's neighbours too, and no threshold
+            applies to such scores. The first call after a change searches the whole gallery.
 
         Returns
         -------
@@ -206,8 +210,9 @@ class Gallery:
         """
         queries, rows = self._samples(Q)
         views = None if cameras is None else to_text(cameras, "cameras", len(queries))[0]
-        with self._running(queries, len(self)) as execution:
-            scores, ids = self._store.search(queries, integer(k, "k"), views, execution)
+        k, rerank = integer(k, "k"), flag(rerank, "rerank")
+        with running(self.n_threads) if rerank else self._running(queries, len(self)) as execution:
+            scores, ids = self._store.search(queries, k, views, rerank, execution)
         return scores[rows], ids[rows]
 
     def best_people(self, Q: ArrayLike, k: int | None = None) -> tuple[Any, Any]:

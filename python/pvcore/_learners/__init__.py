@@ -1,6 +1,7 @@
 """The learners. Each turns its parameters into the core's options, and adopts the model."""
 
 from .attributes import AttributeDetectors
+from .cohort_norm import CohortNorm
 from .cosine import Cosine
 from .ermml import ERMML
 from .ermml_plus import ERMMLPlus
@@ -19,6 +20,7 @@ __all__ = [
     "PLDA",
     "XQDA",
     "AttributeDetectors",
+    "CohortNorm",
     "Cosine",
     "ERMMLPlus",
     "Euclidean",

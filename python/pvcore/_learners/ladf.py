@@ -15,7 +15,8 @@ from .._base.warn import warn
 from .._data.intake import check_data
 from .._data.labelled import LabelledData, PairData
 from .iterative import Iterative
-from .prior import is_estimator, prior_learner
+from .nested import is_estimator
+from .prior import prior_learner
 
 _MANY_SAME_PAIRS = 30_000  # Many become support pairs, and each step of SMO visits all of those.
 

@@ -94,6 +94,10 @@ def retrieval(
         Average precision by Market-1501's trapezoid rule.
     n_threads : int, optional
         By default all cores.
+
+    Returns
+    -------
+    RetrievalResult
     """
     matrix = as_scores(scores, 2, "(queries, gallery items)")
     labels = _labels(
@@ -121,13 +125,27 @@ def retrieval_from_model(
     ignore_ids: Iterable[Any] = (),
     *,
     leave_one_out: bool = False,
+    rerank: bool = False,
     max_rank: int | None = None,
     trapezoid: bool = False,
     n_threads: int | None = None,
 ) -> RetrievalResult:
     """`retrieval` of `model.score_matrix(Q, G)`, streamed so that the matrix never exists.
 
-    `model` is anything that `pvcore.as_model` takes.
+    Parameters
+    ----------
+    model : a fitted model, or anything else that `pvcore.as_model` takes
+    Q, G : arrays of shape (n_queries, d) and (n_gallery, d)
+    query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids, leave_one_out
+        As for `retrieval`.
+    rerank : bool
+        Add the overlap of reciprocal neighbours to the scores, as `Gallery.search` can.
+    max_rank, trapezoid, n_threads
+        As for `retrieval`.
+
+    Returns
+    -------
+    RetrievalResult
     """
     fitted = as_model(model)
     queries, gallery = samples_for(fitted, Q, "Q"), samples_for(fitted, G, "G")
@@ -135,8 +153,9 @@ def retrieval_from_model(
     labels = _labels(
         shape, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids, leave_one_out
     )
+    core, rerank = core_of(fitted), flag(rerank, "rerank")
     with running(n_threads) as execution:
-        outcomes = _core.rank_queries_by_model(core_of(fitted), queries, gallery, labels, execution)
+        outcomes = _core.rank_queries_by_model(core, queries, gallery, labels, rerank, execution)
     return _summary(outcomes, labels, max_rank, trapezoid)
 
 
@@ -147,7 +166,17 @@ def identification_rate(
 
     Queries whose identity is not in the gallery are strangers, and one raises a false alarm when
     its best score exceeds the threshold. The rate is the share of the other queries whose best
-    item is a true match and exceeds that threshold. The arguments are those of `retrieval`.
+    item is a true match and exceeds that threshold.
+
+    Parameters
+    ----------
+    scores, query_ids, gallery_ids
+        As for `retrieval`.
+    fpir : float
+
+    Returns
+    -------
+    float
     """
     matrix: Floats = as_scores(scores, 2, "(queries, gallery items)")
     fpir = number(fpir, "fpir")

@@ -75,7 +75,5 @@ def _rank1(model: Any, data: LabelledData) -> float:
     if isinstance(data, PairData):  # A sample may stand in the table more than once.
         rows = data.index.ravel()[np.unique(sample_ends(data.X), return_index=True)[1]]
         samples, identities = samples[rows], identities[rows]
-    # With a camera of its own, a sample is kept from finding itself.
-    cameras = np.arange(len(samples)) if data.cameras is None else data.cameras
-    result = retrieval_from_model(model, samples, samples, identities, identities, cameras, cameras)
-    return result.rank(1)
+    labels = identities, identities, data.cameras, data.cameras
+    return retrieval_from_model(model, samples, samples, *labels, leave_one_out=True).rank(1)

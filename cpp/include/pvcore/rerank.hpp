@@ -1,0 +1,26 @@
+// Re-ranking by reciprocal neighbours, after Zhong, Zheng, Cao and Li (2017). Two samples of one
+// person tend to have the same neighbours, so the overlap of their neighbourhoods is added to their
+// score. It pays where people have several samples each.
+//
+// The queries are neighbours too, so a query's result depends on the others in the call. Memory
+// grows in proportion to the samples.
+#pragma once
+
+#include "pvcore/gallery.hpp"
+#include "pvcore/retrieval.hpp"
+
+namespace pvcore {
+
+/// `Gallery::search`, or with `cameras` `search_other_cameras`, by the re-ranked scores. No
+/// threshold applies to those. The first call after a change searches the whole gallery against
+/// itself.
+SearchResult search_reranked(const Gallery& gallery, Samples queries, Index k,
+                             const std::optional<std::vector<std::string>>& cameras = {},
+                             const Execution& execution = {});
+
+/// `rank_queries` by the re-ranked scores. Items of a negative identity are nobody's neighbours.
+std::vector<QueryOutcome> rank_queries_reranked(const Model& model, Samples queries,
+                                                Samples gallery, const RetrievalLabels& labels,
+                                                const Execution& execution = {});
+
+}  // namespace pvcore

@@ -1,0 +1,73 @@
+// A gallery's search, re-ranked.
+#include "pvcore/rerank.hpp"
+
+#include <numeric>
+
+#include "base/checks.hpp"
+#include "gallery/live_state.hpp"
+#include "gallery/neighbourhoods.hpp"
+
+namespace pvcore {
+namespace {
+
+// Ids are never reused, so the lists hold for as long as the ids are the same.
+NeighbourLists enrolled_neighbours(const Gallery& gallery, const Execution& execution) {
+  const GalleryState& state = gallery.state();
+  std::shared_ptr<const NeighbourLists> known = std::atomic_load(&state.neighbours);
+  if (!known || known->keys != gallery.ids()) {
+    known = std::make_shared<NeighbourLists>(neighbours_within(state.roster.samples(), execution));
+    std::atomic_store(&state.neighbours, known);
+  }
+  return *known;
+}
+
+}  // namespace
+
+// No bonus is negative, so the best k are among the plain best k and the items with a bonus.
+SearchResult search_reranked(const Gallery& gallery, Samples queries, Index k,
+                             const std::optional<std::vector<std::string>>& cameras,
+                             const Execution& execution) {
+  const GalleryState& state = gallery.state();
+  const auto lock = state.read();
+  SearchResult result = cameras ? gallery.search_other_cameras(queries, *cameras, k, execution)
+                                : gallery.search(queries, k, execution);
+  if (result.ids.empty()) return result;
+
+  const Encoder& encoder = state.encoder;
+  const SearchIndex& items = state.roster.samples();
+  const Source source{queries, "Q"};
+  std::vector<Index> rows(queries.rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const SearchIndex asked = index_of(encoder, source, rows, state.next_id, execution);
+  const Neighbourhoods neighbourhoods(
+      neighbours_among(enrolled_neighbours(gallery, execution), items, asked, execution),
+      items.size(), execution);
+
+  const auto is_excluded = [&](Index i, Index id) {
+    return cameras && !(*cameras)[i].empty() && state.roster.details(id).camera == (*cameras)[i];
+  };
+  std::vector<std::vector<double>> scratch(thread_count(execution));
+  parallel_for(queries.rows(), execution, [&](Index i, int worker) {
+    const Entry own = asked.at_key(state.next_id + i);
+    RowVec left(encoder.width());
+    encoder.fill_left(Eigen::Map<const RowVec>(own.z, left.size()), left);
+    double* scores = &result.scores[i * result.k];
+    Index* ids = &result.ids[i * result.k];
+
+    std::unordered_map<Index, double> candidates;
+    for (const auto [bonus, id] : neighbourhoods.bonuses(state.next_id + i, scratch[worker])) {
+      if (is_excluded(i, id)) continue;
+      candidates[id] = bonus + encoder.score({own.z, own.self, left.data()}, items.at_key(id));
+    }
+    for (Index j = 0; j < result.k && ids[j] >= 0; ++j) candidates.emplace(ids[j], scores[j]);
+    TopK best(result.k);
+    for (const auto [id, score] : candidates) best.offer(score, id);
+    for (const Ranked& item : best.sorted()) {
+      *scores++ = item.value;
+      *ids++ = item.key;
+    }
+  });
+  return result;
+}
+
+}  // namespace pvcore

@@ -1,0 +1,185 @@
+"""Adaptive score normalisation around any model."""
+
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._base.arrays import Bools, Floats, check_columns, column_names
+from .._base.parameters import integer, seed
+from .._base.runtime import MEMORY_MB
+from .._base.warn import warn
+from .._data.checks import as_samples
+from .._data.intake import check_data, check_unlabelled
+from .._data.labelled import LabelledData, PairData
+from .._model.model import Model
+from .cosine import Cosine
+from .nested import inner_model
+
+# The threshold comes from one in this many of the people, and at most so many rows. They give the
+# error rates to about a point.
+_HELD_OUT_EVERY, _HELD_OUT_ROWS = 4, 1000
+_FEW_PEOPLE = 10
+
+
+class CohortNorm(Model):
+    """Another model's score, normalised against a cohort of other people (AS-norm).
+
+    With m and s the mean and standard deviation of a sample's `top` highest scores against the
+    cohort, the score f of x and y becomes `((f - m(x)) / s(x) + (f - m(y)) / s(y)) / 2`. So a
+    sample that resembles many people needs a higher f to be accepted. That helps on some data and
+    harms on other data: compare on held-out people, as `Verifier` does.
+
+    Parameters
+    ----------
+    estimator : a learner, a Pipeline that ends in one, or a fitted model, optional
+        By default the raw cosine. A learner is copied and fitted on the same data. A fitted model
+        is used as it is (in a search, wrap it in `FrozenEstimator`).
+    top : int, optional
+        By default a twentieth of the cohort, and at least 50. It is never more than the cohort.
+    cohort : int or array of shape (m, d)
+        The number of points to draw from a mixture of Gaussians fitted to X, so that the model
+        keeps no training sample. Or samples of people who will not be enrolled, which it keeps.
+    random_state : int, RandomState or None
+        Seeds the draw.
+    n_threads : int, optional
+        By default every core.
+    memory_mb : float
+        The working memory for `fit`, in MiB.
+
+    Attributes
+    ----------
+    top_, cohort_size_ : int
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> model = pvcore.CohortNorm(pvcore.Cosine(), top=100).fit(X)
+    >>> model.top_, model.cohort_size_
+    (100, 4000)
+    """
+
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        top: int | None = None,
+        *,
+        cohort: int | ArrayLike = 4000,
+        random_state: int | np.random.RandomState | None = 0,
+        n_threads: int | None = None,
+        memory_mb: float = MEMORY_MB,
+    ) -> None:
+        self.estimator = estimator
+        self.top = top
+        self.cohort = cohort
+        self.random_state = random_state
+        self.n_threads = n_threads
+        self.memory_mb = memory_mb
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
+    ) -> "CohortNorm":
+        """Fit the estimator unless it is fitted, make the cohort, and set a first threshold.
+
+        The threshold comes from some of the people, scored against a cohort made without them.
+
+        Parameters
+        ----------
+        X, y
+            Samples and their identities, or pairs and their labels. Without `y`, `threshold_` is
+            infinite: nobody is accepted until the model is calibrated.
+        cameras : array of shape (n,), optional
+            If given, only pairs across cameras count.
+
+        Returns
+        -------
+        self
+        """
+        data = check_unlabelled(X) if y is None else check_data(X, y, cameras)
+        if isinstance(data, PairData):  # Their table may hold samples that no pair refers to.
+            data = data.take(np.arange(len(data)))
+        top = None if self.top is None else integer(self.top, "top", least=2)
+        cohort = self._cohort_from(data)
+        default = Cosine(centre=False, n_threads=self.n_threads)
+        estimator = default if self.estimator is None else self.estimator
+        inner = inner_model(estimator, data, "estimator", labelled=y is not None)
+        with self._running() as execution:
+            model = _core.cohort_normalised(inner, cohort, top, execution)
+        if y is not None:
+            model.threshold = self._first_threshold(model, cohort, data)
+        self._adopt(model, data)
+        return self
+
+    def _cohort_from(self, data: LabelledData) -> Floats:
+        if np.ndim(self.cohort) == 0:
+            return self._drawn(data.samples)
+        check_columns(column_names(self.cohort), data.columns, "cohort")
+        return as_samples(self.cohort, "cohort", data.samples.shape[1])
+
+    def _drawn(self, samples: Floats) -> Floats:
+        options = _core.CohortOptions()
+        options.size = integer(self.cohort, "cohort", least=2)
+        options.seed = seed(self.random_state)
+        with self._running() as execution:
+            return _core.draw_cohort(samples, options, execution)
+
+    def _first_threshold(self, model: _core.Model, cohort: Floats, data: LabelledData) -> float:
+        """A person's own samples in the cohort would lower their scores, but not a new person's."""
+        is_drawn, people = isinstance(self.cohort, Integral), data.people
+        if is_drawn and (count := len(np.unique(people))) < _FEW_PEOPLE:
+            warn(
+                f"A cohort drawn from {count} people says little about strangers: give a cohort "
+                "of others, or use the estimator alone"
+            )
+        held_out, is_theirs = _held_out(data)
+        if is_drawn:
+            rest = data.samples[~is_theirs]
+            others = self._drawn(rest) if (rest != rest[:1]).any() else cohort
+        else:
+            others = cohort[~_is_among(cohort, data.samples[is_theirs])]
+        term = model.normalised_terms[0]
+        with self._running() as execution:
+            if len(others) >= 2:
+                top = max(2, round(term.top * len(others) / len(cohort)))
+                model = _core.cohort_normalised(term.model, others, top, execution)
+            return _core.evaluate(model, held_out.dataset(), execution).least_error(0.5).threshold
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags
+
+    @property
+    def top_(self) -> int:
+        return self._model.normalised_terms[0].top
+
+    @property
+    def cohort_size_(self) -> int:
+        return self._model.normalised_terms[0].size
+
+
+def _held_out(data: LabelledData) -> tuple[LabelledData, Bools]:
+    """Some rows with both kinds of pair, and which samples show the people in them."""
+    order = np.random.default_rng(0).permutation
+    if isinstance(data, PairData):
+        kinds = (order(np.flatnonzero(data.y == same)) for same in (False, True))
+        rows = np.concatenate([kind[::_HELD_OUT_EVERY][: _HELD_OUT_ROWS // 2] for kind in kinds])
+        return data.take(rows), np.isin(data.people, data.people[data.index[rows]])
+    views = np.arange(len(data)) if data.cameras is None else data.cameras
+    n_views = np.bincount(np.unique(np.column_stack([data.y, views]), axis=0)[:, 0])
+    people = order(len(n_views))
+    # The first has a same pair, and the second makes the different ones.
+    people = np.roll(people, -np.argmax(n_views[people] > 1))
+    enough = np.searchsorted(np.bincount(data.y)[people].cumsum(), _HELD_OUT_ROWS)
+    count = max(2, min(len(people) // _HELD_OUT_EVERY, max(enough, _FEW_PEOPLE)))
+    is_theirs = np.isin(data.y, people[:count])
+    return data.take(np.flatnonzero(is_theirs)), is_theirs
+
+
+def _is_among(rows: Floats, samples: Floats) -> Bools:
+    known = {sample.tobytes() for sample in samples.astype(np.float32)}
+    return np.array([row.tobytes() in known for row in rows.astype(np.float32)], bool)

@@ -1,0 +1,59 @@
+"""An estimator that is a parameter of another."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from .. import _core
+from .._base.arrays import check_columns
+from .._data.labelled import LabelledData
+from .._model.compose import as_model
+from .._model.estimator import core_of
+
+
+def is_estimator(value: Any) -> bool:
+    return isinstance(value, BaseEstimator)
+
+
+def is_fitted(estimator: Any) -> bool:
+    try:
+        check_is_fitted(estimator)
+    except NotFittedError:
+        return False
+    return True
+
+
+def inner_model(
+    estimator: Any, data: LabelledData, name: str, labelled: bool = True
+) -> _core.Model:
+    """The model of a fitted estimator, or else of a copy fitted on the data."""
+    if not is_estimator(estimator):
+        raise ValueError(f"{name} must be an estimator or a fitted model, not {estimator!r}")
+    if not is_fitted(estimator):
+        return core_of(as_model(_fitted(estimator, data, data.y if labelled else None)))
+    model = core_of(as_model(estimator))
+    check_columns(data.columns, model.columns, "X")
+    if model.n_features != data.samples.shape[1]:
+        raise ValueError(
+            f"The {name} takes {model.n_features} features, but X has {data.samples.shape[1]}"
+        )
+    return model
+
+
+def _fitted(estimator: Any, data: LabelledData, y: Any) -> Any:
+    """A fitted copy. Every step of a pipeline that takes the cameras gets them."""
+    if not isinstance(estimator, Pipeline):
+        given = data.fit_arguments.items()
+        keywords = {name: value for name, value in given if has_fit_parameter(estimator, name)}
+        return clone(estimator).fit(data.X, y, **keywords)
+    steps: list[tuple[str, Any]] = []
+    for name, step in estimator.steps:
+        if is_estimator(step):
+            if steps:
+                data = data.with_samples(np.ascontiguousarray(steps[-1][1].transform(data.samples)))
+            steps.append((name, _fitted(step, data, y)))
+    return Pipeline(steps)
