@@ -5,8 +5,6 @@
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "kernel/base_kernel.hpp"
-#include "ladf/listed_space.hpp"
-#include "solvers/decomposition.hpp"
 
 namespace pvcore {
 namespace {
@@ -24,8 +22,11 @@ constexpr double kMinKernelForSingle = 1e-6, kMaxKernelForSingle = 1e12;
 constexpr double kMaxStiffnessForSingle = 1e4;   // keeps a margin's rounding error near 1e-3
 constexpr double kMinViolationForSingle = 1e-4;  // below it, rounding hides the violators
 
-// Shares of memory_mb. The rest is for the space.
-constexpr double kMatrixShare = 1.0 / 2, kCacheShare = 1.0 / 8;
+// Shares of memory_mb: the most for the working set's matrix, and for that and SMO's cache of rows
+// together. The rest is for the space.
+constexpr double kMatrixShare = 1.0 / 2, kMatrixAndCacheShare = 5.0 / 8;
+// The cache's share where it only holds copies of parts of that matrix, which are quick to make.
+constexpr double kCopiesShare = kMatrixAndCacheShare - kMatrixShare;
 
 // Up to this many pairs all join the first working set, so that their kernel is computed once. The
 // limit is higher where pairs share few samples: most are then support pairs, and checks cost more.
@@ -88,10 +89,8 @@ void take_worst(std::vector<KeyedVariable>& candidates, Index count, double bias
                 std::vector<KeyedVariable>& chosen) {
   const auto violation = [bias](const KeyedVariable& item) {
     const double excess = item.variable.gradient - bias;
-    return Ranked{item.variable.is_free()             ? std::abs(excess)
-                  : item.variable.in_up() ? excess
-                                             : -excess,
-                  item.key};
+    if (item.variable.is_free()) return Ranked{std::abs(excess), item.key};
+    return Ranked{item.variable.in_up() ? excess : -excess, item.key};
   };
   const auto end = candidates.begin() + std::min(count, length(candidates));
   std::nth_element(candidates.begin(), end, candidates.end(), [&](const auto& a, const auto& b) {
@@ -109,13 +108,16 @@ DualSolver::DualSolver(const LadfProblem& problem, Space& space)
       largest_cost_(std::max(problem.cost(1), problem.cost(-1))),
       double_rows_(problem, space.gram()),
       dual_(feasible_start(problem)) {
-  if (problem.pairs.size() > kMinPairsForSingle && largest_kernel_ > kMinKernelForSingle && largest_kernel_ < kMaxKernelForSingle &&
+  if (problem.pairs.size() > kMinPairsForSingle && largest_kernel_ > kMinKernelForSingle &&
+      largest_kernel_ < kMaxKernelForSingle &&
       largest_kernel_ * largest_cost_ <= kMaxStiffnessForSingle) {
     single_rows_.emplace(problem, space.gram());
   }
 }
 
-bool DualSolver::badly_scaled() const { return largest_kernel_ * largest_cost_ > kBadlyScaledStiffness; }
+bool DualSolver::badly_scaled() const {
+  return largest_kernel_ * largest_cost_ > kBadlyScaledStiffness;
+}
 
 Index DualSolver::capacity() const {
   const double bytes = kMatrixShare * budget_bytes(problem_.execution);
@@ -172,13 +174,12 @@ Index DualSolver::improve(WorkingRows<T>& rows, Buffer<T>& cache, double tol, In
   options.tol = std::max(kTolShare * tol, complete ? 0 : kViolationShare * kkt_.violation);
   options.tol = std::max(options.tol, kLeastTolInEpsilons * std::numeric_limits<T>::epsilon());
   options.max_steps = std::min(max_steps, kRoundSteps + kRoundStepsPerVariable * length(keys));
-  options.cache_bytes = kCacheShare * budget_bytes(problem_.execution);
+  options.cache_bytes = kMatrixAndCacheShare * budget_bytes(problem_.execution) - rows.bytes();
+  if (rows.holds_pair_kernel()) {
+    options.cache_bytes = kCopiesShare * budget_bytes(problem_.execution);
+  }
   options.unshrink = complete || !space_.gram();
-  auto knob=[](const char*n,double d){return getenv(n)?atof(getenv(n)):d;};
-  const bool blocks = length(keys) > knob("MINB", 8000) && !complete;
-  if (blocks) options.max_steps = std::min<Index>(max_steps, knob("RS",20)*length(keys));
-  const Index steps = blocks ? solve_by_decomposition(rows, variables, options, cache, problem_.execution) : solve_smo(rows, variables, options, cache, problem_.execution);
-  if (getenv("V")) fprintf(stderr,"n %ld viol %g steps %ld cpu %.2f\n",length(keys),kkt_.violation,steps,clock()/1e6);
+  const Index steps = solve_smo(rows, variables, options, cache, problem_.execution);
 
   for (Index k = 0; k < length(working); ++k) working[k].variable = variables[k];
   std::vector<KeyedVariable> all;
@@ -233,7 +234,7 @@ Report DualSolver::solve(double tol, std::optional<Index> max_steps,
 }
 
 LadfResult fit_in_dual(const LadfProblem& problem, const ProgressCallback& progress) {
-  const std::unique_ptr<Space> space = problem.linear() && problem.pairs.is_listed() && problem.pairs.size() <= problem.samples.rows() && problem.samples.rows() > problem.samples.cols() ? listed_space(problem) : quickest_space(problem);
+  const std::unique_ptr<Space> space = quickest_space(problem);
   DualSolver solver(problem, *space);
   Report report = solver.solve(problem.options.tol, problem.options.max_iter, progress);
   return {space->model(solver.solution(), solver.bias()), std::move(report), solver.solution()};

@@ -1,13 +1,18 @@
-// The spaces that work by kernel values, and the choice among all three.
+// The spaces that work by kernel values, and the choice among all of them.
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "kernel/base_kernel.hpp"
+#include "ladf/listed_space.hpp"
 #include "ladf/space.hpp"
 
 namespace pvcore {
 namespace {
 
 constexpr double kGramMatrices = 3;  // the form's two sides, and SMO's share
+constexpr double kGramShare = 0.75;  // of memory_mb that those may take
+// With more samples than this for each feature, the Gram matrix costs more than the weights.
+constexpr double kGramSamplesPerFeature = 3;
+constexpr Index kTileEdge = 1024;  // pairs; enough for BLAS to reach its speed, in 8 MB
 
 // The learned form in kernel values: A = diag(degree / 2), c = degree, and half of each coefficient
 // on either side of B's diagonal.
@@ -95,9 +100,8 @@ class StreamedSpace final : public Space {
   }
 
   double assign(const DualSolution& dual) override {
-    constexpr Index kEdge = 1024;
     const std::vector<IndexPair> support = pairs_of(problem_.pairs, dual.keys);
-    const Blocks rows(length(index_), kEdge), cols(length(support), kEdge);
+    const Blocks rows(length(index_), kTileEdge), cols(length(support), kTileEdge);
     values_.setZero(length(index_));
     Mat tile;
     for (Index t = 0; t < rows.count() * cols.count(); ++t) {
@@ -133,15 +137,17 @@ class StreamedSpace final : public Space {
 }  // namespace
 
 std::unique_ptr<Space> quickest_space(const LadfProblem& problem) {
-  if (problem.prior_model) return std::make_unique<FeatureSpace>(problem);
   const auto m = static_cast<double>(problem.samples.rows());
   const auto d = static_cast<double>(problem.samples.cols());
   const auto n = static_cast<double>(problem.pairs.size());
   const bool gram_fits =
-      kGramMatrices * m * m * sizeof(double) < 0.75 * budget_bytes(problem.execution);
+      kGramMatrices * m * m * sizeof(double) < kGramShare * budget_bytes(problem.execution);
   // Scoring every pair costs n m by the Gram matrix, and n d + 4 m d^2 by weights.
-  const bool gram_pays = m <= 3 * d && n * m < n * d + 4 * m * d * d;
-  if (problem.linear() && !(gram_fits && gram_pays)) return std::make_unique<FeatureSpace>(problem);
+  const bool gram_pays = m <= kGramSamplesPerFeature * d && n * m < n * d + 4 * m * d * d;
+  if (problem.prior_model || (problem.linear() && !(gram_fits && gram_pays))) {
+    if (problem.pairs.is_listed() && n <= m) return listed_space(problem);
+    return std::make_unique<FeatureSpace>(problem);
+  }
   if (!gram_fits && problem.pairs.is_listed()) return std::make_unique<StreamedSpace>(problem);
   return std::make_unique<GramSpace>(problem);
 }

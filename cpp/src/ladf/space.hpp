@@ -52,6 +52,7 @@ class FeatureSpace final : public FormSpace {
   Weights learned_;
 };
 
+/// Chosen by the kernel, the sizes and the memory.
 std::unique_ptr<Space> quickest_space(const LadfProblem& problem);
 
 /// The sum of coefficient * psi.

@@ -7,13 +7,20 @@
 #include "linalg/products.hpp"
 
 namespace pvcore {
+namespace {
+
+// The samples' Gram matrix serves any number of pairs. Beyond this many, SMO's steps are too slow.
+constexpr Index kMaxWorkingSet = 1 << 20;
+constexpr Index kMinWorkingSet = 16;  // leaves room for violators of both classes
+constexpr double kMaxEntries = 1e12;  // keeps an infinite budget countable
+
+}  // namespace
 
 template <class T>
 Index WorkingRows<T>::capacity(double bytes) const {
-  const auto side = static_cast<Index>(std::sqrt(std::min(bytes / sizeof(T), 1e12)));
-  return gram_ || (problem_.linear() && problem_.samples.rows() <= side)
-             ? Index{1} << 20
-             : std::max<Index>(side, 16);
+  const auto side = static_cast<Index>(std::sqrt(std::min(bytes / sizeof(T), kMaxEntries)));
+  const bool by_samples = gram_ || (problem_.linear() && problem_.samples.rows() <= side);
+  return by_samples ? kMaxWorkingSet : std::max(side, kMinWorkingSet);
 }
 
 template <class T>
@@ -25,11 +32,9 @@ void WorkingRows<T>::assign(const std::vector<Index>& keys) {
   Renumbered local = renumber(index_);
   of_pairs_ = !gram_ && (length(local.rows) > n || !problem_.linear());
   if (of_pairs_) {
-    side_ = n;
     rows_.clear();
     const Pairs pairs{problem_.samples, index_};
-    pair_gram<T>(pairs, pairs, problem_.kernel, {storage_.reserve(n * n), n * n},
-                 problem_.execution);
+    pair_gram<T>(pairs, pairs, problem_.kernel, {new_matrix(n).data(), n * n}, problem_.execution);
     return;
   }
   // The matrix of all the samples serves every later working set too.
@@ -44,10 +49,16 @@ void WorkingRows<T>::assign(const std::vector<Index>& keys) {
 }
 
 template <class T>
+Eigen::Map<Dense<T>> WorkingRows<T>::new_matrix(Index side) {
+  side_ = side;
+  largest_side_ = std::max(largest_side_, side);
+  return {storage_.reserve(side * side), side, side};
+}
+
+template <class T>
 void WorkingRows<T>::store_sample_gram(const std::vector<Index>& rows) {
   rows_ = rows;
-  side_ = length(rows);
-  Eigen::Map<Dense<T>> out(storage_.reserve(side_ * side_), side_, side_);
+  auto out = new_matrix(length(rows));
   if (gram_) {
     parallel_blocks(side_, items_per_task(side_), problem_.execution, [&](Range range, int) {
       for (Index i = range.first; i < range.end(); ++i) {
@@ -80,12 +91,15 @@ template <class T>
 void WorkingRows<T>::fill(Index i, T* out) const {
   if (!of_pairs_) {
     indexed_row(stored_row(index_[i].first), stored_row(index_[i].second), column_pairs_, out);
-  } else if (length(columns_) == side_) {
-    std::copy_n(stored_row(i), side_, out);
   } else {
     const T* row = stored_row(i);
     for (const Index column : columns_) *out++ = row[column];
   }
+}
+
+template <class T>
+const T* WorkingRows<T>::ready_row(Index i) const {
+  return of_pairs_ && length(columns_) == side_ ? stored_row(i) : nullptr;
 }
 
 template class WorkingRows<float>;

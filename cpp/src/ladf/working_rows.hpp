@@ -18,12 +18,17 @@ class WorkingRows final : public KernelRows<T> {
   /// The largest working set whose matrix is sure to fit in `bytes`.
   Index capacity(double bytes) const;
   void assign(const std::vector<Index>& keys);
+  /// Of the largest matrix that it has held.
+  double bytes() const { return static_cast<double>(largest_side_ * largest_side_) * sizeof(T); }
+  bool holds_pair_kernel() const { return of_pairs_; }
 
   T diagonal(Index i) const override;
   void select(const Variables& columns) override;
   void fill(Index i, T* out) const override;
+  const T* ready_row(Index i) const override;
 
  private:
+  Eigen::Map<Dense<T>> new_matrix(Index side);
   void store_sample_gram(const std::vector<Index>& rows);
   const T* stored_row(Index i) const { return storage_.data() + i * side_; }
 
@@ -32,7 +37,7 @@ class WorkingRows final : public KernelRows<T> {
   std::vector<Index> keys_, rows_;
   std::vector<IndexPair> index_;
   bool of_pairs_ = false;
-  Index side_ = 0;
+  Index side_ = 0, largest_side_ = 0;
   Buffer<T> storage_;
   Variables columns_;
   PairColumns column_pairs_;

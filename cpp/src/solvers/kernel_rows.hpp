@@ -21,6 +21,8 @@ class KernelRows {
   virtual void select(const Variables& columns) = 0;
   /// May be called from several threads at once.
   virtual void fill(Index i, T* out) const = 0;
+  /// The row, if it lies in memory already and so needs no cache. Otherwise null.
+  virtual const T* ready_row(Index i) const = 0;
 };
 
 }  // namespace pvcore

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <list>
+#include <utility>
 
 #include "base/buffer.hpp"
 #include "base/checks.hpp"
@@ -17,7 +19,9 @@ class RowCache {
   RowCache(KernelRows<T>& source, Index n_rows, double bytes, Buffer<T>& storage)
       : source_(source), places_(n_rows) {
     const double n = static_cast<double>(n_rows);
-    capacity_ = static_cast<Index>(std::max(2 * n, std::min(bytes / sizeof(T), n * n)));
+    // Rounded up, so that the next and slightly larger problem can reuse the storage's pages.
+    const double whole = std::exp2(std::ceil(std::log2(n * n)));
+    capacity_ = static_cast<Index>(std::max(2 * n, std::min(bytes / sizeof(T), whole)));
     values_ = storage.reserve(capacity_);
   }
 
@@ -29,8 +33,31 @@ class RowCache {
     std::fill(places_.begin(), places_.end(), recent_.end());
   }
 
+  /// Keeps only the rows and columns `kept`, which stand at `positions` among the present columns.
+  void shrink(const Variables& kept, const Variables& positions) {
+    source_.select(kept);
+    width_ = length(kept);
+    std::vector<Slot*> slots;
+    for (auto slot = recent_.begin(); slot != recent_.end();) {
+      if (std::binary_search(kept.begin(), kept.end(), slot->row)) {
+        slots.push_back(&*slot++);
+      } else {
+        places_[slot->row] = recent_.end();
+        slot = recent_.erase(slot);
+      }
+    }
+    // In the order of their addresses, no value is overwritten before it has been moved.
+    std::sort(slots.begin(), slots.end(), [](Slot* a, Slot* b) { return a->values < b->values; });
+    T* out = values_;
+    for (Slot* slot : slots) {
+      const T* old = std::exchange(slot->values, out);
+      for (const Index position : positions) *out++ = old[position];
+    }
+  }
+
   /// It stays valid while one more row is asked for.
   const T* row(Index i) {
+    if (const T* ready = source_.ready_row(i)) return ready;
     if (places_[i] == recent_.end()) {
       const Index used = length(recent_) * width_;
       if (used + width_ <= capacity_) {

@@ -1,151 +1,27 @@
 #include "solvers/smo.hpp"
 
+#include <cmath>
 #include <numeric>
 
 #include "base/loops.hpp"
 #include "base/parallel.hpp"
 #include "solvers/row_cache.hpp"
 #include "solvers/smo_loops.hpp"
+#include "solvers/smo_momentum.hpp"
 
 namespace pvcore {
 namespace {
 
-// Steps between attempts to shrink. One costs about as much as a few steps.
-constexpr Index kShrinkEvery = 500;
-// Shrinking empties the row cache, which pays only if it keeps no more than this share.
+// Steps go in stretches, between which the solver shrinks and applies momentum. That costs about as
+// much as ten steps. A stretch must also move enough of the variables to show a direction.
+constexpr Index kMinStretch = 100, kVariablesPerStep = 16;
+// Shrinking rewrites the row cache and restarts the momentum, so it must keep at most this share.
 constexpr double kMaxShareKept = 0.75;
 constexpr Index kPollEvery = 64;  // steps
+// The least curvature when the whole diagonal is zero. It keeps a step's division finite.
+constexpr float kLeastTau = 1e-30f;
 
-template <class T>
-class Smo {
- public:
-  Smo(KernelRows<T>& kernel, std::vector<SmoVariable>& variables, const SmoOptions& options,
-      Buffer<T>& storage, const Execution& execution)
-      : kernel_(kernel),
-        variables_(variables),
-        options_(options),
-        execution_(execution),
-        cache_(kernel, length(variables), options.cache_bytes, storage) {}
-
-  Index run() {
-    bool shrunk = true;
-    while (shrunk && steps_ < options_.max_steps) {
-      const std::vector<SmoVariable> start = variables_;
-      Variables all(variables_.size());
-      std::iota(all.begin(), all.end(), 0);
-      activate(std::move(all));
-      optimise_active();
-      shrunk = options_.unshrink && active_.size() < variables_.size();
-      if (shrunk) reconstruct_gradient(start);
-    }
-    return steps_;
-  }
-
- private:
-  static constexpr T kInfinite = std::numeric_limits<T>::infinity();
-
-  SmoVariable& variable(Index position) { return variables_[active_[position]]; }
-
-  SmoArrays<T> arrays() {
-    return {gradient_.data(), up_mask_.data(), low_mask_.data(), diagonal_.data(), length(active_)};
-  }
-
-  void activate(Variables active) {
-    active_ = std::move(active);
-    for (auto* array : {&gradient_, &up_mask_, &low_mask_, &diagonal_})
-      array->resize(active_.size());
-    for (Index k = 0; k < length(active_); ++k) {
-      gradient_[k] = static_cast<T>(variable(k).gradient);
-      diagonal_[k] = kernel_.diagonal(active_[k]);
-      set_masks(k);
-    }
-    const T largest = *std::max_element(diagonal_.begin(), diagonal_.end());
-    tau_ = std::max(largest * std::numeric_limits<T>::epsilon(), T{1e-30f});
-    cache_.select(active_);
-  }
-
-  void set_masks(Index k) {
-    up_mask_[k] = variable(k).in_up() ? 0 : -kInfinite;
-    low_mask_[k] = variable(k).in_low() ? 0 : kInfinite;
-  }
-
-  Index select_i() {
-    return update_and_select_i(arrays(), T{0}, diagonal_.data(), diagonal_.data());
-  }
-
-  void optimise_active() {
-    for (Index i = select_i(); i >= 0 && steps_ < options_.max_steps;) {
-      const T* row_i = cache_.row(active_[i]);
-      const auto [j, violation] = select_j(arrays(), i, row_i, tau_);
-      if (j < 0 || violation <= options_.tol) break;
-      const auto step = static_cast<T>(move(i, j, row_i[j]));
-      i = update_and_select_i(arrays(), step, row_i, cache_.row(active_[j]));
-      if (++steps_ % kPollEvery == 0) poll(execution_);
-      if (steps_ % kShrinkEvery == 0 && shrink()) i = select_i();
-    }
-  }
-
-  // Raises i and lowers j by the best amount that their bounds allow, and returns that amount.
-  double move(Index i, Index j, T kernel_ij) {
-    SmoVariable &up = variable(i), &low = variable(j);
-    const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * kernel_ij, tau_);
-    const double room_up = up.upper - up.value, room_down = low.value - low.lower;
-    const double step = std::min({(gradient_[i] - gradient_[j]) / curvature, room_up, room_down});
-    up.value = step == room_up ? up.upper : up.value + step;
-    low.value = step == room_down ? low.lower : low.value - step;
-    set_masks(i);
-    set_masks(j);
-    return step;
-  }
-
-  // Sets aside variables at a bound that no partner could move.
-  bool shrink() {
-    T max_up = -kInfinite, min_low = kInfinite;
-    for (Index k = 0; k < length(active_); ++k) {
-      max_up = std::max(max_up, gradient_[k] + up_mask_[k]);
-      min_low = std::min(min_low, gradient_[k] + low_mask_[k]);
-    }
-    Variables kept;
-    for (Index k = 0; k < length(active_); ++k) {
-      variable(k).gradient = gradient_[k];
-      if (gradient_[k] + up_mask_[k] >= min_low || gradient_[k] + low_mask_[k] <= max_up) {
-        kept.push_back(active_[k]);
-      }
-    }
-    if (kept.empty() || length(kept) > kMaxShareKept * static_cast<double>(active_.size())) return false;
-    activate(std::move(kept));
-    return true;
-  }
-
-  void reconstruct_gradient(const std::vector<SmoVariable>& start) {
-    Variables aside;
-    std::vector<Change> changes;
-    for (std::int32_t v = 0, k = 0; v < length(variables_); ++v) {
-      if (k < length(active_) && active_[k] == v) {
-        variables_[v].gradient = gradient_[k++];
-      } else {
-        variables_[v].gradient = start[v].gradient;
-        aside.push_back(v);
-      }
-      const double change = variables_[v].value - start[v].value;
-      if (change != 0) changes.push_back({v, change});
-    }
-    update_gradient(kernel_, changes, aside, variables_, execution_);
-  }
-
-  KernelRows<T>& kernel_;
-  std::vector<SmoVariable>& variables_;
-  const SmoOptions& options_;
-  const Execution& execution_;
-  RowCache<T> cache_;
-  Variables active_;  // ascending; the arrays below follow it
-  std::vector<T> gradient_, up_mask_, low_mask_, diagonal_;
-  T tau_ = 0;  // the least curvature, as in LIBSVM; less is rounding error
-  Index steps_ = 0;
-};
-
-}  // namespace
-
+// Subtracts K times the changes from the gradients of `targets`, on all threads.
 template <class T>
 void update_gradient(KernelRows<T>& kernel, const std::vector<Change>& changes,
                      const Variables& targets, std::vector<SmoVariable>& variables,
@@ -166,8 +42,166 @@ void update_gradient(KernelRows<T>& kernel, const std::vector<Change>& changes,
   }
 }
 
-template void update_gradient(KernelRows<float>&, const std::vector<Change>&, const Variables&, std::vector<SmoVariable>&, const Execution&);
-template void update_gradient(KernelRows<double>&, const std::vector<Change>&, const Variables&, std::vector<SmoVariable>&, const Execution&);
+template <class T>
+class Smo {
+ public:
+  Smo(KernelRows<T>& kernel, std::vector<SmoVariable>& variables, const SmoOptions& options,
+      Buffer<T>& storage, const Execution& execution)
+      : kernel_(kernel),
+        variables_(variables),
+        options_(options),
+        execution_(execution),
+        cache_(kernel, length(variables), options.cache_bytes, storage) {}
+
+  Index run() {
+    bool shrunk = true;
+    while (shrunk && steps_ < options_.max_steps) {
+      const std::vector<SmoVariable> start = variables_;
+      Variables all(variables_.size());
+      std::iota(all.begin(), all.end(), 0);
+      cache_.select(all);
+      activate(std::move(all));
+      optimise_active();
+      shrunk = options_.unshrink && active_.size() < variables_.size();
+      if (shrunk) reconstruct_gradient(start);
+    }
+    return steps_;
+  }
+
+ private:
+  static constexpr T kInfinite = std::numeric_limits<T>::infinity();
+
+  SmoVariable& variable(Index position) { return variables_[active_[position]]; }
+
+  SmoArrays<T> arrays() {
+    return {gradient_.data(), up_mask_.data(), low_mask_.data(), diagonal_.data(), length(active_)};
+  }
+
+  void activate(Variables active) {
+    active_ = std::move(active);
+    for (auto* array : {&gradient_, &up_mask_, &low_mask_, &diagonal_}) {
+      array->resize(active_.size());
+    }
+    for (Index k = 0; k < length(active_); ++k) diagonal_[k] = kernel_.diagonal(active_[k]);
+    const T largest = *std::max_element(diagonal_.begin(), diagonal_.end());
+    tau_ = std::max(largest * std::numeric_limits<T>::epsilon(), T{kLeastTau});
+    momentum_.restart();
+  }
+
+  // Steps depend only on differences of gradients. Taken about the bias, those of the free
+  // variables are near zero, where rounding costs least.
+  void load_arrays(double bias) {
+    origin_ = std::isfinite(bias) ? bias : 0;
+    for (Index k = 0; k < length(active_); ++k) {
+      gradient_[k] = static_cast<T>(variable(k).gradient - origin_);
+      set_masks(k);
+    }
+  }
+
+  GradientRange store_gradients() {
+    GradientRange range;
+    for (Index k = 0; k < length(active_); ++k) {
+      variable(k).gradient = origin_ + gradient_[k];
+      range.add(variable(k));
+    }
+    return range;
+  }
+
+  void set_masks(Index k) {
+    up_mask_[k] = variable(k).in_up() ? 0 : -kInfinite;
+    low_mask_[k] = variable(k).in_low() ? 0 : kInfinite;
+  }
+
+  void optimise_active() {
+    load_arrays(0);
+    while (take_stretch()) {
+      const GradientRange range = store_gradients();
+      shrink(range);
+      const std::vector<Change> corrections = momentum_.extrapolate(variables_, active_);
+      load_arrays(range.middle());
+      for (const auto [v, amount] : corrections) {
+        add_scaled(static_cast<T>(-amount), cache_.row(v), gradient_.data(), length(active_));
+      }
+    }
+    store_gradients();
+  }
+
+  // Returns false once the active variables are optimal, or the steps are used up.
+  bool take_stretch() {
+    const Index stretch = std::max(kMinStretch, length(active_) / kVariablesPerStep);
+    const Index end = std::min(steps_ + stretch, options_.max_steps);
+    Index i = update_and_select_i(arrays(), T{0}, diagonal_.data(), diagonal_.data());
+    while (steps_ < end) {
+      if (i < 0) return false;
+      const T* row_i = cache_.row(active_[i]);
+      const auto [j, violation] = select_j(arrays(), i, row_i, tau_);
+      if (j < 0 || violation <= options_.tol) return false;
+      const auto step = static_cast<T>(move(i, j, row_i[j]));
+      i = update_and_select_i(arrays(), step, row_i, cache_.row(active_[j]));
+      if (++steps_ % kPollEvery == 0) poll(execution_);
+    }
+    return steps_ < options_.max_steps;
+  }
+
+  // Raises i and lowers j by the best amount that their bounds allow, and returns that amount.
+  double move(Index i, Index j, T kernel_ij) {
+    SmoVariable &up = variable(i), &low = variable(j);
+    const double curvature = std::max(diagonal_[i] + diagonal_[j] - 2 * kernel_ij, tau_);
+    const double room_up = up.upper - up.value, room_down = low.value - low.lower;
+    const double step = std::min({(gradient_[i] - gradient_[j]) / curvature, room_up, room_down});
+    up.value = step == room_up ? up.upper : up.value + step;
+    low.value = step == room_down ? low.lower : low.value - step;
+    set_masks(i);
+    set_masks(j);
+    return step;
+  }
+
+  // Sets aside variables at a bound that no partner could move.
+  void shrink(const GradientRange& range) {
+    Variables kept, positions;
+    for (std::int32_t k = 0; k < length(active_); ++k) {
+      const SmoVariable& x = variable(k);
+      if ((x.in_up() && x.gradient >= range.min_low) ||
+          (x.in_low() && x.gradient <= range.max_up)) {
+        kept.push_back(active_[k]);
+        positions.push_back(k);
+      }
+    }
+    if (kept.empty() || length(kept) > kMaxShareKept * static_cast<double>(active_.size())) return;
+    cache_.shrink(kept, positions);
+    activate(std::move(kept));
+  }
+
+  void reconstruct_gradient(const std::vector<SmoVariable>& start) {
+    Variables aside;
+    std::vector<Change> changes;
+    for (std::int32_t v = 0, k = 0; v < length(variables_); ++v) {
+      if (k < length(active_) && active_[k] == v) {
+        ++k;
+      } else {
+        variables_[v].gradient = start[v].gradient;
+        aside.push_back(v);
+      }
+      const double change = variables_[v].value - start[v].value;
+      if (change != 0) changes.push_back({v, change});
+    }
+    update_gradient(kernel_, changes, aside, variables_, execution_);
+  }
+
+  KernelRows<T>& kernel_;
+  std::vector<SmoVariable>& variables_;
+  const SmoOptions& options_;
+  const Execution& execution_;
+  RowCache<T> cache_;
+  SmoMomentum momentum_;
+  Variables active_;  // ascending; the arrays below follow it
+  std::vector<T> gradient_, up_mask_, low_mask_, diagonal_;
+  double origin_ = 0;  // of gradient_
+  T tau_ = 0;          // the least curvature, as in LIBSVM; less is rounding error
+  Index steps_ = 0;
+};
+
+}  // namespace
 
 template <class T>
 Index solve_smo(KernelRows<T>& kernel, std::vector<SmoVariable>& variables,

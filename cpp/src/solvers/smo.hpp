@@ -1,10 +1,11 @@
 // Sequential minimal optimisation: maximise p'x - x'Kx/2 within bounds, keeping sum(x) fixed.
 //
-// The method and its terms are LIBSVM's (Chang and Lin, ACM TIST 2011), with the second-order choice
-// of pair of Fan, Chen and Lin (JMLR 2005). Its variables are signed here: x_i is y_i alpha_i, and
-// the gradient p - Kx is what LIBSVM writes as -y_i grad f(alpha)_i. A step raises a variable i of
-// I_up and lowers a variable j of I_low by the same amount. The KKT conditions hold when no gradient
-// in I_up exceeds one in I_low; the largest such excess, m(alpha) - M(alpha), is the violation.
+// The method and its terms are LIBSVM's (Chang and Lin, ACM TIST 2011), with the second-order
+// choice of pair of Fan, Chen and Lin (JMLR 2005). Its variables are signed here: x_i is y_i
+// alpha_i, and the gradient p - Kx is what LIBSVM writes as -y_i grad f(alpha)_i. A step raises a
+// variable i of I_up and lowers a variable j of I_low by the same amount. The KKT conditions hold
+// when no gradient in I_up exceeds one in I_low; the largest such excess, m(alpha) - M(alpha), is
+// the violation.
 #pragma once
 
 #include <algorithm>
@@ -53,16 +54,5 @@ struct SmoOptions {
 template <class T>
 Index solve_smo(KernelRows<T>& kernel, std::vector<SmoVariable>& variables,
                 const SmoOptions& options, Buffer<T>& cache_storage, const Execution& execution);
-
-struct Change {
-  Index variable;
-  double amount;
-};
-
-/// Subtracts K times the changes from the gradients of `targets`, on all threads.
-template <class T>
-void update_gradient(KernelRows<T>& kernel, const std::vector<Change>& changes,
-                     const Variables& targets, std::vector<SmoVariable>& variables,
-                     const Execution& execution);
 
 }  // namespace pvcore
