@@ -10,7 +10,7 @@ from sklearn.exceptions import NotFittedError
 
 import pvcore
 from pvcore import Pairs, Verifier
-from pvcore._verifier import candidates
+from pvcore._verifier import table
 from pvcore.metrics import verification
 from pvcore.model_selection import PredefinedIdentitySplit
 
@@ -103,7 +103,7 @@ def test_a_dask_cluster_gives_the_one_process_result(fitted, train, strangers):
 
 
 def test_folds_narrow_wide_data_alike_in_other_processes(monkeypatch, train, strangers):
-    monkeypatch.setattr(candidates, "_MAX_COMPONENTS", 8)
+    monkeypatch.setattr(table, "_MAX_COMPONENTS", 8)
     local = Verifier(learner="euclidean").fit(*train)
     with joblib.parallel_config(backend="loky"):
         remote = Verifier(learner="euclidean", n_jobs=2).fit(*train)

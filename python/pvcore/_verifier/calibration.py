@@ -19,7 +19,8 @@ from .folds import Fold, can_train_on, fold_of, leading_folds, make_folds, pairs
 from .held_out import HeldOut
 
 _CALIBRATION_SAMPLES = 3000  # Where the choice does not fix them: 4.5 million pairs at a time.
-_MAX_STRETCH = 1.5
+_MAX_STRETCH = 1.5  # A larger change of scale is chance, and not drift.
+_DRIFT_PEOPLE = 100  # Enough held-out people to measure a shift of the scores.
 _MIN_PEOPLE = 10  # Fits on fewer differ more by chance than by size.
 _DAMPING = 0.75  # The drift slows as the data grow: a whole step made thresholds too lenient.
 
@@ -50,7 +51,7 @@ def out_of_fold(
     parts = _summed(factors, by_fold)
     pairs = HeldOut(data, [fold.held_out for fold in folds], None)
     scores = pairs.pooled(parts)
-    smaller = _smaller(data, leading_folds(data, folds), workers.resources.seed)
+    smaller = _smaller(data, leading_folds(data, folds, _DRIFT_PEOPLE), workers.resources.seed)
     if smaller:
         before = _summed(factors, _fitted_on(smaller, factors, workers))
         old, new = (_impostor_anchors(smaller, scores) for scores in (before, parts))
@@ -63,9 +64,8 @@ def out_of_fold(
 def out_of_new_folds(factors: dict[Candidate, float], n_splits: int, workers: Workers) -> Trials:
     """For a refit on far more data than the choice saw. So much data leave no drift to speak of."""
     data = workers.data
-    folds = leading_folds(
-        data, make_folds(data, n_splits, workers.resources.seed, _CALIBRATION_SAMPLES)
-    )
+    folds = make_folds(data, n_splits, workers.resources.seed, _CALIBRATION_SAMPLES)
+    folds = leading_folds(data, folds, _DRIFT_PEOPLE)
     # One fold at a time, since each takes nearly the memory of the refit.
     parts = [_summed(factors, _fitted_on([fold], factors, workers))[0] for fold in folds]
     pairs = HeldOut(data, [fold.held_out for fold in folds], None)

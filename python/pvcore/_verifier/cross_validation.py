@@ -11,6 +11,7 @@ from .fitting import Refusal, Workers
 from .folds import Fold, leading_folds
 from .held_out import HeldOut
 
+_RACE_PEOPLE = 40  # Enough to tell clear losers from chance.
 # After the leading folds, this many of the best go on, beside those that the best sum would take.
 _N_BEST = 3
 _MAX_HELPERS = 6  # The members of that sum.
@@ -67,7 +68,7 @@ def cross_validate(
         return _scaled(pairs, {c: by_fold[c] for c in entrants if c not in refusals})
 
     entrants = candidates if baseline in candidates else [baseline, *candidates]
-    n_leading = len(leading_folds(workers.data, folds))
+    n_leading = len(leading_folds(workers.data, folds, _RACE_PEOPLE))
     finished = leading = run(entrants, 0, n_leading)
     if all(candidate in refusals for candidate in candidates):
         raise ValueError(refusals[candidates[0]].reason)

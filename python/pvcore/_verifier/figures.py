@@ -16,7 +16,7 @@ class Figures:
     def __init__(self, pairs: HeldOut, scores: Floats, far: float, ranks: bool) -> None:
         self._pairs, self._far = pairs, far
         self._impostors = pairs.impostors(scores)
-        self._strangers = pairs.people[self._impostors.rows].T
+        self._strangers = np.ascontiguousarray(pairs.people[self._impostors.rows].T)
         self._owners = pairs.people[: pairs.n_same, 0]
         self._falling = np.argsort(-scores[: pairs.n_same])
         self._hits = self._first_ranks(scores) if ranks else None
@@ -24,36 +24,36 @@ class Figures:
     def _first_ranks(self, scores: Floats) -> tuple[Any, Any]:
         """For each sample with a match: whether its best partner is one, and whom it shows."""
         queries, n_same = self._pairs.queries, self._pairs.n_same
-        best = np.full((2, queries.max() + 1), -np.inf, scores.dtype)
-        for ends in queries.T:
-            np.maximum.at(best[0], ends[:n_same], scores[:n_same])
-            np.maximum.at(best[1], ends[n_same:], scores[n_same:])
         matched, places = np.unique(queries[:n_same], return_index=True)
-        return best[0, matched] > best[1, matched], self._owners[places // 2]
+        best = np.full(self._pairs.n_queries, -np.inf, scores.dtype)
+        np.maximum.at(best, queries[:n_same].ravel(), np.repeat(scores[:n_same], 2))
+        rivals = n_same + np.flatnonzero(scores[n_same:] >= best[matched].min())
+        ends, is_beaten = queries[rivals], np.zeros(len(best), bool)
+        is_beaten[ends[scores[rivals, None] >= best[ends]]] = True
+        return ~is_beaten[matched], self._owners[places // 2]
 
     def estimates(self) -> dict[str, float]:
-        return self._weighted(np.ones(self._pairs.people.max() + 1))
+        return self._weighted(np.ones(self._pairs.present[-1] + 1))
 
     def with_intervals(self, seed: int) -> dict[str, Any]:
         """95% intervals, from drawing the people with replacement."""
-        rng, present = np.random.default_rng(seed), np.flatnonzero(self._n_pairs())
+        rng, present = np.random.default_rng(seed), self._pairs.present
         draws = []
         for _ in range(_RESAMPLES):
             counts = np.bincount(rng.choice(present, len(present)), minlength=present[-1] + 1)
-            if counts[self._owners].any() and counts[self._strangers].all(axis=0).any():
+            if counts[self._owners].any() and self._stranger_weights(counts).any():
                 draws.append(self._weighted(counts.astype(float)))
         estimates = self.estimates()
         bounds = {k: np.quantile([d[k] for d in draws], [0.025, 0.975]).tolist() for k in estimates}
         return {**estimates, "intervals": bounds}
 
-    def _n_pairs(self) -> Any:
-        return np.bincount(self._pairs.people.ravel())
+    def _stranger_weights(self, counts: Any) -> Doubles:
+        first, second = self._strangers
+        return np.asarray(self._impostors.weights * counts[first] * counts[second])
 
     def _weighted(self, counts: Doubles) -> dict[str, float]:
         pairs, weights = self._pairs, counts[self._owners]
-        far = self._impostors.far_at_each_same_pair(
-            self._impostors.weights * counts[self._strangers].prod(axis=0)
-        )
+        far = self._impostors.far_at_each_same_pair(self._stranger_weights(counts))
         frr = 1 - np.cumsum(weights[self._falling]) / weights.sum()
         of_people = np.bincount(pairs.owners, weights) / np.bincount(pairs.owners)
         figures = {

@@ -16,7 +16,7 @@ from .candidates import Candidate
 from .folds import Fold, PairSample
 from .sources import Source
 from .stage import Resources, Stage
-from .steps import Step
+from .steps import Step, Unsuited
 
 _TAIL = 0.05  # The share of different pairs whose mean marks a unit of score.
 _DENSE = 0.05  # Beyond this share of all pairs of some samples, one matrix product is quicker.
@@ -25,7 +25,7 @@ _QUIET_SECONDS = 1.0  # A fit that ends sooner shows no progress bar unless aske
 
 @dataclass(frozen=True)
 class Refusal:
-    """A candidate needs more memory than it may take."""
+    """A candidate needs more memory than it may take, or does not suit the data."""
 
     reason: str
 
@@ -54,12 +54,27 @@ class Workers:
     n_jobs: int | None
     verbose: bool | None
     _tables: dict[Source, LabelledData] = field(default_factory=dict, init=False)
+    _rotated: dict[Source, LabelledData] = field(default_factory=dict, init=False)
 
     def data_of(self, source: Source) -> LabelledData:
         if source not in self._tables:
             table = source.table(self.data.samples, self.resources)
             self._tables[source] = self.data.with_samples(table)
         return self._tables[source]
+
+    def _data_for_folds(self, group: Sequence[Candidate]) -> LabelledData:
+        """Wide samples, rotated into as many columns as there are samples, if that changes nothing.
+
+        It would not do for the refit, which meets people outside the span of these.
+        """
+        source, data = group[0].source, self.data_of(group[0].source)
+        n_samples, width = data.samples.shape
+        if n_samples >= width or not all(candidate.ignores_rotation for candidate in group):
+            return data
+        if source not in self._rotated:
+            triangle = np.linalg.qr(data.samples.T.astype(np.float64), "r")
+            self._rotated[source] = data.with_samples(np.ascontiguousarray(triangle.T))
+        return self._rotated[source]
 
     def held_out_scores(
         self, candidates: Sequence[Candidate], folds: Sequence[Fold], label: str
@@ -75,7 +90,7 @@ class Workers:
         found: dict[Candidate, list[Floats] | Refusal] = {c: [] for c in candidates}
         with Batch() as batch, self.progress(label, len(candidates) * len(folds)) as bar:
             results = Parallel(n_jobs, prefer="threads", return_as="generator")(
-                delayed(batch.run)(_score_fold, self.data_of(job[0][0].source), *job, resources)
+                delayed(batch.run)(_score_fold, self._data_for_folds(job[0]), *job, resources)
                 for job in jobs
             )
             for (group, _), scores in zip(jobs, results, strict=True):
@@ -136,7 +151,7 @@ def fit_in_turn(
             for step in candidate.steps[len(taken) :]:
                 stages.append(step(stages[-1]))
                 taken.append(step)
-        except _core.OverBudget as error:
+        except (_core.OverBudget, Unsuited) as error:
             yield Refusal(str(error))
         else:
             yield stages[-1]

@@ -13,7 +13,6 @@ HELD_OUT_SAMPLES = 1000  # Of a fold. Five folds then show a FAR of 1e-5 by 25 p
 # same pairs each, and leaves room for many people.
 _SAMPLES_PER_TURN = 6
 _REFERENCE_SAMPLES = 800  # Their 320,000 pairs fix the scale of a fit's scores.
-_ENOUGH_PEOPLE = 100  # To tell clear losers, or the drift of a refit, from chance.
 
 
 @dataclass(frozen=True)
@@ -60,10 +59,10 @@ def fold_of(data: LabelledData, train: Ints, held_out: PairSample | None = None)
     return Fold(train, held_out or nobody, _reference_pairs(data, train))
 
 
-def leading_folds(data: LabelledData, folds: list[Fold]) -> list[Fold]:
-    """The first two folds if they hold enough people for a rough answer, and otherwise all."""
+def leading_folds(data: LabelledData, folds: list[Fold], enough: int) -> list[Fold]:
+    """The first two folds if they hold out `enough` people, and otherwise all."""
     rows = np.concatenate([fold.held_out.rows for fold in folds[:2]])
-    return folds[:2] if len(np.unique(data.people[rows])) >= _ENOUGH_PEOPLE else folds
+    return folds[:2] if len(np.unique(data.people[rows])) >= enough else folds
 
 
 def can_train_on(data: LabelledData, rows: Ints) -> bool:

@@ -40,6 +40,7 @@ class HeldOut:
         self._data, self._parts = data, parts
         self.n_same = sum(part.n_same for part in parts)
         self.n_different = sum(len(part.index) for part in parts) - self.n_same
+        self.n_queries = sum(len(part.rows) for part in parts)
         owners = [data.people[part.rows[part.index[: part.n_same, 0]]] for part in parts]
         _, first, self.owners = np.unique(np.concatenate(owners), True, True)
         #: For each person with a same pair, the first fold that holds them out.
@@ -66,6 +67,11 @@ class HeldOut:
     def people(self) -> Ints:
         """The two people in each pair."""
         return self._ends([self._data.people[part.rows] for part in self._parts])
+
+    @cached_property
+    def present(self) -> Ints:
+        """The people in any pair, in order."""
+        return np.unique(np.concatenate([self._data.people[part.rows] for part in self._parts]))
 
     @cached_property
     def queries(self) -> Ints:

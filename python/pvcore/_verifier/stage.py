@@ -71,12 +71,22 @@ class Stage:
             return before
         return before.with_samples(mapped(self.steps, before.samples, self.resources))
 
+    @cached_property
+    def width(self) -> int:
+        if not isinstance(self.origin, Stage):
+            return int(self.origin.samples.shape[1])
+        return _core.FeatureMap(list(self.steps)).output_width(self.origin.width)
+
+    def history(self) -> list["Stage"]:
+        """From the starting stage to this one."""
+        return [*self.origin.history(), self] if isinstance(self.origin, Stage) else [self]
+
     @property
     def start(self) -> "Stage":
-        return self.origin.start if isinstance(self.origin, Stage) else self
+        return self.history()[0]
 
     def table(self, name: str) -> Floats:
-        """A table that was put in the starting stage, in this stage's features."""
+        """A table that was put in an earlier stage, in this stage's features."""
         if name not in self.tables:
             assert isinstance(self.origin, Stage)
             self.tables[name] = mapped(self.steps, self.origin.table(name), self.resources)
@@ -84,5 +94,4 @@ class Stage:
 
     def all_steps(self) -> list[MapStep]:
         """From the features of the starting stage to these."""
-        before = self.origin.all_steps() if isinstance(self.origin, Stage) else []
-        return [*before, *self.steps]
+        return [step for stage in self.history() for step in stage.steps]

@@ -1,6 +1,6 @@
 """What candidates are made of. A step leads from one stage to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,15 +9,15 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import has_fit_parameter
 
 from .. import _core
-from .._base.arrays import Floats
+from .._base.arrays import Doubles, Floats
 from .._base.warn import muted, warn
 from .._data.labelled import LabelledData, SampleData
-from .._learners import AttributeDetectors, Whitener
+from .._learners import AttributeDetectors, Cosine, Whitener
 from .._learners.ermml_plus import is_constant_within_people
 from .._model.estimator import core_of
 from .._model.model import Model
 from .._model.transformer import feature_map_of
-from .stage import Resources, Stage, mapped
+from .stage import MapStep, Resources, Stage, mapped
 
 # The mean squared distance after `Reduce`. ERMML's loss depends on it, and suits this value.
 SIGMA = 4.0
@@ -25,6 +25,12 @@ _SCALE_SAMPLES = 2000  # Enough to know a total variance to about one per cent.
 _DETECTOR_FOLDS = 5
 # Of the mean variance. Whitening without a ridge must not magnify rounding error.
 _VARIANCE_FLOOR = 1e-8
+# Of features. Most networks give no more, and a wider cohort costs more than all the rest.
+WIDEST_COHORT = 1024
+
+
+class Unsuited(Exception):
+    """A step cannot work on these data, though other candidates may."""
 
 
 class Step(Protocol):
@@ -120,7 +126,7 @@ class Leading:
     name: str
 
     def __call__(self, stage: Stage) -> Stage:
-        return stage.then([_core.Columns(0, min(self.count, stage.train.samples.shape[1]))])
+        return stage.then([_core.Columns(0, min(self.count, stage.width))])
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,10 +147,15 @@ class Whiten:
     """After `within_person_axes`, what `Whitener(whiten="within", ridge=ridge)` would do."""
 
     ridge: float
+    centre: bool = True  # A network's own origin can be a better one for angles than the mean.
+    # Few samples span only some directions, but new people differ along the others too. This keeps
+    # those, as directions in which nobody was seen to vary.
+    all_directions: bool = False
 
     @property
     def name(self) -> str:
-        return f"whiten(ridge={self.ridge:g})"
+        notes = [""] + ["all directions"] * self.all_directions + ["uncentred"] * (not self.centre)
+        return f"whiten(ridge={self.ridge:g}{', '.join(notes)})"
 
     def __call__(self, stage: Stage) -> Stage:
         # At a ridge of 1, an axis with the variance v has the squared length 1 / (v + mean v).
@@ -152,23 +163,66 @@ class Whiten:
         ridged = 1 / np.square(axes).sum(axis=1)
         mean = ridged.mean() / 2
         wanted = np.maximum(ridged + (self.ridge - 1) * mean, _VARIANCE_FLOOR * mean)
-        projection = _core.Projection(axes * np.sqrt(ridged / wanted)[:, None])
+        directions, gains = axes * np.sqrt(ridged)[:, None], 1 / np.sqrt(wanted)
+        if self.all_directions:
+            return self._from_the_start(stage, directions, gains * np.sqrt(self.ridge * mean))
+        projection = _core.Projection(gains[:, None] * directions)
         return stage.then([_core.Centre(stage.estimator.mean_), projection, _core.UnitLength()])
+
+    def _from_the_start(self, stage: Stage, directions: Doubles, gains: Doubles) -> Stage:
+        """I + V'(gains - 1)V, where V holds the directions in the features before `Reduce`."""
+        centre, reduction = stage.all_steps()
+        assert isinstance(reduction, _core.Projection)
+        basis = reduction.components
+        V = _product(directions, basis / np.linalg.norm(basis[0]), stage.resources)
+        matrix = np.eye(V.shape[1]) + _product(V.T * (gains - 1), V, stage.resources)
+        steps: list[MapStep] = [_core.Projection(matrix), _core.UnitLength()]
+        return stage.start.then([centre, *steps] if self.centre else steps)
+
+
+def _product(left: Doubles, right: Doubles, resources: Resources) -> Doubles:
+    """On the fit's own threads, which NumPy's would compete with."""
+    result = np.empty((len(left), right.shape[1]))
+    with resources.running() as execution:
+        feature_map = _core.FeatureMap([_core.Projection(right.T)])
+        feature_map.transform(np.ascontiguousarray(left), result, execution)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Angle:
+    """The cosine in the stage's space. It learns nothing, so no training sample is mapped."""
+
+    name: str = "cosine"
+    estimator: Any = field(default_factory=lambda: Cosine(centre=False))
+
+    def __call__(self, stage: Stage) -> Stage:
+        with muted():
+            estimator = clone(self.estimator).fit(np.ones((2, stage.width)))
+        return stage.then(estimator=estimator, model=core_of(estimator))
 
 
 @dataclass(frozen=True, eq=False)
 class Normalise:
-    """Cohort normalisation. One cohort is drawn for each fit, from its training samples alone."""
+    """Cohort normalisation. A fit draws one cohort, from its training samples alone."""
 
+    size: int
     name: str = "cohort"
 
     def __call__(self, stage: Stage) -> Stage:
+        try:
+            return stage.then(model=self._normalised(stage))
+        except ValueError as error:  # The samples are all alike, or their scores are.
+            raise Unsuited(error) from error
+
+    def _normalised(self, stage: Stage) -> _core.Model:
         assert stage.model is not None
-        start, options = stage.start, _core.CohortOptions()
-        options.seed = stage.resources.seed
-        if "cohort" not in start.tables:
+        home = next((s for s in stage.history() if s.width <= WIDEST_COHORT), stage.start)
+        if "cohort" not in home.tables:
+            options, samples = _core.CohortOptions(), home.train.samples
+            options.size, options.seed = self.size, stage.resources.seed
             with stage.resources.running() as execution:
-                start.tables["cohort"] = _core.draw_cohort(start.train.samples, options, execution)
+                home.tables["cohort"] = _core.draw_cohort(samples, options, execution)
         cohort = stage.table("cohort")
         with stage.resources.running() as execution:
-            return stage.then(model=_core.cohort_normalised(stage.model, cohort, None, execution))
+            return _core.cohort_normalised(stage.model, cohort, None, execution)

@@ -20,10 +20,7 @@ from .._model.model import Model
 from . import calibration, screening, sources
 from .candidates import (
     Candidate,
-    Shape,
     raw_cosine,
-    standardised_table,
-    table,
     takes_privileged,
     with_learner,
     with_whitener,
@@ -36,6 +33,7 @@ from .results import comparison, expectation
 from .selection import Selection, select
 from .stage import Resources
 from .summary import summarise
+from .table import Shape, standardised_table, table
 
 _MAX_MEMBERS = 4  # Each adds to the cost of scoring.
 
@@ -221,7 +219,7 @@ class Verifier(Model):
 
         dataset, samples = data.dataset(), data.samples
         shape = Shape(
-            len(samples), dataset.n_same, dataset.n_different, data.privileged is not None
+            len(samples), dataset.n_same, data.privileged is not None, learner is not None
         )
         baseline = raw_cosine(sources.as_they_are(samples, "", slice(None)))
         candidates: list[Candidate] = []
