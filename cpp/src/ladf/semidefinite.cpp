@@ -10,6 +10,13 @@
 namespace pvcore {
 namespace {
 
+constexpr double kWorkMatrices = 20;  // d x d: ten sets of weights live at once, each with A and B
+// SMO's tolerance starts loose and follows this share of the relative duality gap down: an inner
+// solution more exact than the multiplier is wasted. The least is near double's rounding error.
+constexpr double kFirstInnerTol = 0.1, kInnerTolShare = 0.02, kLeastInnerTol = 1e-10;
+// SMO's own limit on a badly scaled problem holds for one call, and here there are many.
+constexpr Index kMaxSmoStepsBadlyScaled = 1'000'000;
+
 Weights projected(Weights weights, const Execution& execution) {
   weights.a *= -1;
   clip_to_semidefinite(weights.a, execution);
@@ -22,7 +29,7 @@ Weights projected(Weights weights, const Execution& execution) {
 
 LadfResult fit_semidefinite(const LadfProblem& problem, const ProgressCallback& progress) {
   const Index d = problem.samples.cols();
-  require_matrices(20, d, kFewerFeatures, problem.execution);
+  require_matrices(kWorkMatrices, d, kFewerFeatures, problem.execution);
   FeatureSpace space(problem);
   DualSolver solver(problem, space);
   const Weights prior = space.prior;
@@ -31,7 +38,7 @@ LadfResult fit_semidefinite(const LadfProblem& problem, const ProgressCallback& 
   Momentum momentum;
   Report report;
   report.objective = kInfinity;
-  double bias = 0, best_dual = -kInfinity, inner_tol = 0.1;
+  double bias = 0, best_dual = -kInfinity, inner_tol = kFirstInnerTol;
   Index smo_steps = 0;
 
   while (report.iterations < problem.options.max_iter.value_or(kDefaultMaxIter)) {
@@ -57,14 +64,17 @@ LadfResult fit_semidefinite(const LadfProblem& problem, const ProgressCallback& 
     if (progress && !progress({report.iterations, report.objective})) {
       report.status = Status::kCancelled;
     }
-    if (solver.badly_scaled() && smo_steps > 1'000'000) report.status = Status::kBadlyScaled;
+    if (solver.badly_scaled() && smo_steps > kMaxSmoStepsBadlyScaled) {
+      report.status = Status::kBadlyScaled;
+    }
     if (report.status != Status::kIterationLimit) break;
 
     const Weights next = feasible.plus(unconstrained, -1), change = next.plus(multiplier, -1);
     if (search.plus(next, -1).dot(change) > 0) momentum.restart();
     search = next.plus(change, momentum.advance());
     multiplier = next;
-    inner_tol = std::clamp(0.02 * report.gap / report.objective, 1e-10, inner_tol);
+    inner_tol =
+        std::clamp(kInnerTolShare * report.gap / report.objective, kLeastInnerTol, inner_tol);
   }
   if (report.status == Status::kIterationLimit && solver.badly_scaled()) {
     report.status = Status::kBadlyScaled;

@@ -16,12 +16,24 @@ constexpr Index kChunk = 512;
 // A product that needs one triangle of a matrix takes it in strips of this width.
 constexpr Index kStripWidth = 128;
 
+// A sum over rows is cut into at most this many parts, each with a result of its own to add up.
+constexpr Index kMaxParts = 64;
+
+// Tiles' edges. Below the least, BLAS spends too much of its time packing operands. Small ones
+// waste less on a symmetric product's diagonal, and keep polls frequent in a deep one.
+constexpr Index kLeastEdge = 96, kSmallEdge = 256, kLargeEdge = 512;
+constexpr Index kLargeSymmetricSide = 2048, kDeep = 16384;
+// Tiles along a side: enough for a few cores while tiles are small, and then for many.
+constexpr double kFewTiles = 4, kManyTiles = 12;
+constexpr Index kSimdPanel = 16;
+constexpr Index kLeastRowsPerTask = 64;  // repay packing the matrix that they are multiplied by
+
 bool is_tall(const MatView& a) { return a.rows() >= std::max(4 * kChunk, 4 * a.cols()); }
 
 // A'B of tall operands: the rows are shared out, and the parts summed in order.
 template <class T>
 Mat sum_over_rows(const MatView& a, const MatView& b, bool symmetric, const Execution& execution) {
-  const Index part_size = std::max({a.rows() / 64, 2 * a.cols(), 2 * kChunk});
+  const Index part_size = std::max({a.rows() / kMaxParts, 2 * a.cols(), 2 * kChunk});
   const Blocks parts(a.rows(), ceil_div(a.rows(), 2 * ceil_div(a.rows(), 2 * part_size)));
   const Blocks strips(a.cols(), symmetric ? kStripWidth : a.cols());  // each starts at the diagonal
   std::vector<Dense<T>> sums(parts.count());
@@ -72,7 +84,8 @@ Vec forms_in(const MatView& samples, const MatView& symmetric, const Execution& 
 }
 
 Tiling tiles_of_product(Index rows, Index cols, Index depth, bool symmetric) {
-  return Tiling::shared_out(rows, cols, depth, symmetric, symmetric && rows < 2048 ? 256 : 512);
+  const Index max_edge = symmetric && rows < kLargeSymmetricSide ? kSmallEdge : kLargeEdge;
+  return Tiling::shared_out(rows, cols, depth, symmetric, max_edge);
 }
 
 template <class T>
@@ -97,7 +110,7 @@ Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
   const Index rows = layout == Layout::kAtB ? a.cols() : a.rows();
   const Index cols = layout == Layout::kABt ? b.rows() : b.cols();
   const bool single = precision == Precision::kSingle;
-  if (layout == Layout::kAtB && is_tall(a) && (single || rows <= 256)) {
+  if (layout == Layout::kAtB && is_tall(a) && (single || rows <= kSmallEdge)) {
     return single ? sum_over_rows<float>(a, b, symmetric, execution)
                   : sum_over_rows<double>(a, b, symmetric, execution);
   }
@@ -120,12 +133,11 @@ Tiling::Tiling(Index rows, Index cols, Index edge, bool upper)
 Tiling Tiling::shared_out(Index rows, Index cols, Index depth, bool upper, Index max_edge) {
   const double area = static_cast<double>(rows) * static_cast<double>(cols);
   if (area * static_cast<double>(depth) < kSmallWork) return {rows, cols, max_edge, upper};
-  // Deep tiles are made smaller, so that polls stay frequent.
-  if (depth > 16384) max_edge = std::min<Index>(max_edge, 256);
-  // 16 tiles while they are small, for speed on a few cores; then more, for many cores.
-  const double side = std::sqrt(area), wanted = std::max(std::min(side / 4, 256.0), side / 12);
-  const Index edge = ceil_div(static_cast<Index>(wanted) + 1, 16) * 16;
-  return {rows, cols, std::min(std::max<Index>(edge, 96), max_edge), upper};
+  if (depth > kDeep) max_edge = std::min(max_edge, kSmallEdge);
+  const double side = std::sqrt(area);
+  const double wanted = std::max(std::min<double>(side / kFewTiles, kSmallEdge), side / kManyTiles);
+  const Index edge = ceil_div(static_cast<Index>(wanted) + 1, kSimdPanel) * kSimdPanel;
+  return {rows, cols, std::min(std::max(edge, kLeastEdge), max_edge), upper};
 }
 
 Index Tiling::count() const {
@@ -196,7 +208,7 @@ void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const E
     return multiply_into<double>(Layout::kAB, samples, matrix, false, out, execution);
   }
   const Dense<float> rounded = matrix.cast<float>();
-  const Index share = std::clamp<Index>(ceil_div(samples.rows(), 4), 64, kChunk);
+  const Index share = std::clamp<Index>(ceil_div(samples.rows(), 4), kLeastRowsPerTask, kChunk);
   parallel_blocks(samples.rows(), share, execution, [&](Range rows, int) {
     Dense<float> mapped(rows.count, matrix.cols());
     gemm<float>(Layout::kAB, samples.middleRows(rows.first, rows.count).cast<float>(), rounded,

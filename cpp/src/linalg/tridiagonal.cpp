@@ -21,7 +21,9 @@ constexpr double kNegligible = 1e-60;
 // Two vectors lean towards each other by about epsilon / gap. Down to this gap, one pass of
 // Gram-Schmidt mends that.
 constexpr double kLeastGap = 1e-10;
-constexpr double kMaxResidual = 1e-13;
+constexpr double kMaxResidual = 1e-13;  // of a vector that is accepted: a few hundred roundings
+// With more close pairs than n^2 over this, divide and conquer is quicker than Gram-Schmidt.
+constexpr Index kEntriesPerClosePair = 32;
 
 // The number of eigenvalues above each shift x is that of the agreements in sign along the leading
 // minors of T - x I:  p_i = (d_i - x) p_(i-1) - e_(i-1)^2 p_(i-2).
@@ -189,8 +191,7 @@ std::optional<Spectrum> Tridiagonal::eigenpairs(Range ranks, double tolerance,
     std::copy_n(values, count, &spectrum.values[first]);
     if (!find_vectors(values, spectrum.vectors.middleRows(first, count))) failed = true;
   });
-  // Beyond this many close pairs, divide and conquer is quicker.
-  const Index max_pairs = n_ * n_ / 32;
+  const Index max_pairs = n_ * n_ / kEntriesPerClosePair;
   const double gap = std::numeric_limits<double>::epsilon() / tolerance;
   if (failed || !orthogonalise(spectrum, gap, max_pairs)) return {};
   spectrum.values *= norm_;

@@ -5,8 +5,19 @@
 namespace pvcore {
 namespace {
 
-constexpr double kPublishedFirstL = 1e-4;
+constexpr double kPublishedFirstL = 1e-4;  // Algorithm 1's
+// L is multiplied by this after each step, so that it follows the curvature down. Backtracking
+// doubles it, so at a steady curvature about one step in two pays for a second projection.
 constexpr double kShrink = 0.7;
+// Where the loss is nearly linear, the secant would allow a first step of any length.
+constexpr double kLeastSecantShare = 1e-3;
+// L stays within these, and its first guess within the last two, so that 1 / L and 2 L are finite.
+constexpr double kLeastL = 1e-100, kMostL = 1e300, kLeastGuess = 1e-290, kMostGuess = 1e290;
+// The objective's relative rounding error, which backtracking must not take for a failed step.
+constexpr double kSingleRounding = 1e-6, kDoubleRounding = 1e-14;
+// Single precision ends once a step's relative gain is within ten times its rounding error.
+constexpr double kLeastGainInSingle = 1e-5;
+// With momentum one step can gain nothing by chance, so convergence is judged over several.
 constexpr Index kWindow = 3;
 
 class Apg {
@@ -48,17 +59,18 @@ class Apg {
   // The secant along the gradient, over the distance that would bring a linear loss to zero.
   double measured_curvature(double smooth) const {
     const double guess = gradient_.squaredNorm() / smooth;
-    if (!(guess > 1e-290 && guess < 1e290)) return 1;
+    if (!(guess > kLeastGuess && guess < kMostGuess)) return 1;
     Vec further;
     problem_.smooth(x_ - gradient_ / guess, &further, precision_);
     const double secant = guess * (further - gradient_).norm() / gradient_.norm();
-    return secant > 1e-3 * guess ? secant : 1e-3 * guess;
+    return secant > kLeastSecantShare * guess ? secant : kLeastSecantShare * guess;
   }
 
   // Doubles L until E(S) <= E(Z) + <S - Z, gradient> + L |S - Z|^2 / 2, and returns E(S).
   double backtrack(double at_search) {
-    const double rounding = (precision_ == Precision::kSingle ? 1e-6 : 1e-14) * at_search;
-    for (; lipschitz_ < 1e300 && std::isfinite(at_search); lipschitz_ *= 2) {
+    const double rounding =
+        (precision_ == Precision::kSingle ? kSingleRounding : kDoubleRounding) * at_search;
+    for (; lipschitz_ < kMostL && std::isfinite(at_search); lipschitz_ *= 2) {
       trial_ = search_ - gradient_ / lipschitz_;
       problem_.project(trial_, lipschitz_, precision_);
       const double smooth = problem_.smooth(trial_, nullptr, precision_);
@@ -71,7 +83,7 @@ class Apg {
 
   void advance(bool objective_rose) {
     if (options_.adaptive) {
-      lipschitz_ = std::max(lipschitz_ * kShrink, 1e-100);
+      lipschitz_ = std::max(lipschitz_ * kShrink, kLeastL);
       if (objective_rose) momentum_.restart();
     }
     const double weight = options_.accelerated ? momentum_.advance() : 0;
@@ -81,7 +93,7 @@ class Apg {
 
   void record(Report& report, double objective) {
     changes_.push_back(std::abs(report.objective - objective));
-    if (changes_.back() < 1e-5 * objective) precision_ = Precision::kDouble;
+    if (changes_.back() < kLeastGainInSingle * objective) precision_ = Precision::kDouble;
     report.objective = objective;
     report.history.push_back(objective);
     ++report.iterations;

@@ -1,4 +1,8 @@
 // Accelerated proximal gradient: minimise smooth(x) + penalty(x) over a convex set.
+//
+// This is FISTA with backtracking (Beck and Teboulle, SIAM J. Imaging Sciences 2009), which is
+// Algorithm 1 of Yang et al. (IJCAI 2016). L estimates the gradient's Lipschitz constant, and 1 / L
+// is the step size. The adaptive form adds the restart of O'Donoghue and Candes (2015).
 #pragma once
 
 #include "linalg/dense.hpp"

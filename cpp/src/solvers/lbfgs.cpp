@@ -8,8 +8,17 @@
 namespace pvcore {
 namespace {
 
-constexpr Index kWindow = 10;
-constexpr int kMaxTrials = 40;
+constexpr Index kWindow = 10;  // steps over which progress is judged, since single ones vary widely
+
+// The Wolfe conditions' c1 and c2, at the values usual for quasi-Newton methods.
+constexpr double kSufficientDecrease = 1e-4, kCurvatureCondition = 0.9;
+constexpr double kExpansion = 4;  // of a step that is too short, until one is too long
+// The parabola through a huge overshoot would cut the step to nothing, so this share of it is kept.
+constexpr double kLeastStepShare = 0.05;
+constexpr int kMaxTrials = 40;  // enough for those two to cross twenty orders of magnitude
+constexpr double kObjectiveRounding = 1e-16;  // a smaller relative decrease cannot be seen
+// If the line search fails where the gradient promises less than this share, that is the minimum.
+constexpr double kLeastTol = 1e-10;
 
 struct Iterate {
   Vec x, gradient;
@@ -50,21 +59,24 @@ Vec descent_direction(const Vec& gradient, const Vec& curvature, const std::dequ
 // lowered the objective enough, if any did.
 std::optional<Iterate> line_search(const SmoothProblem& problem, const Iterate& from,
                                    const Vec& direction) {
-  const double slope = from.gradient.dot(direction);
+  const double derivative = from.gradient.dot(direction);
   std::optional<Iterate> found;
   double step = 1, low = 0, high = kInfinity;
-  for (int trial = 0; trial < kMaxTrials && -slope * step > 1e-16 * from.value; ++trial) {
+  for (int trial = 0; trial < kMaxTrials && -derivative * step > kObjectiveRounding * from.value;
+       ++trial) {
     Iterate point = evaluated(problem, from.x + step * direction);
-    if (point.value <= from.value + 1e-4 * step * slope) {
-      if (point.gradient.dot(direction) >= 0.9 * slope) return point;
+    if (point.value <= from.value + kSufficientDecrease * step * derivative) {
+      if (point.gradient.dot(direction) >= kCurvatureCondition * derivative) return point;
       found = std::move(point);
       low = step;
-      step = high < kInfinity ? (low + high) / 2 : 4 * step;
+      step = high < kInfinity ? (low + high) / 2 : kExpansion * step;
     } else {
       high = step;
       // The minimum of the parabola through what is known, as a share of this step.
-      const double share = -slope * step / (2 * (point.value - from.value - slope * step));
-      step = low > 0 ? (low + high) / 2 : step * (share > 0.05 ? share : 0.05);
+      const double share =
+          -derivative * step / (2 * (point.value - from.value - derivative * step));
+      step =
+          low > 0 ? (low + high) / 2 : step * (share > kLeastStepShare ? share : kLeastStepShare);
     }
   }
   return found;
@@ -80,7 +92,7 @@ Status descend(const SmoothProblem& problem, Iterate& point, const LbfgsOptions&
     std::optional<Iterate> next = line_search(problem, point, direction);
     if (!next && past.empty()) {
       const double promised = -point.gradient.dot(direction);
-      const bool flat = promised <= std::max(options.tol, 1e-10) * point.value;
+      const bool flat = promised <= std::max(options.tol, kLeastTol) * point.value;
       return flat ? Status::kConverged : Status::kBadlyScaled;
     }
     if (!next) {

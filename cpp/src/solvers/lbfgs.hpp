@@ -1,4 +1,5 @@
-// Limited-memory BFGS, for smooth problems without constraints.
+// Limited-memory BFGS, for smooth problems without constraints: algorithms 7.4 and 7.5 of Nocedal
+// and Wright, Numerical Optimization (2006), with a diagonal preconditioner.
 #pragma once
 
 #include "linalg/dense.hpp"

@@ -6,8 +6,15 @@
 namespace pvcore {
 namespace {
 
+constexpr double kHingeWidth = 1e-100;  // the hinge is a smooth hinge of almost no width
+
+// Fewer multiplications a step take a few milliseconds in either precision.
+constexpr double kMinWorkForSingle = 1e7;
+// Within these mean squared distances, products of four features stay far from float's limits.
+constexpr double kMinSigmaForSingle = 1e-6, kMaxSigmaForSingle = 1e6;
+
 struct Point {
-  double loss, slope;
+  double loss, derivative;
 };
 
 struct LogLoss {
@@ -40,9 +47,9 @@ PVCORE_INLINE double loss_loop(Function function, double same, double different,
 #pragma omp simd reduction(+ : total)
   for (Index k = 0; k < n; ++k) {
     const double weight = labels[k] > 0 ? same : different;
-    const auto [loss, slope] = function(labels[k] * values[k]);
+    const auto [loss, derivative] = function(labels[k] * values[k]);
     total += weight * loss;
-    values[k] = weight * labels[k] * slope;
+    values[k] = weight * labels[k] * derivative;
   }
   return total;
 }
@@ -57,14 +64,15 @@ PVCORE_CLONES double weighted_loss(Loss kind, double width, double same, double 
 }  // namespace
 
 double PairLoss::operator()(const Run& run) const {
-  return weighted_loss(kind, kind == Loss::kHinge ? 1e-100 : width, same_weight, different_weight,
-                       run.values, run.labels, run.size);
+  return weighted_loss(kind, kind == Loss::kHinge ? kHingeWidth : width, same_weight,
+                       different_weight, run.values, run.labels, run.size);
 }
 
 Precision suitable_precision(const PairSet& pairs, Index n_features, double sigma) {
   const auto d = static_cast<double>(n_features), m = static_cast<double>(length(pairs.rows()));
   const double work = d * (static_cast<double>(pairs.size()) + d * (m + d));
-  return work > 1e7 && sigma > 1e-6 && sigma < 1e6 ? Precision::kSingle : Precision::kDouble;
+  const bool in_range = sigma > kMinSigmaForSingle && sigma < kMaxSigmaForSingle;
+  return work > kMinWorkForSingle && in_range ? Precision::kSingle : Precision::kDouble;
 }
 
 }  // namespace pvcore
