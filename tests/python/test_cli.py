@@ -242,7 +242,7 @@ def test_ctrl_c_is_quiet(monkeypatch, tmp_path):
 
 
 def test_a_closed_pipe_is_quiet_and_any_terminal_shows_any_name():
-    save("gallery.csv", X, ["Zoë"] * len(X))
+    save("gallery.csv", -X, ["Zoë"] * len(X))
     line = "search model.pvc gallery.csv test.csv --identity person -k 100"
     with subprocess.Popen(
         [sys.executable, "-m", "pvcore", *line.split()],

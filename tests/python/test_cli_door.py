@@ -57,6 +57,19 @@ def test_people_come_and_go():
     assert all(name in run("info door.pvc") for name in NAMES[1:])
 
 
+def test_a_name_is_one_person_however_it_is_typed():
+    plain, as_on_a_mac, pasted = "Zo\xeb Li", "Zoe\u0308 Li", "Zo\xeb\xa0Li"
+    np.save("one.npy", STRANGERS[0])
+    np.savez("two.npz", features=STRANGERS[:2], identity=[as_on_a_mac, pasted])
+    run("enrol door.pvc one.npy --as", pasted)
+    assert run("enrol door.pvc two.npz --json")["people"] == [*NAMES, plain]
+    assert run("remove door.pvc --json", as_on_a_mac)["people"] == NAMES
+    gallery = pvcore.load("door.pvc")
+    gallery.add(STRANGERS[0], as_on_a_mac)
+    gallery.save("door.pvc")
+    assert run("enrol door.pvc two.npz --json")["people"] == [*NAMES, as_on_a_mac]
+
+
 @pytest.mark.parametrize("pooling", ["max", "mean", "template"])
 def test_pooling(pooling):
     scores = cosine_similarity(VISITS, STAFF).reshape(10, 10, 3)

@@ -72,6 +72,14 @@ def test_scores_go_out_and_come_back_in_any_order(tmp_path):
     assert theirs["dcf"] == pytest.approx((10 * 0.01 * frr + 0.99 * far) / (10 * 0.01))
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_distances_in_a_score_file_get_a_warning(tmp_path, sign):
+    rows = zip(sign * TEMPLATE_SCORES, IS_TARGET, strict=True)
+    (tmp_path / "scores").write_text("".join(f"{score} {same:d}\n" for score, same in rows))
+    run("evaluate scores")
+    assert ("if they are distances" in run.err) == (sign < 0)
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

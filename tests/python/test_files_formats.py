@@ -170,6 +170,9 @@ def test_a_kaldi_folder_brings_its_speakers():
     save("data/spk_xvector.scp", "")
     save("data/utt2spk", "".join(f"{name} {name[:-2]}\n" for name in NAMES[::-1]))
     assert read_samples("data").identities.tolist() == PEOPLE
+    Path("data/utt2spk").unlink()
+    save("data/spk2utt", "".join(f"{who} {who}-2 {who}-1\n" for who in PEOPLE[::-2]))
+    assert read_samples("data").identities.tolist() == PEOPLE
 
 
 def test_bfloat16():

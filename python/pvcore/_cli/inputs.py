@@ -1,5 +1,6 @@
 """Models, galleries, samples and pairs, read as the shared options say."""
 
+import unicodedata
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -133,7 +134,7 @@ def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
     if _USUAL_JUNK not in args.junk and (count := np.sum(samples.identities == _USUAL_JUNK)):
         fix = f"if they are junk, add --junk {_USUAL_JUNK}"
         warn(path, f"the {count} samples labelled {_USUAL_JUNK} count as a person; {fix}")
-    is_junk = np.isin(samples.identities, args.junk)
+    is_junk = np.isin(samples.identities, list(map(as_read, args.junk)))
     if is_junk.all():
         raise FileError(path, "holds nothing but junk")
     if not is_junk.any():
@@ -155,12 +156,19 @@ def identities_of(
     return samples.identities
 
 
+def as_read(name: str) -> str:
+    """A name as the readers spell it: some systems write ë as two characters."""
+    return unicodedata.normalize("NFC", name).replace("\xa0", " ").strip()
+
+
 def as_labels_of(gallery: Gallery, texts: Iterable[str]) -> list[Any]:
-    """Files hold text, but a gallery that Python made may have integers for labels."""
+    """A gallery that Python made may have integers for labels, or spell a name its own way."""
     if gallery.label_type is str or (gallery.label_type is None and not len(gallery)):
-        return list(map(str, texts))
+        people = gallery.people.tolist()
+        known = {as_read(person): person for person in people} | {p: p for p in people}
+        return [known.get(text) or known.get(as_read(text), as_read(text)) for text in texts]
     labels = []
-    for text in map(str, texts):
+    for text in map(as_read, texts):
         if not text.removeprefix("-").isdecimal() or str(int(text)) != text:
             raise ValueError(f"the gallery's labels are integers, and {text!r} is not one")
         labels.append(int(text))

@@ -1,7 +1,6 @@
 """Options that several commands share."""
 
 import math
-import unicodedata
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from pathlib import Path
@@ -40,10 +39,9 @@ def rate(text: str) -> float:
 
 
 def label(text: str) -> str:
-    """A person's name, spelt as the readers spell it: some systems type ë as two characters."""
     if not text.strip():
         raise ArgumentTypeError("a person's label cannot be empty")
-    return unicodedata.normalize("NFC", text).strip()
+    return text
 
 
 def rule(text: str) -> str:

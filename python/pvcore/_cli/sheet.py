@@ -8,7 +8,7 @@ import numpy as np
 
 from ..files import FileError, Samples, write_bytes
 from ..images import find_pictures, read_picture
-from .inputs import blaming
+from .inputs import as_read, blaming
 from .matches import Matches
 from .output import note
 
@@ -31,7 +31,7 @@ class _Pictures:
         self._paths: dict[str, list[str]] = {}
         for found in map(PurePosixPath, find_pictures(folder)):
             for name in {str(found), str(found.with_suffix("")), found.name, found.stem}:
-                self._paths.setdefault(name, []).append(str(found))
+                self._paths.setdefault(as_read(name), []).append(str(found))
 
     def read(self, row: int) -> Image.Image:
         name = str(self._names[row]).replace("\\", "/")

@@ -40,6 +40,11 @@ def find_vector_file(folder: Path) -> Path | None:
     return None
 
 
+def find_speaker_file(folder: Path) -> Path | None:
+    """Who speaks in each utterance, if this is a Kaldi folder."""
+    return next(filter(Path.is_file, [folder / "utt2spk", folder / "spk2utt"]), None)
+
+
 def read_ark(path: Path, stream: BinaryIO) -> Arrays:
     content = stream.read().removeprefix(b"\xef\xbb\xbf")
     arrays, place = Arrays(path, {}, is_keyed=True), 0

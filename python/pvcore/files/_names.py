@@ -39,8 +39,9 @@ def as_text(value: object) -> str:
         return ""
     if isinstance(value, float) and value.is_integer():
         value = int(value)  # MATLAB stores every number as a float.
-    # macOS spells the ë of a file name as two characters, other systems as one.
-    return unicodedata.normalize("NFC", str(value)).strip()
+    # macOS spells the ë of a file name as two characters, other systems as one. A name that was
+    # pasted from a web page may have a space that does not break.
+    return unicodedata.normalize("NFC", str(value)).replace("\xa0", " ").strip()
 
 
 def match_key(name: str) -> str:

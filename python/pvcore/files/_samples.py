@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from ._errors import FileError, PathName
 from ._features import Content, Request, read_content
 from ._identities import labels_from_names, look_alikes, read_identity_file
+from ._kaldi import find_speaker_file
 from ._numeric import DecimalMark, as_features
 from ._table import find_names
 
@@ -108,8 +109,8 @@ def read_samples(
     Samples
     """
     path = Path(path)
-    if identity_file is None and identity_from is None and (path / "utt2spk").is_file():
-        identity_file = path / "utt2spk"
+    if identity_file is None and identity_from is None:
+        identity_file = find_speaker_file(path)
     asked = {"identities": identity, "cameras": camera, "names": name, "groups": group}
     fields = {field: column for field, column in asked.items() if column is not None}
     columns = None if columns is None else list(columns)
