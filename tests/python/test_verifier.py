@@ -7,11 +7,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 from sklearn.exceptions import NotFittedError
+from sklearn.preprocessing import normalize
 
 import pvcore
 from pvcore import Pairs, Verifier
-from pvcore._verifier import table
-from pvcore.metrics import verification
+from pvcore._verifier import fitting, screening, table
+from pvcore._verifier.candidates import Candidate
+from pvcore._verifier.stage import Resources, Stage
+from pvcore._verifier.steps import Reduce, Whiten, within_person_axes
+from pvcore.metrics import verification, verification_from_model
 from pvcore.model_selection import PredefinedIdentitySplit
 
 
@@ -81,8 +85,9 @@ def test_columns_in_different_units_are_standardised(strangers):
     assert Verifier().fit(X * units, y).score(Q * units, ids) > 0.95
 
 
-def test_any_number_of_jobs_gives_the_same_bits(fitted, train, strangers):
-    again = Verifier(far=0.01, n_jobs=3).fit(*train)
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_any_number_of_jobs_gives_the_same_bits(fitted, train, strangers, n_jobs):
+    again = Verifier(far=0.01, n_jobs=n_jobs).fit(*train)
     assert_array_equal(again.pair_score(strangers[0]), fitted.pair_score(strangers[0]))
     assert again.threshold_ == fitted.threshold_
     assert again.summary() == fitted.summary()
@@ -137,9 +142,12 @@ def test_listed_pairs(train, strangers):
 def test_cameras_and_attributes_given_per_person(train):
     X, y = train
     attributes = np.random.default_rng(0).integers(2, size=(60, 5))[y]
-    model = Verifier(learner="ermml+").fit(X, y, cameras=np.arange(240) % 2, privileged=attributes)
-    assert list(model.results_["members"]) == ["ERMML+(max_iter=30)"]
-    assert model.results_["counts"]["same"] == 60 * 4
+    model, cameras = Verifier(learner="ermml+"), np.arange(240) % 2
+    model.fit(X, y, cameras=cameras, privileged=attributes)
+    assert model.results_["counts"]["same"] == 60 * 4  # Of the six pairs, four are across cameras.
+    informed = model.score_matrix(X[:9], X[9:20])
+    model.fit(X, y, cameras=cameras, privileged=attributes[::-1])
+    assert np.abs(model.score_matrix(X[:9], X[9:20]) - informed).max() > 1e-6
 
 
 def test_few_identities_do_not_lose_to_cosine():
@@ -148,10 +156,127 @@ def test_few_identities_do_not_lose_to_cosine():
     assert model.score(X[y >= 5], y[y >= 5]) > cosine.score(X[y >= 5], y[y >= 5]) - 0.01
 
 
-def test_cosine_stays_when_there_is_nothing_to_learn():
-    rng, y = np.random.default_rng(0), np.repeat(np.arange(6), 15)
-    model = Verifier().fit(rng.normal(size=(90, 10)), y)
+@pytest.mark.parametrize(("n_people", "per_person"), [(6, 15), (60, 6)])
+def test_cosine_stays_when_there_is_nothing_to_learn(n_people, per_person):
+    y = np.repeat(np.arange(n_people), per_person)
+    model = Verifier().fit(np.random.default_rng(0).normal(size=(len(y), 10)), y)
     assert model.results_["members"] == {"raw cosine": 1}
+
+
+def test_the_raw_cosine_still_decides_far_from_the_origin():
+    rng, y = np.random.default_rng(0), np.repeat(np.arange(26), 5)
+    X = 1e4 + rng.normal(size=(26, 32))[y] + 0.3 * rng.normal(size=(130, 32))
+    model = Verifier(far=0.01).fit(X[y < 6], y[y < 6])
+    assert model.results_["members"] == {"raw cosine": 1}
+    pairs, same = every_pair(X[y >= 6], y[y >= 6])
+    accepted = model.predict(pairs)
+    assert accepted[~same].mean() < 0.02 and accepted[same].mean() > 0.9
+
+
+def test_constant_features_get_a_warning_and_accept_nobody():
+    with pytest.warns(UserWarning) as caught:
+        model = Verifier(far=0.01).fit(np.ones((400, 6)), np.arange(400) // 4)
+    assert any("constant" in str(warning.message) for warning in caught)
+    assert not model.predict(np.ones((1, 2, 6))).any()
+
+
+def test_wild_rows_are_named_and_change_nothing(fitted, train, strangers):
+    X, y = np.vstack([train[0], np.full((1, 12), 1e7), np.zeros((1, 12))]), np.r_[train[1], 3, 4]
+    with pytest.warns(UserWarning, match="24[01]"):
+        model = Verifier(far=0.01).fit(X, y)
+    assert_allclose(model.decision_function(strangers[0]), fitted.decision_function(strangers[0]))
+
+
+def test_confidence_raises_the_threshold(fitted, train):
+    careful = Verifier(far=0.01, confidence=0.95).fit(*train)
+    assert careful.results_["members"] == fitted.results_["members"]
+    assert careful.threshold_ > fitted.threshold_
+    assert "with 95% confidence" in careful.summary()
+
+
+def test_a_failed_fit_leaves_the_model_as_it_was(train, strangers):
+    model = Verifier(learner="cosine").fit(*train)
+    before, summary = model.decision_function(strangers[0]), model.summary()
+    with pytest.raises(ValueError, match="C must be positive"):
+        model.set_params(learner=pvcore.LADF(C=-1)).fit(train[0][:, :5], train[1])
+    assert_array_equal(model.decision_function(strangers[0]), before)
+    assert model.summary() == summary
+
+
+def test_a_users_learner_warns_once(train):
+    with pytest.warns(UserWarning) as caught:
+        Verifier(learner=pvcore.LADF(max_iter=2), whitener=None).fit(*train)
+    assert [warning.category.__name__ for warning in caught] == ["ConvergenceWarning"]
+
+
+def test_no_trial_fit_sees_the_people_that_it_is_scored_on(monkeypatch):
+    X, y = people(80, 1)
+    owner = {row.tobytes(): person for row, person in zip(X, y, strict=True)}
+    fit_in_turn, overlaps = fitting.fit_in_turn, []
+
+    def watched(*arguments):
+        for stage in fit_in_turn(*arguments):
+            tables = stage.start.train.samples, stage.start.table("held out")
+            seen, scored = ({owner[row.tobytes()] for row in table} for table in tables)
+            overlaps.append((len(seen & scored), len(scored)))
+            yield stage
+
+    monkeypatch.setattr(fitting, "fit_in_turn", watched)
+    Verifier().fit(X, y)
+    assert set(overlaps) == {(0, 16)}
+
+
+def test_losers_are_dropped_after_two_folds():
+    results = Verifier().fit(*people(120, 1)).results_
+    assert len(results["dropped"]) > len(results["tried"])
+    assert {"raw cosine", *results["members"]} <= set(results["tried"])
+
+
+def test_a_choice_on_a_sample_is_refitted_on_everybody_and_holds_its_far(monkeypatch, strangers):
+    monkeypatch.setattr(screening, "_CHOICE_SAMPLES", 200)
+    X, y = people(400, 1)
+    model = Verifier(far=0.01).fit(X, y)
+    assert model.results_["counts"]["people"] <= 51
+    assert model.calibration_.n_impostors > model.results_["counts"]["different"]
+    assert 0.005 < model.predict(strangers[0])[~strangers[1]].mean() < 0.02
+
+
+def test_a_crowded_group_gets_a_cohort_and_fewer_false_accepts():
+    def population(n, seed):
+        rng, y = np.random.default_rng(seed), np.repeat(np.arange(n), 4)
+        group = np.arange(n) % 4
+        directions = np.random.default_rng(0).normal(size=(4, 24))
+        spreads = np.array([0.35, 1, 1, 1])[group, None]
+        noise = 0.6 * spreads[y] * rng.normal(size=(4 * n, 24))
+        return (directions[group] + spreads * rng.normal(size=(n, 24)))[y] + noise, y
+
+    model, (X, y) = Verifier().fit(*population(160, 1)), population(160, 2)
+    assert any(name.endswith("cohort") for name in model.results_["members"])
+    ours, raw = (
+        verification_from_model(m, X, y) for m in (model, pvcore.Cosine(centre=False).fit(X))
+    )
+    assert ours.tar_at_far(1e-3) > raw.tar_at_far(1e-3) + 0.3
+
+
+@pytest.mark.parametrize("centre", [True, False])
+def test_whitening_in_all_directions_is_the_ridged_inverse_root(centre):
+    X, y = people(6, 0, d=40)
+    stage = Stage(Resources(1, 100, 0), pvcore.data.SampleData(X, y))
+    for step in Reduce(24), within_person_axes(), Whiten(2, centre, all_directions=True):
+        stage = step(stage)
+    within = X - X.reshape(6, 4, 40).mean(axis=1)[y]
+    values, vectors = np.linalg.eigh(within.T @ within)
+    root = vectors / np.sqrt(values + 2 * values.sum() / 23) @ vectors.T  # 23 components.
+    expected = normalize((X - centre * X.mean(axis=0)) @ root)
+    assert_allclose(stage.train.samples, expected, atol=1e-5)
+
+
+def test_folds_of_wide_data_lose_nothing_by_their_rotation(monkeypatch):
+    X, y = people(20, 1, d=120)
+    rotated = Verifier(learner="cosine").fit(X, y).results_["tried"]
+    monkeypatch.setattr(Candidate, "ignores_rotation", False)
+    for name, figures in Verifier(learner="cosine").fit(X, y).results_["tried"].items():
+        assert rotated[name] == pytest.approx(figures, abs=2e-3)
 
 
 def test_too_few_people_to_hold_out():
