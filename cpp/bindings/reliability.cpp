@@ -50,7 +50,6 @@ void bind_statistics(py::module_& module) {
       .def_readonly("dominant_columns", &TrainingProblems::dominant_columns)
       .def_readonly("spread", &TrainingProblems::spread);
   module.def("training_problems", &training_problems, NoGil());
-  module.def("ignores_scale", &ignores_scale);
 }
 
 // These take microseconds, so they keep the GIL.

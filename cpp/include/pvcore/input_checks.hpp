@@ -19,9 +19,6 @@ std::optional<TrainingStatistics> training_statistics(const Dataset& data);
 /// for a value like any other.
 bool is_zero_row(Samples samples, Index row);
 
-/// Whether multiplying a sample by a positive number leaves its scores as they are.
-bool ignores_scale(const Model& model);
-
 struct InputProblem {
   enum class Kind { kZero, kLength, kPosition };
   Kind kind;

@@ -27,15 +27,19 @@ constexpr Index kMinKept = 1 << 14, kMaxKept = 1 << 20;
 constexpr double kCountGrowth = 1.1;
 // A slope that is too steep costs more false accepts than one too shallow saves. So the tail is
 // stretched by half a standard error, or by this share of the confidence's q standard errors.
-constexpr double kMeanStretch = 0.5, kConfidentStretch = 0.7;
+constexpr double kMeanStretch = 0.5, kConfidentStretch = 0.45;
 // A sample that lacks the rare people who resemble many understates both p and V. Widening q by
 // this factor restored the confidence on real embeddings and on heavy-tailed populations.
 constexpr double kSkewAllowance = 1.4;
 // Up to this many people, the jackknife is noise and the gap to the genuine scores decides.
 constexpr double kFewPeople = 7;
 // The gap rule goes 1 - rate^kGapPower of the way from the impostors' median to the genuine one:
-// 68% at a rate of 1e-2 and 90% at 1e-4, a little beyond what face and voice embeddings need.
-constexpr double kGapPower = 0.25;
+// 65% at a rate of 1e-2 and 80% at 1e-3, where face and voice embeddings need up to 61 and 79%.
+constexpr double kGapPower = 0.23;
+// The gap is clear if the classes do not overlap once these shares of them are set aside.
+constexpr double kStrayImpostors = 0.01, kStrayGenuine = 0.1;
+// Even then the tail keeps a say, since weak features can show a gap by chance.
+constexpr double kClearGapTrust = 0.8;
 
 double tail_share(Index n_pairs_of_people) {
   return std::min(kTailPairsOfPeople / static_cast<double>(n_pairs_of_people), 0.5);
@@ -43,6 +47,21 @@ double tail_share(Index n_pairs_of_people) {
 
 double median(const std::vector<double>& ascending) {
   return ascending[(ascending.size() - 1) / 2] / 2 + ascending[ascending.size() / 2] / 2;
+}
+
+/// Where the two classes of scores lie.
+struct Gap {
+  double impostor_median, genuine_median;
+  bool is_clear;  ///< Whether they hardly overlap.
+};
+
+Gap gap_of(const Roc& scores) {
+  const auto &impostor = scores.impostor(), &genuine = scores.genuine();
+  const auto strays = [](const std::vector<double>& values, double share) {
+    return static_cast<Index>(share * static_cast<double>(values.size()));
+  };
+  const double high = impostor.rbegin()[strays(impostor, kStrayImpostors)];
+  return {median(impostor), median(genuine), high < genuine[strays(genuine, kStrayGenuine)]};
 }
 
 /// A sum over some impostor pairs, with each person's part in it.
@@ -66,10 +85,10 @@ class PersonSums {
 
 class CurveFit {
  public:
-  /// `observed` has the plain quantiles. `medians` are of the impostor and the genuine scores.
-  CurveFit(const Impostors& impostors, const Calibration& observed,
-           std::optional<std::pair<double, double>> medians, std::optional<double> confidence)
-      : impostors_(impostors), observed_(observed), medians_(medians), confidence_(confidence) {
+  /// `observed` has the plain quantiles.
+  CurveFit(const Impostors& impostors, const Calibration& observed, std::optional<Gap> gap,
+           std::optional<double> confidence)
+      : impostors_(impostors), observed_(observed), gap_(gap), confidence_(confidence) {
     for (const double pairs : impostors.pairs_by_person) n_people_ += pairs > 0;
     // Listed pairs may hold many people, but few pairs of them.
     effective_people_ = std::clamp((1 + std::sqrt(1 + 8 * pairs_of_people())) / 2, 1.0,
@@ -94,7 +113,10 @@ class CurveFit {
     const double out_of_reach = 1 - pairs_of_people() / pairs_of_people_needed(rate, confidence_);
     const double weight =
         std::max(out_of_reach, 0.0) * std::min(kFewPeople / effective_people_, 1.0);
-    return fitted + weight * std::max(gap_rule(rate) - fitted, 0.0);
+    // A tail from so few can also be far too long, and lock everybody out. A clear gap shortens it.
+    const double toward_gap = gap_rule(rate) - fitted;
+    if (toward_gap > 0) return fitted + weight * toward_gap;
+    return gap_ && gap_->is_clear ? fitted + kClearGapTrust * weight * toward_gap : fitted;
   }
 
  private:
@@ -113,7 +135,7 @@ class CurveFit {
   double observed_share(Index count) const {
     return static_cast<double>(count + 1) / (n_pairs() + 1);
   }
-  bool relies_on_gap() const { return medians_ && !confidence_ && effective_people_ <= kFewPeople; }
+  bool relies_on_gap() const { return gap_ && !confidence_ && effective_people_ <= kFewPeople; }
 
   /// The relative variance of a ratio of two sums, given each person's share of either.
   template <class Difference>
@@ -185,7 +207,7 @@ class CurveFit {
     const double share = observed_share(start.count);
     const double log_fall = std::log(start.rate / rate);
     const double exponential = score(start.count) + tail_scale_ * log_fall;
-    if (confidence_ || !medians_) return exponential;
+    if (confidence_ || !gap_) return exponential;
 
     const double z = normal_deviate(share);
     const double deviation = tail_scale_ / (normal_density(z) / share - z);  // from the mean excess
@@ -195,15 +217,15 @@ class CurveFit {
   }
 
   double gap_rule(double rate) const {
-    if (!medians_) return std::numeric_limits<double>::lowest();
+    if (!gap_) return std::numeric_limits<double>::lowest();
     // By Markov's inequality, a mean of rate * (1 - confidence) gives the confidence.
     const double rest = std::pow(rate * (1 - confidence_.value_or(0)), kGapPower);
-    return rest * medians_->first + (1 - rest) * medians_->second;
+    return rest * gap_->impostor_median + (1 - rest) * gap_->genuine_median;
   }
 
   const Impostors& impostors_;
   const Calibration& observed_;
-  std::optional<std::pair<double, double>> medians_;
+  std::optional<Gap> gap_;
   std::optional<double> confidence_;
   Index n_people_ = 0;
   double effective_people_;
@@ -216,9 +238,9 @@ Decision calibrate_plainly(const Roc& scores, const Target& target) {
   return calibrate(scores, target.false_accept_rate, target.p_target.value_or(0.5));
 }
 
-Decision with_curve(Decision plain, const Impostors& impostors,
-                    std::optional<std::pair<double, double>> medians, const Target& target) {
-  const CurveFit fit(impostors, plain.calibration, medians, target.confidence);
+Decision with_curve(Decision plain, const Impostors& impostors, std::optional<Gap> gap,
+                    const Target& target) {
+  const CurveFit fit(impostors, plain.calibration, gap, target.confidence);
   RateCurve curve{target.confidence, fit.n_people(), impostors.n_pairs_of_people, {}, {}};
   double threshold = std::numeric_limits<double>::lowest();
   for (int step = 0; step <= kRatesPerDecade * kDecades; ++step) {
@@ -260,8 +282,7 @@ Target inheriting(Target target, const std::optional<Calibration>& earlier) {
 }
 
 Decision decide(const Roc& scores, const Impostors& impostors, const Target& target) {
-  return with_curve(calibrate_plainly(scores, target), impostors,
-                    std::pair(median(scores.impostor()), median(scores.genuine())), target);
+  return with_curve(calibrate_plainly(scores, target), impostors, gap_of(scores), target);
 }
 
 Decision decide(std::vector<double> scores, const Impostors& impostors, const Target& target) {

@@ -21,7 +21,7 @@ constexpr Index kMedianRows = 15, kMinRows = 128, kMaxRows = 1024, kMaxValues = 
 // A row is wild beyond kWildFactor times the distance that holds nine rows in ten. Real embeddings
 // stay within 1.6 times. Where the distances vary widely, as in few dimensions, the factor is the
 // ratio of that distance to the median, to the power kWildPower.
-constexpr double kWildFactor = 3, kWildPower = 4;
+constexpr double kWildFactor = 5, kWildPower = 4;
 // Columns dominate if their deviation is this many times the median column's, and they hold this
 // share of the variance. Sparse histograms meet the first condition, but not the second.
 constexpr double kDominantDeviation = 50, kDominantShare = 0.9;
@@ -34,8 +34,9 @@ constexpr double kDeviationPerMad = 1.4826;
 // Without labels, any number of samples may show only a household.
 constexpr Index kPeopleIfUnknown = 4;
 // Principal components that were fitted on these very rows stretch them more than they do new ones.
-// The logarithm of the ratio stays below this times features / samples.
-constexpr double kOverfitAllowance = 3;
+// The logarithm of the ratio stays below this times features / samples. Beyond the limit, a
+// threshold from these rows fails on new ones, so a warning is due.
+constexpr double kOverfitAllowance = 3, kMaxOverfitAllowance = 1.2;
 
 Rows evenly_spaced(const Rows& rows, Index limit) {
   const Index count = std::min(length(rows), limit);
@@ -49,7 +50,8 @@ Rows affordable(const Rows& rows, Samples samples) {
 }
 
 double quantile(Values values, double share) {
-  const auto place = values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
+  const auto place =
+      values.begin() + static_cast<Index>(share * static_cast<double>(values.size() - 1));
   std::nth_element(values.begin(), place, values.end());
   return *place;
 }
@@ -73,7 +75,8 @@ Values distances_from(const Values& point, Samples samples, const Rows& rows) {
 
 Values median_row(Samples samples, const Rows& rows) {
   std::vector<Values> few;
-  for_each_row(samples, evenly_spaced(rows, kMedianRows), [&](const Values& x) { few.push_back(x); });
+  for_each_row(samples, evenly_spaced(rows, kMedianRows),
+               [&](const Values& x) { few.push_back(x); });
   Values median(samples.cols()), column(few.size());
   const auto middle = column.begin() + length(column) / 2;
   for (Index j = 0; j < samples.cols(); ++j) {
@@ -107,7 +110,8 @@ Triage triage(Samples samples, const Rows& rows) {
   const Values distances = distances_from(median_row(samples, rest), samples, rest);
   const double median = quantile(distances, 0.5), most = quantile(distances, 0.9);
   const bool judged = median > 0 && length(rest) >= kMinSamples;
-  const double limit = judged ? most * std::max(kWildFactor, std::pow(most / median, kWildPower)) : 0;
+  const double limit =
+      judged ? most * std::max(kWildFactor, std::pow(most / median, kWildPower)) : 0;
   for (Index k = 0; k < length(rest); ++k) {
     (judged && distances[k] > limit ? sorted.wild : sorted.ordinary).push_back(rest[k]);
   }
@@ -119,7 +123,8 @@ Values column_variances(Samples samples, const Rows& rows) {
   Values variances(mean.size());
   const double weight = 1 / static_cast<double>(rows.size());
   for_each_row(samples, rows, [&](const Values& x) {
-    for (Index j = 0; j < length(x); ++j) variances[j] += weight * (x[j] - mean[j]) * (x[j] - mean[j]);
+    for (Index j = 0; j < length(x); ++j)
+      variances[j] += weight * (x[j] - mean[j]) * (x[j] - mean[j]);
   });
   return variances;
 }
@@ -170,16 +175,20 @@ std::optional<TrainingStatistics> training_statistics(const Dataset& data) {
   const Values lengths = distances_from(Values(mean.size()), samples, rows);
   const Values distances = distances_from(mean, samples, rows);
 
-  // New people lie further from the mean of n people than those do, by about exp(1 / n).
-  double allowance = kMinLogTolerance + 1 / static_cast<double>(count_people(data.pairs()));
+  // New people differ from n people by about exp(1 / n). They lie further still from their mean, if
+  // those few happen to look alike.
+  const double novelty = 1 / static_cast<double>(count_people(data.pairs()));
+  double allowance = kMinLogTolerance + novelty;
   // Principal components are centred: exactly, or as nearly as a part of the rows can show.
-  const double chance = std::sqrt(1 / static_cast<double>(rows.size()) - 1 / static_cast<double>(all.size()));
+  const double chance =
+      std::sqrt(1 / static_cast<double>(rows.size()) - 1 / static_cast<double>(all.size()));
   if (std::sqrt(dot(mean.data(), mean.data(), length(mean))) <=
       (2 * chance + 1e-4) * quantile(distances, 0.5)) {
-    allowance += kOverfitAllowance * static_cast<double>(samples.cols()) / static_cast<double>(all.size());
+    const double crowding = static_cast<double>(samples.cols()) / static_cast<double>(all.size());
+    allowance += std::min(kOverfitAllowance * crowding, kMaxOverfitAllowance);
   }
   return TrainingStatistics{std::move(mean), usual_size(lengths, allowance),
-                            usual_size(distances, allowance)};
+                            usual_size(distances, allowance + novelty)};
 }
 
 TrainingProblems training_problems(Samples samples) {

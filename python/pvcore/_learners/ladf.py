@@ -174,6 +174,8 @@ class LADF(Iterative):
                 "_dual_keys": keys,
                 "_dual_problem": problem,
             }
+        if self.kernel == "linear" and not is_estimator(self.prior):
+            warn_if_too_small(result.model, options.C)
         self._finish(result.model, data, report, **dual)
         return self
 

@@ -12,6 +12,13 @@ from .._base.arrays import Bools, Doubles, Floats, Ints
 from .._base.parameters import number
 from .._base.warn import warn, warn_if_unsupported
 
+_HARDLY_ANY = 45  # Pairs of people: those of ten people.
+_IF_TOO_FEW = "It errs on the strict side, but the true rate may be higher"
+_IF_HARDLY_ANY = (
+    "With weak features, or a model that has learned from these same people, the true rate may be "
+    "many times higher: calibrate on strangers too"
+)
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -117,7 +124,7 @@ def warn_if_too_few_people(
             f"{context}A FAR of {far:.3g}{sure} needs at least {np.ceil(needed):.0f} negative "
             f"(impostor) pairs of people, which takes {people:.0f} people, but there are "
             f"{n_pairs_of_people} such pairs: the threshold is extrapolated from too few people. "
-            "It errs on the strict side, but the true rate may be higher"
+            + (_IF_HARDLY_ANY if n_pairs_of_people < _HARDLY_ANY else _IF_TOO_FEW)
         )
 
 

@@ -15,6 +15,8 @@ from .._base.warn import is_muted, warn
 from .._data.labelled import LabelledData, PairData
 
 _NAMED = 5  # The rows or columns that a message names.
+_SMALL_SPREAD = 0.1  # Unit-length embeddings spread by 0.4 or more.
+_NEGLIGIBLE_C = 1e-3
 
 # Each model gives each kind of warning once, so that a server's log does not fill.
 _given: WeakKeyDictionary[_core.Model, set[str]] = WeakKeyDictionary()
@@ -62,6 +64,17 @@ def attach_statistics(model: _core.Model, data: LabelledData) -> None:
     _core.set_training(model, _core.training_statistics(data.dataset()))
 
 
+def warn_if_trained_on(model: _core.Model, data: LabelledData) -> None:
+    """Equal means show equal samples."""
+    then = _core.training_of(model)
+    now = _core.training_statistics(data.dataset())
+    if then is not None and now is not None and np.array_equal(then.mean, now.mean):
+        warn(
+            "These are the samples that the model was fitted on. It tells them apart better than "
+            "new people, so the FAR may not hold: calibrate on other people, or use Verifier"
+        )
+
+
 def warn_of_training_problems(data: LabelledData, *, columns: bool = True) -> None:
     """Name the rows that are zero or wild and, unless the fit evens them out, ruling `columns`."""
     if is_muted():
@@ -86,6 +99,17 @@ def warn_of_training_problems(data: LabelledData, *, columns: bool = True) -> No
             f"X has nearly all its variance in {_listed('column', names)}, which drowns the other "
             "features. Drop what is no feature, or bring the columns to one scale, as "
             "Whitener(ridge=0) does"
+        )
+
+
+def warn_if_too_small(model: _core.Model, C: float) -> None:
+    """A quadratic form of features on a scale s is regularised as if C were C s^4."""
+    known = _core.training_of(model)
+    spread = 0 if known is None else known.distance.median
+    if 0 < spread < _SMALL_SPREAD and C * spread**4 < _NEGLIGIBLE_C:
+        warn(
+            f"The features are on a scale of {spread:.2g}, where C={C:g} is too weak to learn "
+            "from them. Put a Whitener before the learner, or scale them to unit length"
         )
 
 

@@ -32,7 +32,13 @@ from .calibration import (
 )
 from .estimator import Estimator
 from .forms import mahalanobis_model, quadratic_model
-from .input_checks import attach_statistics, check_served, check_served_pairs, pairs_with_zeros
+from .input_checks import (
+    attach_statistics,
+    check_served,
+    check_served_pairs,
+    pairs_with_zeros,
+    warn_if_trained_on,
+)
 
 Self = TypeVar("Self", bound="Model")
 
@@ -73,6 +79,7 @@ class Model(Estimator):
     __metadata_request__score: ClassVar[dict[str, bool]] = {"cameras": True}
     _fitted: ClassVar[tuple[str, ...]] = ("_with_cameras",)
     _with_cameras = False
+    _learns_from_people: ClassVar[bool] = True
 
     def __init__(self, *, n_threads: int | None = None) -> None:
         self.n_threads = n_threads
@@ -273,6 +280,8 @@ class Model(Estimator):
             model = _core.calibrated(self._model, data.dataset(), wanted, execution)
         assert model.calibration is not None
         warn_if_extrapolated(model.calibration, model.calibration.far)
+        if far is not None and self._learns_from_people and self._model.calibration is None:
+            warn_if_trained_on(self._model, data)
         self._core_model = model
         return self
 
