@@ -31,7 +31,7 @@ class Population:
         return self.X[rows], self.y[rows]
 
 
-def generate(kind, n_people=3000, n_each=5, d=32):
+def generate(kind, n_people, n_each=5, d=32):
     """A sample is its person plus noise.
 
     Heavy-tailed people and noise follow Student's t with 5 degrees of freedom, and share an offset
@@ -51,9 +51,9 @@ def generate(kind, n_people=3000, n_each=5, d=32):
 
 
 @cache
-def population(name):
+def population(name, n_generated=3000):
     if name in GENERATED:
-        return generate(name)
+        return generate(name, n_generated)
     with np.load(Path(FOLDER) / "embeddings" / f"{name}.npz") as file:
         X, y = file["features"], file["identity"]
     whole, rng = Population(X, y), np.random.default_rng(0)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.arrays import (
+    Bools,
     Floats,
     Ints,
     as_labels,
@@ -20,6 +21,11 @@ from .._base.warn import warn
 from .checks import as_pair_labels, as_pairs, as_samples
 from .labelled import LabelledData, PairData, SampleData
 from .pairs import Pairs
+
+_COMPARED_ROWS = 200  # Enough for a mean squared distance.
+# The mean squared distance within a label, over that to other labels. It is near 1 for junk, and
+# 0.3 to 0.5 for a person's face or voice embeddings.
+_ONE_PERSON = 0.6
 
 
 def check_data(
@@ -63,7 +69,7 @@ def check_data(
     if cameras is not None:
         cameras = encode_labels(as_labels(cameras, "cameras", len(samples)))[0]
     _check_not_side_by_side(samples, people)
-    _check_identities(identities, people, cameras)
+    _check_identities(samples, identities, people, cameras)
     return SampleData(samples, identities, cameras=cameras, columns=names)
 
 
@@ -114,7 +120,9 @@ def _check_not_side_by_side(samples: Floats, people: list[Any]) -> None:
         warn(f"y was read as two identities, {sorted(people)}. If it labels pairs, {advice}")
 
 
-def _check_identities(identities: Ints, people: list[Any], cameras: Ints | None) -> None:
+def _check_identities(
+    samples: Floats, identities: Ints, people: list[Any], cameras: Ints | None
+) -> None:
     if len(people) == 1:
         raise ValueError(
             f"y has only one identity (one class), {people[0]!r}: different pairs need at least two"
@@ -133,8 +141,20 @@ def _check_identities(identities: Ints, people: list[Any], cameras: Ints | None)
             raise ValueError("No identity is seen by two cameras, so there is no same pair")
     top = int(positives.argmax())
     share = positives[top] / positives.sum()
-    if share > 0.5 and counts[top] > 2 * max(np.median(counts), 2):
+    stands_out = share > 0.5 and counts[top] > 2 * max(np.median(counts), 2)
+    if stands_out and not _is_one_person(samples, identities == top):
         warn(
             f"The label {people[top]!r} supplies {share:.0%} of the same pairs. If it marks junk "
             "or unknown people, drop those rows"
         )
+
+
+def _is_one_person(samples: Floats, chosen: Bools) -> bool:
+    """Whether these samples are clearly closer to each other than to the rest, as junk is not."""
+    own, rest = (
+        samples[rows[:: 1 + len(rows) // _COMPARED_ROWS]].astype(np.float64)
+        for rows in (np.flatnonzero(chosen), np.flatnonzero(~chosen))
+    )
+    spread = own.var(axis=0, ddof=1).sum()
+    apart = spread + np.square(rest - own.mean(axis=0)).sum(axis=1).mean()
+    return bool(0 < 2 * spread < _ONE_PERSON * apart)

@@ -14,6 +14,7 @@ from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
 from .._data.intake import check_data
 from .._data.labelled import LabelledData, PairData
+from .._model.input_checks import warn_if_too_small
 from .iterative import Iterative
 from .nested import is_estimator
 from .prior import prior_learner

@@ -64,11 +64,13 @@ def attach_statistics(model: _core.Model, data: LabelledData) -> None:
     _core.set_training(model, _core.training_statistics(data.dataset()))
 
 
-def warn_if_trained_on(model: _core.Model, data: LabelledData) -> None:
+def same_statistics(a: _core.TrainingStatistics | None, b: _core.TrainingStatistics | None) -> bool:
     """Equal means show equal samples."""
-    then = _core.training_of(model)
-    now = _core.training_statistics(data.dataset())
-    if then is not None and now is not None and np.array_equal(then.mean, now.mean):
+    return a is not None and b is not None and np.array_equal(a.mean, b.mean)
+
+
+def warn_if_trained_on(model: _core.Model, data: LabelledData) -> None:
+    if same_statistics(_core.training_of(model), _core.training_statistics(data.dataset())):
         warn(
             "These are the samples that the model was fitted on. It tells them apart better than "
             "new people, so the FAR may not hold: calibrate on other people, or use Verifier"

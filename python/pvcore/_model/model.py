@@ -37,6 +37,7 @@ from .input_checks import (
     check_served,
     check_served_pairs,
     pairs_with_zeros,
+    same_statistics,
     warn_if_trained_on,
 )
 
@@ -77,9 +78,10 @@ class Model(Estimator):
     """
 
     __metadata_request__score: ClassVar[dict[str, bool]] = {"cameras": True}
-    _fitted: ClassVar[tuple[str, ...]] = ("_with_cameras",)
+    _fitted: ClassVar[tuple[str, ...]] = ("_with_cameras", "_learns_from_people")
     _with_cameras = False
-    _learns_from_people: ClassVar[bool] = True
+    # Whether it has learned from the samples that its training statistics describe.
+    _learns_from_people = True
 
     def __init__(self, *, n_threads: int | None = None) -> None:
         self.n_threads = n_threads
@@ -280,8 +282,10 @@ class Model(Estimator):
             model = _core.calibrated(self._model, data.dataset(), wanted, execution)
         assert model.calibration is not None
         warn_if_extrapolated(model.calibration, model.calibration.far)
-        if far is not None and self._learns_from_people and self._model.calibration is None:
+        if model.calibration.far is not None and self._learns_from_people:
             warn_if_trained_on(self._model, data)
+        if not same_statistics(_core.training_of(self._model), _core.training_of(model)):
+            self._learns_from_people = False
         self._core_model = model
         return self
 
