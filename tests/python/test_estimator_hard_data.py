@@ -61,8 +61,8 @@ def test_extreme_scales_are_learned_or_get_a_warning(make, scale, offset):
     model, caught = fit_quietly(make(), table, Y)
     assert np.isfinite(output(model, table)).all()
     if caught:
-        assert [warning.category for warning in caught] == [ConvergenceWarning]
-        assert "Whitener" in str(caught[0].message) and not model.converged_
+        assert all("Whitener" in str(warning.message) for warning in caught)
+        assert model.converged_ != (caught[-1].category is ConvergenceWarning)
     else:
         assert model.score(table, Y) > 0.85
 

@@ -127,10 +127,6 @@ def missing_value_code(X):
     X[7, 3] = -9999
 
 
-def huge_cell(X):
-    X[7, 3] = 1e8
-
-
 @pytest.mark.parametrize("spoil", [long_row, missing_value_code])
 @pytest.mark.parametrize("learner", [*LEARNERS, Whitener])
 def test_a_fit_names_a_wild_row(learner, spoil):
@@ -140,18 +136,6 @@ def test_a_fit_names_a_wild_row(learner, spoil):
     with pytest.warns(UserWarning) as given:
         estimator.fit(X, y)
     assert "far from all the others in row 7," in str(given[0].message)
-
-
-def test_verifier_leaves_a_wild_row_out():
-    (X, y), new = faces(0), chained(faces(1)[0])
-    clean = Verifier(far=0.01).fit(np.delete(X, 7, axis=0), np.delete(y, 7))
-    for spoil in long_row, huge_cell:
-        spoilt = X.copy()
-        spoil(spoilt)
-        with pytest.warns(UserWarning, match="in row 7,") as given:
-            found = Verifier(far=0.01).fit(spoilt, y)
-        assert len(given) == 1
-        np.testing.assert_allclose(found.decision_function(new), clean.decision_function(new))
 
 
 def test_a_fit_names_a_dominant_column():

@@ -175,7 +175,8 @@ class LADF(Iterative):
                 "_dual_keys": keys,
                 "_dual_problem": problem,
             }
-        if self.kernel == "linear" and not is_estimator(self.prior):
+        is_warned = report.status == _core.Status.badly_scaled
+        if self.kernel == "linear" and not is_estimator(self.prior) and not is_warned:
             warn_if_too_small(result.model, options.C)
         self._finish(result.model, data, report, **dual)
         return self
