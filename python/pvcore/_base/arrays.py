@@ -1,6 +1,6 @@
 """From whatever holds numbers or labels to the arrays that the core takes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,15 +15,26 @@ Bools: TypeAlias = NDArray[np.bool_]
 MAX_MAGNITUDE = 1e30  # Fourth powers of features, squared, must not overflow.
 
 
+def as_array(values: Any) -> NDArray[Any]:
+    """`np.asarray`, for tensors and bfloat16 too. What is masked becomes NaN or None."""
+    if type(values) is not np.ndarray:
+        if np.ma.is_masked(values):
+            gap = np.nan if values.dtype.kind in "fiub" else None
+            return np.where(values.mask, gap, values.data)  # type: ignore[arg-type]
+        if hasattr(type(values), "detach"):  # A torch tensor, perhaps on a GPU or with a gradient.
+            values = values.detach().cpu()
+            values = values.float() if "bfloat16" in str(values.dtype) else values
+    array = np.asarray(values)
+    is_extension = array.dtype.kind == "V" and np.can_cast(array.dtype, np.float32)  # as in JAX
+    return array.astype(np.float32) if is_extension else array
+
+
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
     """An array of real numbers, in its own dtype and without a copy if it is one already."""
-    if type(values) is not np.ndarray:
-        if issparse(values):
-            raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
-        if np.ma.is_masked(values):
-            values = values.astype(float).filled(np.nan)
+    if type(values) is not np.ndarray and issparse(values):
+        raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
     try:
-        array = np.asarray(values)
+        array = as_array(values)
         if array.dtype.kind in "OUS":
             array = _parsed(array)
     except (TypeError, ValueError, OverflowError) as error:
@@ -67,6 +78,8 @@ def check_finite(array: NDArray[Any], name: str, rows: Ints | None = None) -> No
 def column_names(table: Any) -> list[str] | None:
     """The feature names of a data frame, if they are all text."""
     columns = getattr(table, "columns", None)
+    if columns is not None:  # Those of an Arrow table hold its values.
+        columns = table.column_names if hasattr(type(table), "column_names") else columns
     if columns is None or not all(isinstance(column, str) for column in columns):
         return None
     return [str(column) for column in columns]
@@ -91,7 +104,7 @@ def _is_missing(label: Any) -> bool:
 
 def as_labels(values: Any, name: str, length: int | None = None) -> NDArray[Any]:
     """One label a row, none of them missing."""
-    labels = np.asarray(values)
+    labels = as_array(values)
     if labels.dtype.kind in "USf" and isinstance(values, list | tuple):
         # NumPy would turn a NaN among names into "nan", and round huge integers to floats.
         labels = np.asarray(values, dtype=object)
@@ -101,15 +114,32 @@ def as_labels(values: Any, name: str, length: int | None = None) -> NDArray[Any]
         raise ValueError(f"{name} must have one label a row, but has shape {labels.shape}")
     if length is not None and len(labels) != length:
         raise ValueError(f"{name} has {len(labels)} labels, but there are {length} rows of data")
-    if labels.dtype.kind in "fO":
-        missing = (
-            ~np.isfinite(labels) if labels.dtype.kind == "f" else list(map(_is_missing, labels))
-        )
+    if labels.dtype.kind in "fmMO":
+        missing = list(map(_is_missing, labels)) if labels.dtype == object else ~np.isfinite(labels)
         if np.any(missing):
             raise ValueError(
                 f"{name} has a missing label (None, NaN or infinity) in row {np.argmax(missing)}"
             )
     return labels
+
+
+def label_set(values: Any) -> set[Any]:
+    """One label or a collection of them, as `encode_labels` gives them."""
+    if is_single(values) or not isinstance(values, Iterable):
+        values = [values]
+    return {_plain(label) for label in values if label is not np.ma.masked}
+
+
+def _plain(label: Any) -> Any:
+    """In a set, an item of a tensor or of an Arrow array equals no Python value."""
+    if hasattr(label, "as_py"):
+        return label.as_py()
+    return label.item() if hasattr(label, "item") else label
+
+
+def is_single(values: Any) -> bool:
+    """Whether it is one label or number, such as an item of a tensor, and not a list of them."""
+    return bool(np.isscalar(values) or getattr(values, "ndim", None) == 0)
 
 
 def encode_labels(labels: NDArray[Any]) -> tuple[Ints, list[Any]]:

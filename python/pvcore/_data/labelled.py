@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._base.arrays import Floats, Ints
+from .._base.arrays import Floats, Ints, as_array, as_floats
 from .pair_graph import person_ends, sample_ends
 from .pairs import Pairs
 
@@ -72,7 +72,7 @@ class LabelledData(ABC):
         -------
         LabelledData
         """
-        return replace(self, samples=samples, columns=None)
+        return replace(self, samples=as_floats(as_array(samples)), columns=None)
 
     @abstractmethod
     def arranged(self, table: Floats) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .._base.arrays import Ints, as_numbers, check_columns, column_names
+from .._base.arrays import Ints, as_array, as_numbers, check_columns, column_names
 
 
 class Pairs:
@@ -33,7 +33,7 @@ class Pairs:
                 f"X has {self.X.shape[1]} features, but other has {self._second.shape[1]}"
             )
         check_columns(column_names(other), self.columns, "other")
-        self.index = self._checked(np.asarray(index))
+        self.index = self._checked(as_array(index))
 
     @property
     def _second(self) -> NDArray[Any]:

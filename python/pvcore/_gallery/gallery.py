@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._base.arrays import Doubles, Floats, Ints, as_numbers
+from .._base.arrays import Doubles, Floats, Ints, as_numbers, is_single
 from .._base.parameters import choice, flag, integer, number
 from .._base.runtime import running
 from .._model.calibration import Calibration, warn_if_no_threshold
@@ -126,7 +126,9 @@ class Gallery:
 
     def __contains__(self, label: object) -> bool:
         try:
-            texts, _ = to_text([label], "label", 1, self._store.label_type())
+            texts, _ = to_text(
+                label if is_single(label) else [label], "label", 1, self._store.label_type()
+            )
             return self._store.contains(texts[0].encode())
         except ValueError:  # Nobody could be enrolled under it.
             return False

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._base.arrays import Ints, as_labels
+from .._base.arrays import Ints, as_array, as_labels, is_single
 
 INTEGERS, STRINGS = _core.LabelType.integers, _core.LabelType.strings
 UNDECIDED = _core.LabelType.undecided
@@ -20,8 +20,10 @@ def to_text(
 
     A single label stands for all `length` rows.
     """
-    if np.isscalar(values):
-        texts, found = to_text([values], name, 1, kind)
+    if is_single(values):
+        texts, found = to_text(
+            [values] if np.isscalar(values) else as_array(values)[None], name, 1, kind
+        )
         return texts * (1 if length is None else length), found
     labels = as_labels(values, name, length)
     if len(labels) == 0:
@@ -52,7 +54,7 @@ def from_text(texts: list[str], kind: _core.LabelType) -> NDArray[np.object_]:
 
 def as_ids(values: Any) -> Ints:
     """Sample ids of any shape."""
-    ids = np.asarray(values)
+    ids = as_array(values)
     if ids.size and ids.dtype.kind not in "iu":
         raise ValueError(f"ids must be integers, as add and search return them, not {ids.dtype}")
     return ids.astype(np.int64, order="C")

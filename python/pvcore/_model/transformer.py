@@ -7,15 +7,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
-from .._base.arrays import Doubles, Floats, as_numbers, check_columns, column_names
+from .._base.arrays import Doubles, Floats, as_numbers
 from .._data.checks import as_pairs, as_samples
 from .._data.pairs import Pairs
 from .estimator import Estimator
 from .input_checks import check_served, check_served_pairs
 
 
-class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
-    """Applies `_feature_map`, which `as_model` can fold into the model that follows."""
+class _TableTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+    """scikit-learn wraps what this returns in a data frame, if `set_output` asks for one."""
 
     def _feature_map(self) -> _core.FeatureMap:
         return self._model.terms[0].map
@@ -23,6 +23,40 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     @property
     def _n_features_out(self) -> int:
         return self._feature_map().output_width(self.n_features_in_)
+
+    def transform(self, X: ArrayLike) -> Any:
+        samples = as_samples(X, "X", self.n_features_in_, self._columns_for(X))
+        check_served(self._model, samples, "X")
+        return self._mapped(samples)
+
+    def _mapped(self, samples: Floats) -> Doubles:
+        feature_map = self._feature_map()
+        mapped = np.empty((len(samples), feature_map.output_width(samples.shape[1])))
+        with self._running(mapped.size * samples.shape[1]) as execution:
+            feature_map.transform(samples, mapped, execution)
+        return mapped
+
+
+class Transformer(_TableTransformer, auto_wrap_output_keys=None):
+    """Applies `_feature_map`, which `as_model` can fold into the model that follows.
+
+    No data frame could hold pairs, so they stay as they are whatever `set_output` says.
+    """
+
+    def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None, **fit_params: Any) -> Any:
+        """`fit`, then `transform`.
+
+        Parameters
+        ----------
+        X, y, **fit_params
+            As for `fit`.
+
+        Returns
+        -------
+        mapped
+            As from `transform`.
+        """
+        return self.fit(X, y, **fit_params).transform(X)
 
     def transform(self, X: ArrayLike) -> Any:
         """Map samples, an (n, 2, d) array or `Pairs` to float64 data of the same form.
@@ -42,23 +76,13 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             samples, index = as_pairs(X, "X", width, columns)
             check_served_pairs(self._model, (samples, index), "X")
             return Pairs(self._mapped(samples), index)
-        check_columns(column_names(X), columns, "X")
-        array = as_numbers(X, "X")
-        if array.ndim < 3:
-            samples = as_samples(array, "X", width)
-            check_served(self._model, samples, "X")
-            return self._mapped(samples)
+        array: Any = X if hasattr(X, "shape") else as_numbers(X, "X")
+        if len(array.shape) < 3:
+            return super().transform(array)
         samples, index = as_pairs(array, "X", width)
         check_served_pairs(self._model, (samples, index), "X")
         mapped = self._mapped(samples)
         return mapped.reshape(len(array), 2, mapped.shape[1])
-
-    def _mapped(self, samples: Floats) -> Doubles:
-        feature_map = self._feature_map()
-        mapped = np.empty((len(samples), feature_map.output_width(samples.shape[1])))
-        with self._running(mapped.size * samples.shape[1]) as execution:
-            feature_map.transform(samples, mapped, execution)
-        return mapped
 
 
 def feature_map_of(transformer: Transformer) -> _core.FeatureMap:

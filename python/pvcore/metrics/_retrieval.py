@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Doubles, Floats, Ints, as_labels, encode_labels
+from .._base.arrays import Doubles, Floats, Ints, as_labels, encode_labels, label_set
 from .._base.parameters import flag, integer, number
 from .._base.runtime import running
 from .._base.warn import warn, warn_if_unsupported
@@ -209,7 +209,7 @@ def _labels(
     """The labels as the core takes them: ignored gallery items have a negative identity."""
     leave_one_out = flag(leave_one_out, "leave_one_out")
     queries, gallery, names = _shared_codes(query_ids, gallery_ids, "ids", shape)
-    ignored = {ignore_ids} if np.isscalar(ignore_ids) else set(ignore_ids)
+    ignored = label_set(ignore_ids)
     gallery[np.array([name in ignored for name in names], bool)[gallery]] = -1
     if query_cameras is None and gallery_cameras is None:
         return queries, gallery, None, None, leave_one_out

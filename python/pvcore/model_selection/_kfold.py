@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from .._base.arrays import Bools, Ints, as_labels, encode_labels
+from .._base.arrays import Bools, Ints, as_array, as_labels, encode_labels
 from .._base.parameters import integer
 from .._base.warn import warn
 from .._data.checks import as_pair_labels
@@ -156,7 +156,7 @@ def _deal(identities: Ints, n_folds: int, rng: np.random.RandomState | None) -> 
 
 
 def _group_ends(groups: ArrayLike, n_pairs: int) -> Ints:
-    labels = np.asarray(groups)
+    labels = as_array(groups)
     if labels.shape not in [(n_pairs,), (n_pairs, 2)]:
         raise ValueError(
             f"groups must have shape ({n_pairs},) or ({n_pairs}, 2); got {labels.shape}"

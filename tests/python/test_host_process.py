@@ -1,0 +1,161 @@
+"""pvcore inside a program that has its own threads, libraries and limits."""
+
+import importlib.util
+import sys
+
+import pytest
+
+from estimators import run_script
+
+linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and linker")
+
+
+def test_a_program_may_end_while_its_daemon_threads_compute():
+    printed = run_script("""
+        import sys, threading, time
+        import numpy as np, pvcore
+
+        X, y = np.random.default_rng(0).normal(size=(3000, 40)), np.arange(3000) // 3
+        model = pvcore.XQDA(n_threads=2).fit(X, y)
+        gallery = pvcore.Gallery(model, X)
+        endless = pvcore.ERMML(tol=1e-300, max_iter=10**9, verbose=True)
+        calls = [
+            lambda: model.pair_score(X[None, :2]),
+            lambda: model.score_matrix(X, X),
+            lambda: gallery.search(X),
+            lambda: gallery.remove(ids=gallery.add(X)),
+            lambda: endless.fit(X[:60], y[:60]),
+            lambda: pvcore.LADF(prior=pvcore.PLDA(), loss="log").fit(X[:60], y[:60]),
+            lambda: pvcore.Verifier(n_jobs=2).fit(X, y),
+        ]
+
+        def repeat(call):
+            while True:
+                call()
+
+        class Last:
+            def __del__(self, score=model.pair_score, pair=X[None, :2], print=print):
+                print("scored", len(score(pair)))
+
+        for call in calls:
+            threading.Thread(target=repeat, args=[call], daemon=True).start()
+        time.sleep(1.5)
+        sys.modules["freed at the exit"] = Last()
+    """)
+    assert printed == "scored 1\n"
+
+
+def test_the_default_threads_keep_to_the_cpu_quota():
+    run_script("""
+        import os
+        os.environ["OMP_NUM_THREADS"] = "16"  # OpenMP reads it once: a host of 16 cores.
+        import joblib
+        from pvcore._base import runtime
+        from pvcore import _core
+
+        def default():
+            runtime._most_default_threads.cache_clear()
+            with runtime.running() as execution:
+                return execution[0]
+
+        host = _core.default_threads()
+        joblib.cpu_count = lambda: 1
+        assert default() == host
+        del os.environ["OMP_NUM_THREADS"]
+        assert default() == 1
+        joblib.cpu_count = lambda: 10_000
+        assert default() == host
+    """)
+
+
+@linux
+def test_only_scipys_blas_is_limited_and_every_thread_gets_its_limits_back():
+    run_script(f"""
+        from concurrent.futures import ThreadPoolExecutor
+        {"import faiss" if importlib.util.find_spec("faiss") else ""}
+        import numpy as np, pvcore
+        from threadpoolctl import threadpool_info, threadpool_limits
+        from pvcore._base import blas, runtime
+
+        def limits():
+            return {{pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}}
+
+        X = np.random.default_rng(0).normal(size=(600, 40))
+        model = pvcore.XQDA().fit(X, np.arange(600) // 3)
+        own = [library.filepath for library in blas.libraries()]
+        assert len(own) == 1 and "faiss" not in own[0] and "numpy" not in own[0]
+        with threadpool_limits(2), ThreadPoolExecutor(1) as other:
+            before, elsewhere = limits(), other.submit(limits).result()
+            default, first, second = runtime.default_threads(), runtime.running(), runtime.running()
+            first.__enter__()
+            other.submit(second.__enter__).result()
+            assert limits() | {{own[0]: 2}} == before and runtime.default_threads() == default
+            model.score_matrix(X, X), other.submit(model.score_matrix, X, X).result()
+            first.__exit__()
+            other.submit(second.__exit__).result()
+            assert limits() == before and other.submit(limits).result() == elsewhere
+    """)
+
+
+def test_no_more_threads_are_inside_blas_than_it_has_buffers_for():
+    run_script("""
+        import ctypes, threading, time
+        import numpy as np, pvcore
+        from scipy.linalg import cython_blas, cython_lapack
+        from pvcore import _core
+
+        inside, counts = set(), []
+
+        @ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 13)
+        def slow_gemm(*_):
+            inside.add(threading.get_ident())
+            counts.append(len(inside))
+            time.sleep(0.2)
+            inside.remove(threading.get_ident())
+
+        new_capsule = ctypes.pythonapi.PyCapsule_New
+        new_capsule.restype = ctypes.py_object
+        name = b"void (char *, int *)"
+        capsule = new_capsule(slow_gemm, name, None)
+        X = np.random.default_rng(0).normal(size=(16, 8))
+        model = pvcore.Cosine(n_threads=1).fit(X)
+        routines = cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__
+        _core.set_blas("slow", routines | {"dgemm": capsule})
+        threads = [threading.Thread(target=model.score_matrix, args=(X, X)) for _ in range(150)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+        assert len(counts) >= 150 and 1 < max(counts) <= 64, max(counts)
+    """)
+
+
+@linux
+def test_a_tight_address_space_gives_a_memory_error_or_the_result():
+    printed = run_script("""
+        import os, resource, signal
+        import numpy as np, pvcore
+
+        X, y = np.random.default_rng(0).normal(size=(1200, 200)), np.arange(1200) // 3
+        wide = np.random.default_rng(0).normal(size=(8, 4000))
+
+        def attempt(room, samples):
+            if (child := os.fork()) == 0:
+                signal.alarm(60)  # Spinning becomes a failure.
+                in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (in_use + room * 2**20, -1))
+                try:
+                    pvcore.PLDA(n_threads=4).fit(samples, y[: len(samples)])
+                    print("fitted", flush=True)
+                except MemoryError as error:
+                    print(error, flush=True)
+                os._exit(0)
+            assert os.waitpid(child, 0)[1] == 0, room
+
+        for room in [*range(4, 100, 8), 200, 600]:
+            attempt(room, X)
+        attempt(100, wide)
+    """)
+    *attempts, wide = printed.splitlines()
+    assert attempts[0] != "fitted" and attempts[-2:] == ["fitted", "fitted"]
+    assert "bad_alloc" not in printed and "MB of memory for its matrices" in wide
