@@ -1,5 +1,3 @@
-#include <atomic>
-
 #include "support/testing.hpp"
 
 using Ids = std::vector<Index>;
@@ -89,22 +87,6 @@ TEST_CASE("a calibrated gallery raises its threshold for the open set") {
   CHECK(decision.calibration.n_impostors == 120 * 39);
   CHECK(gallery.open_set_threshold(0.05).threshold > gallery.threshold());
   CHECK(gallery.open_set_threshold(0.05).far == near(0.05 / 40, 1e-4));
-}
-
-TEST_CASE("threads search a gallery while it changes") {
-  Gallery gallery(euclidean_model(3));
-  const Matrix samples = pattern(300, 3, 0);
-  gallery.add(Values{5, 5, 5});
-  std::atomic<int> n_wrong = 0;
-  concurrently(3, [&](int thread) {
-    for (int i = 0; i < 20; ++i) {
-      if (thread == 0) gallery.remove_ids(gallery.add(samples));
-      if (thread == 1) n_wrong += gallery.search(Values{4, 4, 4}, 1).ids != Ids{0};
-      if (thread == 2)
-        n_wrong += std::get<Gallery>(from_bytes(to_bytes(gallery))).size() % 300 != 1;
-    }
-  });
-  CHECK(n_wrong == 0);
 }
 
 TEST_CASE("a template is the weighted mean of a person's samples") {

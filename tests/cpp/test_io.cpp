@@ -11,7 +11,8 @@ const fs::path kGolden = GOLDEN_DIR;
 
 std::vector<std::string> golden_files() {
   return {contents_of(kGolden / "model-v1.pvc"), contents_of(kGolden / "gallery-v1.pvc"),
-          to_bytes(full_model()), to_bytes(full_gallery()), to_bytes(template_gallery())};
+          contents_of(kGolden / "model-v2.pvc"), contents_of(kGolden / "gallery-v2.pvc"),
+          contents_of(kGolden / "templates-v2.pvc")};
 }
 
 std::string section(const std::string& tag, const std::string& body) {
@@ -64,29 +65,52 @@ TEST_CASE("a version 1 model still opens") {
   CHECK(loaded.metadata.notes.at("for") == "v1");
 }
 
-TEST_CASE("a version 1 gallery still opens") {
-  Gallery loaded = load_gallery(kGolden / "gallery-v1.pvc");
+TEST_CASE("a gallery of each version still opens") {
   const Gallery fresh = full_gallery();
   const Matrix queries = full_model_samples(3, 3);
-  CHECK(loaded.ids() == std::vector<Index>{0, 2, 3, 4});
-  CHECK(loaded.labels_of(loaded.ids()) == std::vector<std::string>{"ann", "ann", "cy", "4"});
-  CHECK(loaded.pooling() == Pooling::kMean);
-  CHECK(loaded.notes().at("site") == "north");
-  CHECK(loaded.search(queries, 4).ids == fresh.search(queries, 4).ids);
-  CHECK(mismatch(loaded.search(queries, 4).scores, fresh.search(queries, 4).scores) < 1e-12);
-  CHECK(loaded.threshold() == near(fresh.threshold()));
-  CHECK(loaded.open_set_threshold(0.5).threshold == near(fresh.open_set_threshold(0.5).threshold));
-  CHECK(loaded.add(queries)[0] == 5);
+  for (const char* name : {"gallery-v1.pvc", "gallery-v2.pvc"}) {
+    Gallery loaded = load_gallery(kGolden / name);
+    CHECK(loaded.ids() == std::vector<Index>{0, 2, 3, 4});
+    CHECK(loaded.labels_of(loaded.ids()) == std::vector<std::string>{"ann", "ann", "cy", "4"});
+    CHECK(loaded.pooling() == Pooling::kMean);
+    CHECK(loaded.notes().at("site") == "north");
+    CHECK(loaded.search(queries, 4).ids == fresh.search(queries, 4).ids);
+    CHECK(mismatch(loaded.search(queries, 4).scores, fresh.search(queries, 4).scores) < 1e-12);
+    CHECK(loaded.decision()->calibration.far == 0.25);
+    CHECK(loaded.add(queries)[0] == 5);
+  }
 }
 
-TEST_CASE("normalised terms, the rate curve and the training statistics are saved") {
-  const Model model = normalised_model(), loaded = std::get<Model>(from_bytes(to_bytes(model)));
+TEST_CASE("a version 1 gallery keeps the thresholds that it was saved with") {
+  const Gallery loaded = load_gallery(kGolden / "gallery-v1.pvc");
+  Calibration by_pairs = full_gallery().decision()->calibration;
+  by_pairs.curve.reset();
+  const OpenSetThreshold open_set = loaded.open_set_threshold(0.5);
+  CHECK(loaded.threshold() == near(by_pairs.threshold_for(0.25)));
+  CHECK(open_set.threshold == near(by_pairs.threshold_for(open_set.far)));
+}
+
+TEST_CASE("a version 2 model still opens") {
+  const Model model = normalised_model(), loaded = load_model(kGolden / "model-v2.pvc");
   const People people(3, 2, kWidth, 0);
+  CHECK(to_bytes(loaded) == to_bytes(model));
   CHECK(pair_scores(loaded, people.pairs()) == pair_scores(model, people.pairs()));
   CHECK(loaded.calibration->threshold_for(0.0078125) == 6);
   CHECK(loaded.calibration->curve->confidence == 0.75);
   CHECK(loaded.training->mean == model.training->mean);
   CHECK(loaded.training->distance.row_factor == 8);
+}
+
+TEST_CASE("a version 2 gallery of templates still opens") {
+  Gallery loaded = load_gallery(kGolden / "templates-v2.pvc"), fresh = template_gallery();
+  const Matrix query = full_model_samples(1, 3);
+  CHECK(loaded.label_type() == LabelType::kIntegers);
+  CHECK(loaded.people() == std::vector<std::string>{"7", "-1"});
+  CHECK(loaded.search_other_cameras(query, {"gate"}, 4).ids ==
+        fresh.search_other_cameras(query, {"gate"}, 4).ids);
+  CHECK(loaded.claim_scores(query, {"7"})[0] == near(fresh.claim_scores(query, {"7"})[0]));
+  for (Gallery* gallery : {&loaded, &fresh}) gallery->remove_ids(std::vector<Index>{0});
+  CHECK(loaded.claim_scores(query, {"7"})[0] == near(fresh.claim_scores(query, {"7"})[0]));
 }
 
 TEST_CASE("an unknown section is skipped, unless it must be understood") {

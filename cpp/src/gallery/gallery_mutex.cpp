@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <mutex>
 #include <new>
 #include <stdexcept>
 #include <utility>
@@ -62,6 +61,8 @@ int times_reading(const GalleryMutex* mutex) {
 }
 
 }  // namespace
+
+std::unique_lock<std::mutex> brief_lock() { return std::unique_lock(monitor().mutex); }
 
 void GalleryMutex::forget_parent_process() {
   if (n_forks_ == monitor().n_forks) return;

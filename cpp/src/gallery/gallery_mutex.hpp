@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
 
 namespace pvcore {
 
@@ -32,5 +33,8 @@ class GalleryMutex {
   std::uint64_t n_changes_ = 0;
   std::uint64_t n_forks_ = 0;  // when the users were counted
 };
+
+/// For the moment in which a reader touches what readers share. No fork happens while it is held.
+std::unique_lock<std::mutex> brief_lock();
 
 }  // namespace pvcore

@@ -5,6 +5,7 @@
 
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
+#include "gallery/gallery_mutex.hpp"
 #include "gallery/pooled_score.hpp"
 
 namespace pvcore {
@@ -119,12 +120,16 @@ struct PoolingShiftCache::Measured {
 PoolingShift PoolingShiftCache::of(const Roster& roster, Index next_id) const {
   const Index size = roster.samples().size();
   if (roster.pooling() == Pooling::kMax || size == length(roster.people())) return {};
-  const std::shared_ptr<const Measured> last = std::atomic_load(&last_);
+  auto lock = brief_lock();
+  const std::shared_ptr<const Measured> last = last_;
+  lock.unlock();
   Measured now{{next_id, size}, {}, {}};
   if (last && last->state == now.state) return last->shift;
   now.people = some_people(roster);
   now.shift = last && last->people == now.people ? last->shift : measure(roster, now.people);
-  std::atomic_store(&last_, std::make_shared<const Measured>(now));
+  auto measured = std::make_shared<const Measured>(now);
+  lock.lock();
+  last_.swap(measured);
   return now.shift;
 }
 

@@ -30,7 +30,7 @@ class PoolingShiftCache {
 
  private:
   struct Measured;
-  mutable std::shared_ptr<const Measured> last_;  // read and replaced atomically
+  mutable std::shared_ptr<const Measured> last_;  // under brief_lock
 };
 
 }  // namespace pvcore

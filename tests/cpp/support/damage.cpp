@@ -32,7 +32,9 @@ void use(Gallery& gallery) {
   const std::vector<Index> ids = gallery.ids();
   const std::vector<std::string> labels = gallery.labels_of(ids);
   attempt([&] { gallery.search(samples, 2); });
-  attempt([&] { gallery.best_people(samples); });
+  attempt([&] { gallery.search_other_cameras(samples, {"gate"}, 2); });
+  attempt([&] { gallery.rank_people(samples, 2); });
+  attempt([&] { gallery.threshold(); });
   attempt([&] { gallery.open_set_threshold(0.1); });
   if (!ids.empty()) {
     attempt([&] { gallery.claim_scores(samples, {labels.back()}); });

@@ -119,6 +119,7 @@ Model normalised_model() {
   const Model once = cohort_normalised(plain, full_model_samples(4, 21), 3);
   const Model twice = cohort_normalised(once, full_model_samples(3, 22), 3);
   Model model = fuse({plain, once, twice}, {1, 0.5, 0.25}, 0.125);
+  model.threshold = 1.5;
   model.calibration = full_model().calibration;
   model.calibration->curve = RateCurve{0.75, 5, 10, {1, 0.125, 0.0078125}, {-4, 1.5, 6}};
   model.training = TrainingStatistics{{1, 0.5, 1.5, 1}, {2, 1.5, 4}, {1, 2, 8}};
