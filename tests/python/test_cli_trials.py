@@ -77,7 +77,7 @@ def test_distances_in_a_score_file_get_a_warning(tmp_path, sign):
     rows = zip(sign * TEMPLATE_SCORES, IS_TARGET, strict=True)
     (tmp_path / "scores").write_text("".join(f"{score} {same:d}\n" for score, same in rows))
     run("evaluate scores")
-    assert ("if they are distances" in run.err) == (sign < 0)
+    assert ("Were distances passed" in run.err) == (sign < 0)
 
 
 @pytest.mark.parametrize(

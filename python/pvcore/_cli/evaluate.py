@@ -13,7 +13,7 @@ from ..metrics import verification
 from . import options
 from .findings import BASELINE, PLOTS, Findings, draw_plots, report_findings, write_page
 from .inputs import blaming, load_model_with_samples, means_cosine, raw_cosine
-from .output import check_output, check_report, inputs_of, make_folder, note, progress, warn
+from .output import check_output, check_report, inputs_of, make_folder, note, progress
 from .protocols import choose_trials
 
 EXAMPLE = """\
@@ -21,8 +21,6 @@ EXAMPLE = """\
   pvcore evaluate model.pvc queries.npz --gallery gallery.npz --camera camera --junk -1 --rerank
   pvcore evaluate cosine xvector.scp --pairs trials
   pvcore evaluate scores.txt --pairs trials"""
-
-_LEAST_AUC_OF_SIMILARITIES = 0.5  # Chance.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -120,11 +118,7 @@ def _evaluate_scores(args: Namespace) -> Findings:
         raise FileError(args.model, "is a score file, so has no samples to group, pool or rank")
     scores, same = read_scores(args.model, args.pairs)
     with blaming(args.model):
-        trials = verification(scores, same)
-    if trials.auc < _LEAST_AUC_OF_SIMILARITIES:
-        fix = "if they are distances, negate them"
-        warn(args.model, f"the same person has lower scores than different people; {fix}")
-    return Findings({"scores": trials}, {}, args.threshold)
+        return Findings({"scores": verification(scores, same)}, {}, args.threshold)
 
 
 def _evaluate_model(args: Namespace) -> Findings:

@@ -116,7 +116,13 @@ class LabelledData(ABC):
 
 @dataclass(frozen=True, eq=False)
 class SampleData(LabelledData):
-    """Samples, with a number for the identity of each in `y`. Every pair of them counts."""
+    """Samples, with a number for the identity of each in `y`. Every pair of them counts.
+
+    Parameters
+    ----------
+    samples, y, cameras, privileged, columns, classes
+        As in `LabelledData`.
+    """
 
     __module__ = "pvcore.data"
 
@@ -138,9 +144,11 @@ class SampleData(LabelledData):
 class PairData(LabelledData):
     """Listed pairs: two rows of `samples` in each row of `index`, and in `y` whether they match.
 
-    Attributes
+    Parameters
     ----------
     index : array of shape (n, 2)
+    samples, y, cameras, privileged, columns, classes
+        As in `LabelledData`.
     """
 
     __module__ = "pvcore.data"

@@ -19,6 +19,15 @@ class Pairs:
         The two rows of each pair.
     other : array of shape (k, d), optional
         If given, the second column of `index` refers to this table.
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> pairs = pvcore.Pairs([[0, 0], [3, 4], [0, 1]], [[0, 1], [0, 2]])
+    >>> pairs.shape
+    (2, 2, 2)
+    >>> pvcore.Model.from_mahalanobis([[1, 0], [0, 1]]).pair_score(pairs).tolist()
+    [-25.0, -1.0]
     """
 
     __module__ = "pvcore"

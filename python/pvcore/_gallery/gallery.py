@@ -88,6 +88,7 @@ class Gallery:
 
     @property
     def pooling(self) -> str:
+        """How a person's score follows from their samples: "max", "mean" or "template"."""
         return self._store.pooling().name
 
     @property
@@ -185,7 +186,17 @@ class Gallery:
             self._store.remove_labels(self._texts(labels, "labels"))
 
     def labels_of(self, ids: ArrayLike) -> NDArray[np.object_]:
-        """The labels of samples, in the shape of `ids`."""
+        """Who some enrolled samples show.
+
+        Parameters
+        ----------
+        ids : array of int
+            As `add` and `search` return them.
+
+        Returns
+        -------
+        labels : array of the same shape
+        """
         wanted = as_ids(ids)
         return self._labels(self._store.labels_of(wanted.ravel())).reshape(wanted.shape)
 
@@ -268,7 +279,17 @@ class Gallery:
         return labels[rows]
 
     def open_set_threshold(self, fpir: float | None = None) -> float:
-        """The threshold that `identify` uses for `fpir`. It rises as the gallery grows."""
+        """The threshold that `identify` uses for `fpir`. It rises as the gallery grows.
+
+        Parameters
+        ----------
+        fpir : float, optional
+            The share of strangers to accept; by default the calibration's `far`.
+
+        Returns
+        -------
+        float
+        """
         return decisions.open_set_threshold(self._store, fpir)
 
     def claim_scores(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Any:
@@ -341,7 +362,12 @@ class Gallery:
         return self
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file, model included, that `pvcore.load` and C++ read."""
+        """Write a file, model included, that `pvcore.load` and C++ read.
+
+        Parameters
+        ----------
+        path : path
+        """
         self._store.save(path)
 
     def __getstate__(self) -> dict[str, Any]:

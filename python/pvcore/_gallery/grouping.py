@@ -47,6 +47,7 @@ def cluster(
 
     Examples
     --------
+    >>> import pvcore
     >>> X = [[0, 0], [5, 5], [0, 1], [9, 0], [5, 6]]
     >>> pvcore.cluster(pvcore.Euclidean().fit(X), X, threshold=-4)
     array([0, 1, 0, 2, 1])

@@ -13,6 +13,21 @@ def load(path: str | os.PathLike[str]) -> Any:
 
     An estimator comes back in its class, with its parameters and fitted attributes. A model from
     C++, or of a class that this version lacks, is a `Model`.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    Model, Whitener or Gallery
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> pvcore.Cosine(centre=False).fit([[1, 0], [0, 1]]).save("model.pvc")
+    >>> pvcore.load("model.pvc")
+    Cosine(centre=False)
     """
     stored = _core.load(os.fspath(path))
     return from_core(stored) if isinstance(stored, _core.Model) else gallery_from_core(stored)

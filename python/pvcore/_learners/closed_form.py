@@ -22,7 +22,19 @@ class ClosedForm(Model):
         raise NotImplementedError
 
     def fit(self: Self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> Self:
-        """Fit on samples and their identities, or on pairs and their labels."""
+        """Learn the model, and a first threshold.
+
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+
+        Returns
+        -------
+        self
+        """
         data = check_data(X, y, cameras)
         warn_of_training_problems(data)
         with self._running() as execution:
@@ -41,9 +53,19 @@ class PlainScore(ClosedForm):
     def fit(
         self: Plain, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
     ) -> Plain:
-        """Fit on samples and their identities, on pairs and their labels, or on samples alone.
+        """Fit, with labels or without.
 
-        Without `y`, `threshold_` is infinite: nobody is accepted until the model is calibrated.
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+            Without `y`, `threshold_` is infinite: nobody is accepted until it is calibrated.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+
+        Returns
+        -------
+        self
         """
         if y is not None:
             return super().fit(X, y, cameras=cameras)

@@ -55,6 +55,8 @@ class CohortNorm(Model):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import pvcore
     >>> X = np.random.default_rng(0).normal(size=(200, 8))
     >>> model = pvcore.CohortNorm(pvcore.Cosine(), top=100).fit(X)
     >>> model.top_, model.cohort_size_
@@ -155,10 +157,12 @@ class CohortNorm(Model):
 
     @property
     def top_(self) -> int:
+        """How many of its best cohort scores normalise a sample."""
         return self._model.normalised_terms[0].top
 
     @property
     def cohort_size_(self) -> int:
+        """The number of entries in the cohort."""
         return self._model.normalised_terms[0].size
 
 

@@ -22,7 +22,8 @@ class Cosine(PlainScore):
 
     Examples
     --------
-    >>> model = Cosine(centre=False).fit([[3, 4], [0, 2]])
+    >>> import pvcore
+    >>> model = pvcore.Cosine(centre=False).fit([[3, 4], [0, 2]])
     >>> model.pair_score([[[3, 4], [0, 2]]])
     array([0.8])
     """

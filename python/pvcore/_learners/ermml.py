@@ -67,6 +67,17 @@ class ERMML(Metric, Iterative):
         The (rank_, d) matrix L of M = L'L.
     n_iter_, converged_, objective_, history_
         The solver's report.
+
+    Examples
+    --------
+    The first feature tells these people apart, and the second does not.
+
+    >>> import pvcore
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> model = pvcore.ERMML().fit(X, y)
+    >>> model.predict([[[0.5, 1], [0.5, 4]], [[0.5, 2], [1.8, 2]]]).tolist()
+    [True, False]
     """
 
     def __init__(
@@ -103,7 +114,19 @@ class ERMML(Metric, Iterative):
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> "ERMML":
-        """Fit on samples and their identities, or on pairs and their labels."""
+        """Learn the model, and a first threshold.
+
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+
+        Returns
+        -------
+        self
+        """
         self._fit(check_data(X, y, cameras))
         return self
 

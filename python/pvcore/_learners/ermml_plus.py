@@ -31,8 +31,10 @@ class ERMMLPlus(ERMML):
         grows where there are fewer than 10,000 pairs.
     privileged_init : "zero", "identity" or float
         P starts as this multiple of the identity.
-
-    The other parameters are those of `ERMML`.
+    loss, alpha, prior, solver, step, early_stopping, blocks, tol, max_iter, max_pairs
+        As in `ERMML`.
+    random_state, n_threads, memory_mb, verbose
+        As in `ERMML`.
 
     Attributes
     ----------
@@ -93,7 +95,21 @@ class ERMMLPlus(ERMML):
         cameras: ArrayLike | None = None,
         privileged: ArrayLike | None = None,
     ) -> "ERMMLPlus":
-        """Fit on either form of data; `privileged` has the same form as X, with its own width."""
+        """Learn the metric, with the help of the privileged features.
+
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+        privileged : array or Pairs
+            Features that exist only in training: in the form of X, with a width of their own.
+
+        Returns
+        -------
+        self
+        """
         data = check_data(X, y, cameras)
         if privileged is None:
             raise ValueError("ERMMLPlus needs privileged features: pass privileged=, or use ERMML")

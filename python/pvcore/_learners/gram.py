@@ -32,6 +32,10 @@ def pair_gram(
         As in `sklearn.metrics.pairwise`, where gamma is by default 1 / d, or 1 for "chi2".
     n_threads : int, optional
         By default OpenMP's number.
+
+    Returns
+    -------
+    array of shape (n, n_other)
     """
     rows = as_pairs(pairs)
     width = rows[0].shape[1]

@@ -21,6 +21,17 @@ class KISSME(Metric, ClosedForm):
         By default OpenMP's number.
     memory_mb : float
         The working memory for `fit`, in MiB.
+
+    Examples
+    --------
+    The first feature tells these people apart, and the second does not.
+
+    >>> import pvcore
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> model = pvcore.KISSME().fit(X, y)
+    >>> model.predict([[[0.5, 1], [0.5, 4]], [[0.5, 2], [1.8, 2]]]).tolist()
+    [True, False]
     """
 
     def __init__(

@@ -92,6 +92,17 @@ class LADF(Iterative):
         numbers), label * alpha for each, and the primal less the dual objective.
     n_iter_, converged_, objective_, history_
         The solver's report.
+
+    Examples
+    --------
+    The first feature tells these people apart, and the second does not.
+
+    >>> import pvcore
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> model = pvcore.LADF().fit(X, y)
+    >>> model.predict([[[0.5, 1], [0.5, 4]], [[0.5, 2], [1.8, 2]]]).tolist()
+    [True, False]
     """
 
     _fitted: ClassVar[tuple[str, ...]] = (
@@ -155,7 +166,19 @@ class LADF(Iterative):
         self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> "LADF":
-        """Fit on samples and their identities, or on pairs and their labels."""
+        """Learn the model, and a first threshold.
+
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+
+        Returns
+        -------
+        self
+        """
         options, data = self._options(), check_data(X, y, cameras)
         with self._running() as execution, self._progress() as progress:
             dataset = data.dataset()
@@ -283,16 +306,20 @@ class LADF(Iterative):
 
     @property
     def A_(self) -> Doubles:
+        """The (d, d) matrix of each sample's own term in f."""
         return self._weights()[0]
 
     @property
     def B_(self) -> Doubles:
+        """The (d, d) matrix of the term of f that joins the two samples."""
         return self._weights()[1]
 
     @property
     def c_(self) -> Doubles:
+        """The (d,) vector of the linear term of f."""
         return self._weights()[2]
 
     @property
     def intercept_(self) -> float:
+        """The constant b of f."""
         return self._weights()[3]

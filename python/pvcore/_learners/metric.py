@@ -33,5 +33,14 @@ class Metric(Transformer, Model):
         return components.T @ components
 
     def pair_distance(self, pairs: ArrayLike) -> Doubles:
-        """The learned distance of each pair, not squared."""
+        """The learned distance of each pair, not squared.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+
+        Returns
+        -------
+        distances : array of shape (n,)
+        """
         return np.sqrt(np.abs(self.pair_score(pairs)))

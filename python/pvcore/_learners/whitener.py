@@ -36,11 +36,15 @@ class Whitener(Transformer):
     memory_mb : float
         The working memory for `fit`, in MiB.
 
-    Attributes
-    ----------
-    mean_, components_ : arrays
-        Before scaling, `transform` is `(X[:, columns] - mean_) @ components_.T`.
-    n_components_ : int
+    Examples
+    --------
+    >>> import pvcore
+    >>> from sklearn.pipeline import make_pipeline
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> pipeline = make_pipeline(pvcore.Whitener(), pvcore.Cosine()).fit(X, y)
+    >>> pvcore.as_model(pipeline).score_matrix(X[:2], X).shape
+    (2, 6)
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
@@ -67,7 +71,19 @@ class Whitener(Transformer):
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
     ) -> "Whitener":
-        """Fit on either form of data. Only within-person whitening reads `y` and `cameras`."""
+        """Learn the map. Only within-person whitening reads `y` and `cameras`.
+
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+
+        Returns
+        -------
+        self
+        """
         options = self._options(labelled=y is not None)
         if options.whiten != _core.Whitening.__members__["within"]:
             data = check_unlabelled(X)
@@ -104,13 +120,16 @@ class Whitener(Transformer):
 
     @property
     def mean_(self) -> Doubles:
+        """The mean of the training samples' `columns`."""
         return np.asarray(find_step(self, _core.Centre).mean)
 
     @property
     def components_(self) -> Doubles:
+        """Before scaling, `transform` is `(X[:, columns] - mean_) @ components_.T`."""
         projection = find_step(self, _core.Projection)
         return np.eye(self.n_components_) if projection is None else projection.components
 
     @property
     def n_components_(self) -> int:
+        """The number of columns that `transform` returns."""
         return self._n_features_out

@@ -52,7 +52,16 @@ class Calibration:
     n_people: int | None = None
 
     def probability(self, scores: ArrayLike) -> Doubles:
-        """The probability of "same" for each score, when a share `p_target` of pairs are."""
+        """The probability of "same" for each score, when a share `p_target` of pairs are.
+
+        Parameters
+        ----------
+        scores : array
+
+        Returns
+        -------
+        array of the same shape
+        """
         llr = self.slope * np.asarray(scores, np.float64) + self.intercept
         return np.asarray(expit(llr + logit(self.p_target)))
 

@@ -90,6 +90,14 @@ def fuse(
     -------
     Model
         Its threshold is the same sum of the models' thresholds. It is not calibrated.
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> first = pvcore.Model.from_mahalanobis([[1, 0], [0, 0]])
+    >>> second = pvcore.Model.from_mahalanobis([[0, 0], [0, 1]])
+    >>> pvcore.fuse([first, second], [1, 10]).pair_score([[[0, 0], [2, 1]]]).tolist()
+    [-14.0]
     """
     parts = [as_model(model) for model in models]
     weights = np.ones(len(parts)) if weights is None else as_numbers(weights, "weights")

@@ -72,7 +72,8 @@ class Model(Estimator):
 
     Examples
     --------
-    >>> model = Model.from_mahalanobis([[4, 0], [0, 1]])
+    >>> import pvcore
+    >>> model = pvcore.Model.from_mahalanobis([[4, 0], [0, 1]])
     >>> model.pair_score([[[0, 0], [1, 1]]])
     array([-5.])
     """
@@ -94,6 +95,10 @@ class Model(Estimator):
         ----------
         M : array of shape (d, d)
             Symmetric and positive semidefinite.
+
+        Returns
+        -------
+        Model
         """
         return from_core(mahalanobis_model(M))
 
@@ -110,11 +115,24 @@ class Model(Estimator):
         A, B : symmetric arrays of shape (d, d)
         c : array of shape (d,), optional
         intercept : float
+
+        Returns
+        -------
+        Model
         """
         return from_core(quadratic_model(A, B, c, intercept))
 
     def adopt(self: Self, fitted: "Model") -> Self:
-        """Take over the scores, threshold and calibration of another model, and return self."""
+        """Take over the scores, threshold and calibration of another model.
+
+        Parameters
+        ----------
+        fitted : Model
+
+        Returns
+        -------
+        self
+        """
         if not isinstance(fitted, Model):
             raise ValueError(f"adopt takes a fitted Model, not {type(fitted).__name__}")
         self._install(fitted._model.copy(), {"_with_cameras": fitted._with_cameras})
@@ -162,7 +180,16 @@ class Model(Estimator):
         return _parse_labels(*self._model.labels).copy()
 
     def pair_score(self, pairs: ArrayLike) -> Doubles:
-        """The score of each pair, from `Pairs` or an (n, 2, d) array."""
+        """Score each pair. Higher means more alike.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+
+        Returns
+        -------
+        scores : float64 array of shape (n,)
+        """
         return self._scored(pairs)[0]
 
     def _scored(self, pairs: ArrayLike) -> tuple[Doubles, tuple[Floats, Ints]]:
@@ -189,7 +216,16 @@ class Model(Estimator):
         return samples
 
     def score_matrix(self, Q: ArrayLike, G: ArrayLike) -> Doubles:
-        """The (len(Q), len(G)) scores of every query against every gallery sample."""
+        """Score every query against every gallery sample.
+
+        Parameters
+        ----------
+        Q, G : arrays of shape (n_queries, d) and (n_gallery, d)
+
+        Returns
+        -------
+        scores : float64 array of shape (n_queries, n_gallery)
+        """
         model, queries, gallery = self._model, self._samples(Q, "Q"), self._samples(G, "G")
         scores = np.empty((len(queries), len(gallery)))
         work = (queries.size + gallery.size + scores.size) * model.embedding_width
@@ -201,6 +237,14 @@ class Model(Estimator):
         """`pair_score - threshold_`: positive for the same person.
 
         Here and in every decision, a vector of all zeros matches nobody.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+
+        Returns
+        -------
+        margins : array of shape (n,)
         """
         warn_if_no_threshold(self.threshold_)
         scores, listed = self._scored(pairs)
@@ -209,7 +253,17 @@ class Model(Estimator):
         return scores
 
     def predict(self, pairs: ArrayLike) -> NDArray[Any]:
-        """Decisions, in the pair labels of the fit; bool after a fit on identities."""
+        """Decide whether each pair shows one person.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+
+        Returns
+        -------
+        decisions : array of shape (n,)
+            In the pair labels of the fit; bool after a fit on identities.
+        """
         return self.classes_.take((self.decision_function(pairs) > 0).astype(np.intp))
 
     def score(
@@ -220,10 +274,21 @@ class Model(Estimator):
         cameras: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> float:
-        """The ROC AUC, on either form of data.
+        """The area under the ROC curve.
 
-        `sample_weight` has a weight for each row of X. With identities, a pair weighs the product
-        of its samples' weights.
+        Parameters
+        ----------
+        X, y
+            Samples of shape (m, d) and their identities, or pairs and their labels.
+        cameras : array of shape (m,), optional
+            The camera of each sample. Only pairs across cameras then count.
+        sample_weight : array, optional
+            A weight for each row of X. With identities, a pair weighs the product of its samples'
+            weights.
+
+        Returns
+        -------
+        float
         """
         if sample_weight is None:
             return evaluate(self, data_for(self, X, y, cameras)).auc()
@@ -298,6 +363,14 @@ class Model(Estimator):
         """The threshold that accepts a share `far` of the different pairs, once calibrated.
 
         It is what `calibrate` would have set for that rate. The model is not changed.
+
+        Parameters
+        ----------
+        far : float
+
+        Returns
+        -------
+        float
         """
         return threshold_at_far(self._calibration, far)
 
@@ -309,7 +382,16 @@ class Model(Estimator):
         return calibration
 
     def pair_llr(self, pairs: ArrayLike) -> Doubles:
-        """ln p(score | same) - ln p(score | different), once calibrated."""
+        """ln p(score | same) - ln p(score | different), once calibrated.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+
+        Returns
+        -------
+        ratios : array of shape (n,)
+        """
         calibration, (scores, listed) = self._calibration, self._scored(pairs)
         ratios = calibration.llr(scores)
         ratios[pairs_with_zeros(listed)] = _NO_MATCH
@@ -317,16 +399,46 @@ class Model(Estimator):
 
     @available_if(lambda self: self._calibration)  # type: ignore[untyped-decorator]
     def predict_proba(self, pairs: ArrayLike) -> Doubles:
-        """The (n, 2) probabilities of different and same, at the calibration's `p_target`."""
+        """Once calibrated: the probabilities, at the calibration's `p_target`.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+
+        Returns
+        -------
+        probabilities : array of shape (n, 2)
+            Of different people, then of the same person.
+        """
         same = expit(self.pair_llr(pairs) + logit(self._calibration.p_target))
         return np.column_stack([1 - same, same])
 
     def embed_queries(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
-        """Vectors whose inner products with those of `embed_gallery` are the scores."""
+        """Vectors whose inner products with those of `embed_gallery` are the scores.
+
+        Parameters
+        ----------
+        X : array of shape (n, d)
+        dtype : float32 or float64
+
+        Returns
+        -------
+        vectors : array with a row for each sample
+        """
         return self._embed(X, _core.Side.query, dtype)
 
     def embed_gallery(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
-        """Vectors to put in an inner-product index, such as faiss's; see `embed_queries`."""
+        """Vectors to put in an inner-product index, such as faiss's; see `embed_queries`.
+
+        Parameters
+        ----------
+        X : array of shape (n, d)
+        dtype : float32 or float64
+
+        Returns
+        -------
+        vectors : array with a row for each sample
+        """
         return self._embed(X, _core.Side.gallery, dtype)
 
     def _embed(self, X: ArrayLike, side: _core.Side, dtype: DTypeLike) -> Floats:
@@ -339,7 +451,14 @@ class Model(Estimator):
         return vectors
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that `pvcore.load` and C++ read. An old file is replaced whole or kept."""
+        """Write a file that `pvcore.load` and C++ read. An old file is replaced whole or kept.
+
+        It holds no training samples, except a non-linear kernel's support samples and a cohort.
+
+        Parameters
+        ----------
+        path : path
+        """
         self._export().save(os.fspath(path))
 
 

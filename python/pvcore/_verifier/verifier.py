@@ -83,9 +83,11 @@ class Verifier(Model):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import pvcore
     >>> rng, y = np.random.default_rng(0), np.repeat(np.arange(60), 4)
     >>> X = rng.normal(size=(60, 8))[y] + rng.normal(size=(240, 8)) * np.linspace(0.1, 2, 8)
-    >>> Verifier(far=0.01).fit(X, y).calibration_.far
+    >>> pvcore.Verifier(far=0.01).fit(X, y).calibration_.far
     0.01
     """
 
@@ -141,6 +143,10 @@ class Verifier(Model):
             The camera of each sample. Only pairs across cameras then count.
         privileged : array or Pairs, optional
             Features that exist only in training, in the form of X.
+
+        Returns
+        -------
+        self
         """
         wanted = target(self.far, self.p_target, self.confidence)
         n_splits, blocks = integer(self.n_splits, "n_splits", 2), self._blocks()

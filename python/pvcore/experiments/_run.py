@@ -37,7 +37,7 @@ def reproduce(
     data : path
         The data set's .npz file, a folder that holds it, or its own folder of pictures.
     output : path, optional
-        A folder for NAME.md, NAME.json and NAME-*.png.
+        A folder for `NAME.md`, `NAME.json` and `NAME-*.png`.
     methods : sequence of str, optional
         By default, those of the experiment's usual methods that can run on these data.
     n_trials : int, optional
@@ -46,6 +46,10 @@ def reproduce(
         Trials at a time, as in joblib.
     verbose : bool
         Show a progress bar.
+
+    Returns
+    -------
+    str
     """
     _require_among(name, EXPERIMENTS, "The experiment")
     experiment = EXPERIMENTS[name]

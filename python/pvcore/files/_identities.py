@@ -50,7 +50,8 @@ def labels_from_names(names: Iterable[str], rule: str) -> NDArray[np.str_]:
 
     Examples
     --------
-    >>> labels_from_names(["0002_c1s1_000451.jpg"], "_c(.)").tolist()
+    >>> import pvcore
+    >>> pvcore.files.labels_from_names(["0002_c1s1_000451.jpg"], "_c(.)").tolist()
     ['1']
     """
     try:

@@ -66,6 +66,15 @@ def read_pairs(
     Returns
     -------
     PairList
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> pvcore.files.write_json("faces.json", {"a.jpg": [1, 0], "b.jpg": [0, 1]})
+    >>> pvcore.files.write_bytes("trials", b"b.jpg a.jpg nontarget")
+    >>> trials = pvcore.files.read_pairs("trials", pvcore.files.read_samples("faces.json"))
+    >>> trials.index.tolist(), trials.labels.tolist()
+    ([[1, 0]], [False])
     """
     sets = samples, samples if against is None else against
     names: list[list[str]] = [[] if side.names is None else side.names.tolist() for side in sets]

@@ -107,6 +107,15 @@ def read_samples(
     Returns
     -------
     Samples
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> rows = [["ann", 0.5, 1.5], ["bo", 2.5, 0.5]]
+    >>> pvcore.files.write_csv("staff.csv", ["person", "f0", "f1"], rows)
+    >>> samples = pvcore.files.read_samples("staff.csv", identity="person")
+    >>> samples.features.shape, samples.identities.tolist()
+    ((2, 2), ['ann', 'bo'])
     """
     path = Path(path)
     if identity_file is None and identity_from is None:

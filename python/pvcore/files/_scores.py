@@ -37,6 +37,14 @@ def read_scores(
     -------
     scores : array of n float
     same : array of n bool
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> pvcore.files.write_scores("scores", [("ann", "u1", 0.75), ("ann", "u2", 0.25)])
+    >>> pvcore.files.write_bytes("trials", b"ann u2 nontarget")
+    >>> pvcore.files.read_scores("scores", "trials")
+    (array([0.25]), array([False]))
     """
     table = _read_table(Path(path))
     column = _score_column(table)

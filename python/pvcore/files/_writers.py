@@ -146,9 +146,15 @@ def locked(path: PathName, on_wait: Callable[[], object] | None = None) -> Itera
     on_wait : callable, optional
         Called once, if somebody else has the lock.
 
+    Yields
+    ------
+    None
+
     Examples
     --------
-    >>> with locked("door.pvc"):  # doctest: +SKIP
+    >>> import pvcore
+    >>> pvcore.Gallery(pvcore.Cosine().fit([[1, 0], [0, 1]]), [[1, 0]], ["bob"]).save("door.pvc")
+    >>> with pvcore.files.locked("door.pvc"):
     ...     gallery = pvcore.load("door.pvc")
     ...     gallery.remove("bob")
     ...     gallery.save("door.pvc")

@@ -113,6 +113,7 @@ def audit(
 
     Examples
     --------
+    >>> import pvcore
     >>> result = audit(model, X, y, groups=age_band)  # doctest: +SKIP
     >>> result.groups["child"].far_interval  # doctest: +SKIP
     (0.0021, 0.0094)
@@ -120,7 +121,9 @@ def audit(
     fitted = as_model(model)
     bar = fitted.threshold_ if threshold is None else number(threshold, "threshold")
     if not math.isfinite(bar):
-        raise ValueError("There is no threshold to audit: calibrate the model, or give a finite one")
+        raise ValueError(
+            "There is no threshold to audit: calibrate the model, or give a finite one"
+        )
     data = data_for(fitted, X, y, None if np.ndim(X) == 3 else cameras)
     group_of, group_names = _labels_of_samples(groups, "groups", X, data)
     camera_of, camera_names = _labels_of_samples(cameras, "cameras", X, data)
@@ -148,7 +151,9 @@ def audit(
     )
 
 
-def _labels_of_samples(labels: Any, name: str, X: Any, data: LabelledData) -> tuple[Ints, list[Any]]:
+def _labels_of_samples(
+    labels: Any, name: str, X: Any, data: LabelledData
+) -> tuple[Ints, list[Any]]:
     """A code for each of `data.samples`, and the labels that the codes stand for, ascending."""
     codes = np.zeros(len(data.samples), np.int64)
     if labels is None:
@@ -215,7 +220,10 @@ class _Counter:
     def rates(self, rows: Ints, columns: Ints | int) -> ErrorRates:
         people = np.unique(self._people[rows], return_inverse=True)[1]
         different, same = (
-            Tally(np.bincount(people, pairs[rows, columns]), np.bincount(people, errors[rows, columns]))
+            Tally(
+                np.bincount(people, pairs[rows, columns]),
+                np.bincount(people, errors[rows, columns]),
+            )
             for pairs, errors in zip(self._pairs, self._errors, strict=True)
         )
         return rates_from_tallies(same, different)

@@ -47,7 +47,17 @@ class RetrievalResult:
     average_precisions: Doubles
 
     def rank(self, k: int) -> float:
-        """The CMC at rank `k`, counted from 1. It may exceed the gallery's size."""
+        """The share of queries with a true match among their first k items.
+
+        Parameters
+        ----------
+        k : int
+            From 1. It may exceed the gallery's size.
+
+        Returns
+        -------
+        float
+        """
         found = self.ranks[self.ranks > 0] <= integer(k, "k")
         return float(found.mean()) if len(found) else math.nan
 
@@ -98,6 +108,14 @@ def retrieval(
     Returns
     -------
     RetrievalResult
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> scores = [[0.9, 0.2], [0.7, 0.6]]
+    >>> result = pvcore.metrics.retrieval(scores, ["ann", "bo"], ["ann", "bo"])
+    >>> result.rank(1), result.mean_ap
+    (0.5, 0.75)
     """
     matrix = as_scores(scores, 2, "(queries, gallery items)")
     labels = _labels(

@@ -59,6 +59,19 @@ def scorer(metric: str = "auc", far: float | None = None) -> Scorer:
         that positive pairs join it to.
     far : float, optional
         The false accept rate of "tar"; by default 0.01.
+
+    Returns
+    -------
+    callable
+        It takes an estimator, X and y, and returns a float.
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> pvcore.metrics.scorer("rank1")(pvcore.XQDA().fit(X, y), X, y)
+    1.0
     """
     choice(metric, "metric", dict.fromkeys(_METRICS))
     if metric == "tar":

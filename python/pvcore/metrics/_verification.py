@@ -22,6 +22,11 @@ class VerificationResult:
 
     A pair is accepted when `score > threshold`. Thresholds lie midway between adjacent distinct
     scores, or beyond the ends.
+
+    Parameters
+    ----------
+    genuine, impostor : arrays
+        The scores of the same pairs, and of the different pairs.
     """
 
     __module__ = "pvcore.metrics"
@@ -71,15 +76,42 @@ class VerificationResult:
         return self._roc.min_cllr()
 
     def tar_at_far(self, far: float) -> float:
-        """The best true accept rate whose false accept rate is at most `far`."""
+        """The best true accept rate whose false accept rate is at most `far`.
+
+        Parameters
+        ----------
+        far : float
+
+        Returns
+        -------
+        float
+        """
         return self._at_far(far).tar
 
     def threshold_at_far(self, far: float) -> float:
-        """The threshold that gives `tar_at_far(far)`."""
+        """The threshold that gives `tar_at_far(far)`.
+
+        Parameters
+        ----------
+        far : float
+
+        Returns
+        -------
+        float
+        """
         return self._at_far(far).threshold
 
     def errors_at(self, threshold: float) -> tuple[float, float]:
-        """The false accept and false reject rates of a threshold."""
+        """The false accept and false reject rates of a threshold.
+
+        Parameters
+        ----------
+        threshold : float
+
+        Returns
+        -------
+        far, frr : float
+        """
         bar = number(threshold, "threshold")
         n_accepted = len(self.impostor) - int(np.searchsorted(self.impostor, bar, "right"))
         n_rejected = int(np.searchsorted(self.genuine, bar, "right"))
@@ -91,12 +123,36 @@ class VerificationResult:
         """The actual detection cost of a threshold, over that of the best constant answer.
 
         The cost is `c_miss * p_target * FRR + c_fa * (1 - p_target) * FAR`. For log-likelihood
-        ratios, the threshold that it calls for is `log(c_fa * (1 - p_target) / (c_miss * p_target))`.
+        ratios, it calls for the threshold `log(c_fa * (1 - p_target) / (c_miss * p_target))`.
+
+        Parameters
+        ----------
+        threshold : float
+        p_target : float
+            The expected share of same pairs.
+        c_miss, c_fa : float
+            The costs of a false reject and of a false accept.
+
+        Returns
+        -------
+        float
         """
         return _cost(*self.errors_at(threshold), _effective_prior(p_target, c_miss, c_fa))
 
     def min_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
-        """The least `dcf` of any threshold."""
+        """The least `dcf` of any threshold.
+
+        Parameters
+        ----------
+        p_target : float
+            The expected share of same pairs.
+        c_miss, c_fa : float
+            The costs of a false reject and of a false accept.
+
+        Returns
+        -------
+        float
+        """
         prior = _effective_prior(p_target, c_miss, c_fa)
         point = self._roc.least_error(prior)
         return _cost(point.far, 1 - point.tar, prior)
@@ -152,6 +208,17 @@ def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:
         Higher means more alike, so negate distances.
     same : array of shape (n,)
         Which pairs show one person: bool, 0/1 or -1/+1.
+
+    Returns
+    -------
+    VerificationResult
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> result = pvcore.metrics.verification([0.9, 0.4, 0.5, 0.1], [1, 1, 0, 0])
+    >>> result.auc, result.errors_at(0.3)
+    (0.75, (0.5, 0.0))
     """
     values = as_scores(scores, 1, "(n,), one score a pair")
     if not len(values):
@@ -184,6 +251,14 @@ def verification_from_model(
     -------
     VerificationResult
         A class with more than 2^24 pairs is represented by a fixed random sample of that size.
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> pvcore.metrics.verification_from_model(pvcore.XQDA().fit(X, y), X, y)
+    <VerificationResult: AUC 1.0000, EER 0.0000, 3 same and 12 different pairs>
     """
     fitted = as_model(model)
     roc = evaluate(fitted, data_for(fitted, X, y, cameras))

@@ -19,7 +19,17 @@ class IdentitySplitter(BaseCrossValidator):  # type: ignore[misc]
     n_splits: int
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of splits; the arguments are ignored."""
+        """The number of splits.
+
+        Parameters
+        ----------
+        X, y, groups
+            Ignored.
+
+        Returns
+        -------
+        int
+        """
         return self.n_splits
 
 

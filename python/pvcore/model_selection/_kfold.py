@@ -36,6 +36,15 @@ class IdentityKFold(IdentitySplitter):
         Assign identities to folds at random.
     random_state : int, RandomState or None
         Seeds the shuffle.
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> X = [[0.0, 0], [0.1, 4], [1.0, 3], [1.1, 0], [2.1, 1], [2.0, 5]]
+    >>> y = ["ann", "ann", "bo", "bo", "cy", "cy"]
+    >>> folds = pvcore.model_selection.IdentityKFold(3).split(X, y)
+    >>> sorted(test.tolist() for _, test in folds)
+    [[0, 1], [2, 3], [4, 5]]
     """
 
     def __init__(

@@ -174,7 +174,17 @@ class PredefinedFoldSplit(BaseCrossValidator):  # type: ignore[misc]
             raise ValueError(f"training on {n_train} of {self.n_splits} folds leaves none to test")
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """The number of folds; the arguments are ignored."""
+        """The number of splits.
+
+        Parameters
+        ----------
+        X, y, groups
+            Ignored.
+
+        Returns
+        -------
+        int
+        """
         return self.n_splits
 
     def split(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[Split]:

@@ -27,7 +27,31 @@ def roc(
     log_far: bool = False,
     **style: Any,
 ) -> Axes:
-    """The true accept rate against the false accept rate, which `log_far` makes logarithmic."""
+    """The true accept rate against the false accept rate, which `log_far` makes logarithmic.
+
+    Parameters
+    ----------
+    result : VerificationResult
+    ax : Axes, optional
+        By default those of a new figure.
+    name : str, optional
+        For the legend.
+    log_far : bool
+    **style
+        Passed on to Matplotlib.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> import pvcore
+    >>> from matplotlib.figure import Figure
+    >>> result = pvcore.metrics.verification([0.9, 0.4, 0.5, 0.1], [1, 1, 0, 0])
+    >>> ax = pvcore.plot.roc(result, ax=Figure().subplots(), name="cosine")
+    >>> ax.figure.savefig("roc.png")
+    """
     ax = _axis(ax)
     far, tar = _curve(result)
     ax.plot(far, tar, **{"label": _label(name, f"AUC {result.auc:.3f}"), **style})
@@ -39,7 +63,22 @@ def roc(
 def det(
     result: VerificationResult, *, ax: Axes | None = None, name: str | None = None, **style: Any
 ) -> Axes:
-    """Both error rates on normal-deviate scales, where Gaussian scores give a straight line."""
+    """Both error rates on normal-deviate scales, where Gaussian scores give a straight line.
+
+    Parameters
+    ----------
+    result : VerificationResult
+    ax : Axes, optional
+        By default those of a new figure.
+    name : str, optional
+        For the legend.
+    **style
+        Passed on to Matplotlib.
+
+    Returns
+    -------
+    Axes
+    """
     ax = _axis(ax)
     far, tar = _curve(result)
     # Down to one error, or as far as an earlier curve on this axis.
@@ -68,7 +107,24 @@ def cmc(
     max_rank: int | None = 30,
     **style: Any,
 ) -> Axes:
-    """The share of queries matched by each rank, from a result or a curve such as a mean."""
+    """The share of queries matched by each rank, from a result or a curve such as a mean.
+
+    Parameters
+    ----------
+    result : RetrievalResult or array
+    ax : Axes, optional
+        By default those of a new figure.
+    name : str, optional
+        For the legend.
+    max_rank : int or None
+        The last rank to draw.
+    **style
+        Passed on to Matplotlib.
+
+    Returns
+    -------
+    Axes
+    """
     curve = np.asarray(result.cmc if isinstance(result, RetrievalResult) else result)[:max_rank]
     if curve.ndim != 1 or curve.size == 0:
         raise ValueError(f"a CMC curve has one value for each rank; got shape {curve.shape}")
@@ -89,7 +145,24 @@ def score_histograms(
     bins: int = 50,
     **style: Any,
 ) -> Axes:
-    """The densities of genuine and impostor scores, and a line at `threshold` if it is given."""
+    """The densities of genuine and impostor scores, and a line at `threshold` if it is given.
+
+    Parameters
+    ----------
+    result : VerificationResult
+    ax : Axes, optional
+        By default those of a new figure.
+    name : str, optional
+        For the legend.
+    threshold : float, optional
+    bins : int
+    **style
+        Passed on to Matplotlib.
+
+    Returns
+    -------
+    Axes
+    """
     ax = _axis(ax)
     classes = {"different": result.impostor, "same": result.genuine}
     finite = {kind: scores[np.isfinite(scores)] for kind, scores in classes.items()}
@@ -108,6 +181,20 @@ def audit(result: Audit, *, ax: Axes | None = None, name: str | None = None, **s
     """Both error rates of each group and pair of cameras, with their 95% intervals.
 
     The axis is logarithmic, so a rate of zero shows only as an interval from the left edge.
+
+    Parameters
+    ----------
+    result : Audit
+    ax : Axes, optional
+        By default those of a new figure.
+    name : str, optional
+        For the legend.
+    **style
+        Passed on to Matplotlib.
+
+    Returns
+    -------
+    Axes
     """
     ax = _axis(ax)
     names, rows = zip(*result.rows(), strict=True)
@@ -134,7 +221,22 @@ def audit(result: Audit, *, ax: Axes | None = None, name: str | None = None, **s
 def convergence(
     fitted: Any, *, ax: Axes | None = None, name: str | None = None, **style: Any
 ) -> Axes:
-    """The objective at each step, from a fitted iterative learner or from its `history_`."""
+    """The objective at each step, from a fitted iterative learner or from its `history_`.
+
+    Parameters
+    ----------
+    fitted : LADF, ERMML, ERMMLPlus or array
+    ax : Axes, optional
+        By default those of a new figure.
+    name : str, optional
+        For the legend.
+    **style
+        Passed on to Matplotlib.
+
+    Returns
+    -------
+    Axes
+    """
     history = np.asarray(getattr(fitted, "history_", fitted))
     if history.ndim != 1:
         raise ValueError(
@@ -167,7 +269,9 @@ def _curve(result: VerificationResult) -> tuple[Doubles, Doubles]:
         ranks = np.geomspace(1, len(scores), _MAX_POINTS // 4).astype(np.intp)
         cuts += [scores[ranks - 1], scores[-ranks]]
     thresholds = np.unique(np.concatenate(cuts))[::-1]
-    far, tar = (1 - np.searchsorted(scores, thresholds, "right") / len(scores) for scores in classes)
+    far, tar = (
+        1 - np.searchsorted(scores, thresholds, "right") / len(scores) for scores in classes
+    )
     return far, tar
 
 
