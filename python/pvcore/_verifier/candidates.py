@@ -6,10 +6,10 @@ from typing import Any
 
 from sklearn.utils.validation import has_fit_parameter
 
-from .._learners import Cosine, Whitener
+from .._learners import LADF, Cosine, Whitener
 from .._model.model import Model
 from .sources import Source
-from .steps import Angle, Fit, Reduce, Step, Transform
+from .steps import Angle, Fit, Normalise, Reduce, Step, Transform
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,11 @@ class Candidate:
         """The last that it fits, other than a cosine in the space of a metric."""
         learners = [step.estimator for step in self.scorer if isinstance(step, Fit | Angle)]
         return next((e for e in reversed(learners) if type(e) is not Cosine), learners[0])
+
+    @property
+    def adapts_locally(self) -> bool:
+        """Whether it asks more of samples that resemble many people: by a cohort, or by LADF."""
+        return isinstance(self.scorer[-1], Normalise) or isinstance(self.learner, LADF)
 
     @property
     def ignores_rotation(self) -> bool:

@@ -1,6 +1,7 @@
 """Weighted sums of candidates, by forward selection with replacement (Caruana et al., 2004)."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from .held_out import HeldOut
 
 _ROUNDS = 6  # So weights are sixths at the finest. Such coarse ones overfit far less than fitted.
 _NEGLIGIBLE = 5e-4  # A gain in quality that is not worth another round.
+_PRICE_OF_EVENNESS = 0.1  # The share of further false rejects that even false accepts are worth.
+
+Picks = tuple[Candidate, ...]  # The terms of a sum. A candidate weighs as often as it occurs.
 
 
 class Sums:
@@ -19,8 +23,8 @@ class Sums:
         self._pairs, self._scores = pairs, scores
         self._known: dict[frozenset[tuple[Candidate, int]], Doubles] = {}
 
-    def qualities(self, picks: tuple[Candidate, ...]) -> Doubles:
-        """For each person, under the sum of these candidates, which may repeat."""
+    def qualities(self, picks: Picks) -> Doubles:
+        """For each person, under this sum."""
         counts = Counter(picks)
         key = frozenset(counts.items())
         if key not in self._known:
@@ -28,17 +32,32 @@ class Sums:
             self._known[key] = self._pairs.qualities(sum(terms[1:], terms[0]))
         return self._known[key]
 
-    def best(self, max_members: int, people: Bools | None = None) -> tuple[Candidate, ...]:
-        """Each round adds the candidate that does most for the mean quality of `people`."""
+    def best(self, max_members: int, people: Bools | None = None) -> Picks:
+        """The sum with the highest mean quality over `people`, or a more even one that is close.
 
-        def quality(picks: tuple[Candidate, ...]) -> float:
-            qualities = self.qualities(picks)
-            return float(np.mean(qualities if people is None else qualities[people]))
+        A member with one global threshold brings back the false accepts within groups of
+        look-alikes. Quality hardly sees those, since such groups make few of the pairs.
+        """
+        picks = self._forward(list(self._scores), max_members, people)
+        adaptive = [candidate for candidate in self._scores if candidate.adapts_locally]
+        if not any(candidate.adapts_locally for candidate in picks):
+            return picks
+        even = self._forward(adaptive, max_members, people)
+        least, theirs = (1 - self._quality(p, people) for p in (picks, even))
+        return even if theirs <= (1 + _PRICE_OF_EVENNESS) * least else picks
 
-        picks = best = max(((c,) for c in self._scores), key=quality)
+    def _quality(self, picks: Picks, people: Bools | None) -> float:
+        qualities = self.qualities(picks)
+        return float(np.mean(qualities if people is None else qualities[people]))
+
+    def _forward(self, among: list[Candidate], max_members: int, people: Bools | None) -> Picks:
+        """Each round adds the candidate that does most for the quality."""
+        quality = partial(self._quality, people=people)
+        picks: Picks = max(((c,) for c in among), key=quality)
+        best = picks
         # A weaker member may pay only at a small weight, so one round without a gain is allowed.
         while max_members > 1 and len(picks) < min(_ROUNDS, len(best) + 2):
-            allowed = [c for c in self._scores if len({*picks, c}) <= max_members]
+            allowed = [c for c in among if len({*picks, c}) <= max_members]
             picks = max(((*picks, c) for c in allowed), key=quality)
             if quality(picks) > quality(best) + _NEGLIGIBLE:
                 best = picks

@@ -88,8 +88,6 @@ class _Rows:
         yield self._row(thorough, self.cosine)
         yield from self.with_cohort(self._row(thorough, self._plda(_CAUTIOUS)))
         yield from self.with_cohort(self._row(medium, self.cosine))
-        if self.has_many_pairs and self.width <= _WIDEST_CORRECTION:
-            yield self._row(medium, self.cosine, _correction(30))  # More overfit on few people.
         yield self._row(mild, self.cosine)
         yield from self.with_cohort(self._row(mild, self._plda(_BOLD)))
         yield self._row(mild, self._plda(_CAUTIOUS))
@@ -102,6 +100,8 @@ class _Rows:
         uncentred = self._space(Whiten(_MILD, centre=False, all_directions=True))
         row = self._row(uncentred, self.cosine)
         yield from self.with_cohort(row) if self.source.width <= WIDEST_COHORT else [row]
+        if self.has_many_pairs and self.source.width <= _WIDEST_CORRECTION:
+            yield self._row(uncentred, self.cosine, _correction(30))  # More overfit on few people.
 
     def in_few_components(self) -> Iterator[Candidate]:
         count, start = _FEW_COMPONENTS, (self.pca, self.axes)
