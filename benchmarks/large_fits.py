@@ -1,6 +1,7 @@
 """Fits on generated populations of Market-1501's size and beyond, judged on unseen people."""
 
 import numpy as np
+from scipy.linalg.blas import dsyrk, ssyrk
 from sklearn.base import clone
 
 import pvcore
@@ -15,6 +16,7 @@ LEARNERS = {
     "ermml-plus": pvcore.ERMMLPlus(),
     "ladf-log": pvcore.LADF(loss="log"),
 }
+CLOSED_FORM = {"plda": pvcore.PLDA(), "xqda": pvcore.XQDA(), "whitener": pvcore.Whitener()}
 
 
 def held_out_eer(model, d):
@@ -25,28 +27,37 @@ def held_out_eer(model, d):
     return 100 * pvcore.metrics.verification(scores, identities[i] == identities[j]).eer
 
 
-def _fit(learner, X, identities, **metadata):
-    """The fitted learner, and a report on it."""
+def single_gflops():
+    """This machine's speed at multiplying float32 matrices, by which to scale times in seconds."""
+    square = np.ones(2 * [sized(2048, 64)], np.float32)
+    return 2 * len(square) ** 3 / timed(lambda: square @ square, 5)[0] / 1e9
+
+
+def _fit(learner, people):
+    """The seconds that a fit took, and a report on it."""
+    X, identities, privileged = people
+    metadata = {"privileged": privileged} if isinstance(learner, pvcore.ERMMLPlus) else {}
     seconds, model = timed(lambda: clone(learner).fit(X, identities, **metadata))
-    peak, d = peak_mb(), X.shape[1]
-    cosine = pvcore.Cosine().fit(X, identities)
-    return model, (
-        f"{len(X) * (len(X) - 1) // 2:,} pairs, d = {d}: {seconds:.3g} s, {peak:,.0f} MB, "
-        f"{model.n_iter_:,} steps; EER {held_out_eer(model, d):.2f}%, "
-        f"cosine {held_out_eer(cosine, d):.2f}%"
+    peak, eer = peak_mb(), held_out_eer(model, X.shape[1])
+    return seconds, f"{seconds:.3g} s, {peak:,.0f} MB, {model.n_iter_:,} steps, EER {eer:.2f}%"
+
+
+def market(name, exact):
+    """A fit with default settings, which is on blocks, and if `exact` one on all pairs."""
+    people = data.crowd(*MARKET)
+    reports = [f"{len(people.X):,} x {MARKET[2]}: {_fit(LEARNERS[name], people)[1]}"]
+    if exact:
+        reports.append(f"all pairs: {_fit(clone(LEARNERS[name]).set_params(blocks=False), people)[1]}")
+    cosine = held_out_eer(pvcore.Cosine().fit(people.X), MARKET[2])
+    return "; ".join([*reports, f"cosine {cosine:.2f}%", f"{single_gflops():.0f} GFLOP/s"])
+
+
+def ten_markets(name):
+    n_samples, n_people, d = MARKET
+    (usual, _), (large, report) = (
+        _fit(LEARNERS[name], data.crowd(size * n_samples, size * n_people, d)) for size in (1, 10)
     )
-
-
-def market(name, longer):
-    """A fit with default settings and, if `longer`, one of five times as many steps."""
-    X, identities, privileged = data.crowd(*MARKET)
-    metadata = {"privileged": privileged} if name == "ermml-plus" else {}
-    model, report = _fit(LEARNERS[name], X, identities, **metadata)
-    if not longer:
-        return report
-    seconds, _ = timed(lambda: fit_steps(model, 5 * model.n_iter_, X, identities, **metadata))
-    eer = held_out_eer(model, X.shape[1])
-    return f"{report}; after {model.n_iter_:,} steps ({seconds:.3g} s) {eer:.2f}%"
+    return f"{10 * n_samples:,} x {d}: {report}; {large / usual:.1f}x the time of a tenth"
 
 
 def _pair_products(X, block=512):
@@ -62,8 +73,9 @@ def market_step():
     X, identities, _ = data.crowd(*MARKET)
     reports = []
     for name in ("ermml", "ladf-log"):
+        exact = clone(LEARNERS[name]).set_params(blocks=False)
         few, more = (
-            timed(lambda n=n, name=name: fit_steps(clone(LEARNERS[name]), n, X, identities))[0]
+            timed(lambda n=n, exact=exact: fit_steps(exact, n, X, identities))[0]
             for n in (2, 10)
         )
         reports.append(f"{name} {(more - few) / 8:.3g} s")
@@ -74,7 +86,26 @@ def market_step():
 
 
 def max_pairs():
-    X, identities, _ = data.crowd(*sized((100_000, 10_000, 128), (400, 40, 32)))
-    limit = sized(1_000_000, 2000)
-    _, report = _fit(pvcore.ERMML(max_pairs=limit, random_state=0), X, identities)
-    return f"ERMML on {limit:,} of {report}"
+    """Fits with a limit on the pairs, beside the same fit without one."""
+    people = data.crowd(*MARKET)
+    return "; ".join(
+        f"{name}, max_pairs={limit}: "
+        + _fit(clone(LEARNERS[name]).set_params(max_pairs=limit), people)[1]
+        for name in ("ermml", "ladf-log")
+        for limit in (None, *sized((100_000, 500_000, 5_000_000), (2000,)))
+    )
+
+
+def closed_form(name):
+    """A fit on a million float32 samples, beside one bare product of them with themselves."""
+    X, identities, _ = data.crowd(*sized((1_000_000, 6000, 192), (400, 20, 32)), dtype=np.float32)
+    before = peak_mb()
+    seconds, _ = timed(lambda: clone(CLOSED_FORM[name]).fit(X, identities), 3)
+    extra = peak_mb() - before
+    single, _ = timed(lambda: ssyrk(1, X.T), 3)
+    wide = X.astype(float)
+    double, _ = timed(lambda: dsyrk(1, wide.T), 3)
+    return (
+        f"{len(X):,} x {X.shape[1]}: {seconds:.3g} s, {seconds / single:.1f}x ssyrk, "
+        f"{seconds / double:.1f}x dsyrk; {extra:,.0f} MB beside the input's {X.nbytes / 1e6:,.0f}"
+    )

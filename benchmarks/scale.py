@@ -44,10 +44,12 @@ def latency():
     return f"one pair, {work}: {1e6 * min(timeit.repeat(call, number=calls)) / calls:.1f} µs"
 
 
-def rows(longer=True):
+def rows(exact=True):
     apart = partial(partial, in_new_process)
     return {
-        **{f"market-{n}": apart(large_fits.market, n, longer) for n in large_fits.LEARNERS},
+        **{f"market-{n}": apart(large_fits.market, n, exact) for n in large_fits.LEARNERS},
+        **{f"ten-markets-{n}": apart(large_fits.ten_markets, n) for n in ("ermml", "ladf-log")},
+        **{f"million-{n}": apart(large_fits.closed_form, n) for n in large_fits.CLOSED_FORM},
         "market-step": apart(large_fits.market_step),
         "max-pairs": apart(large_fits.max_pairs),
         **{f"growth-{name}": partial(growth, name) for name in jobs.JOBS},
@@ -61,9 +63,9 @@ def rows(longer=True):
 
 def main(argv=None):
     parser = row_parser(__doc__, rows())
-    parser.add_argument("--short", action="store_true", help="skip the five times longer fits")
+    parser.add_argument("--short", action="store_true", help="skip the exact fits on all pairs")
     options = parser.parse_args(argv)
-    measures = rows(longer=not options.short)
+    measures = rows(exact=not options.short)
     print_header("Row", "Result")
     for name in options.rows or measures:
         print_row(name, measures[name]())

@@ -85,8 +85,8 @@ class Ladf(NamedTuple):
     objective: float
 
 
-def cvxpy_ladf(pairs, labels, C, prior=0, loss="hinge", cone=None):
-    """LADF's primal; C may differ by pair.
+def cvxpy_ladf(pairs, labels, C, prior=0, loss="hinge", cone=None, base=0):
+    """LADF's primal; C may differ by pair. The scores `base` are added to f, at no penalty.
 
     With cone="matrices", -A and B are semidefinite. With "changes", A0 - A and B - B0 are, which
     is the factored problem at full rank.
@@ -98,7 +98,7 @@ def cvxpy_ladf(pairs, labels, C, prior=0, loss="hinge", cone=None):
     B0 = prior_matrix(pairs, prior)
     f = _bilinear(x, A, x) / 2 + _bilinear(y, A, y) / 2 + _bilinear(x, B, y) + (x + y) @ c + b
     penalty = cp.sum_squares(A + B0) + cp.sum_squares(B - B0) + cp.sum_squares(c)
-    risk = cp.sum(cp.multiply(C, CVXPY_LOSSES[loss](cp.multiply(labels, f))))
+    risk = cp.sum(cp.multiply(C, CVXPY_LOSSES[loss](cp.multiply(labels, f + base))))
     cones = {None: [], "matrices": [A << 0, B >> 0], "changes": [A << -B0, B >> B0]}
     objective = _minimum(penalty / 2 + risk, cones[cone])
     return Ladf(A.value, B.value, c.value, float(b.value), objective)

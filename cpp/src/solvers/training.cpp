@@ -43,6 +43,9 @@ std::optional<Model> fitted_prior(const PriorModel& prior, const Dataset& data) 
   const Model model = learner ? (*learner)(data) : std::get<Model>(prior);
   require(model.n_features() == data.samples().cols(), "the prior takes ", model.n_features(),
           " features, but X has ", data.samples().cols());
+  require(model.normalised_terms().empty(),
+          "the prior normalises its scores against a cohort, so it is no quadratic form: put the "
+          "normalisation around the learner instead");
   return model;
 }
 
