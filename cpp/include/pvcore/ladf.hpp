@@ -36,7 +36,7 @@ struct LadfOptions {
   /// SMO: the largest KKT violation. Semidefinite: the relative duality gap. Otherwise the relative
   /// decrease over ten steps. Training on blocks has no tolerance.
   double tol = 1e-3;
-  /// By default 10^7 steps of SMO, 2,000 of another exact solver, or 1,000 blocks (three passes
+  /// By default 10^7 steps of SMO, 2,000 of another exact solver, or 500 blocks (three passes
   /// over the samples, if that is more).
   std::optional<Index> max_iter;
   DualSolution warm_start;

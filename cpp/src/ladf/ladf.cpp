@@ -14,6 +14,10 @@ namespace {
 constexpr double kDefaultPrior = 5;
 // The loss then bends near a FAR of 1e-3, and enough impostors lie beyond for a block to see them.
 constexpr double kDefaultPTarget = 0.01;
+// Below these the samples count as all equal: the reciprocal, or for sigma its square, would overflow.
+constexpr double kLeastVariance = 1e-200, kLeastSigma = 1e-100;
+// Of the features' size, held at once by any linear solver: A, B, their prior and their changes.
+constexpr double kWorkMatrices = 8;
 
 bool has_prior_model(const LadfOptions& options) {
   return !std::holds_alternative<std::monostate>(options.prior_model);
@@ -70,7 +74,7 @@ double suitable_gamma(const LadfProblem& problem) {
     }
     typical /= static_cast<double>(m);
   }
-  return typical > 1e-200 ? 1 / typical : 1;
+  return typical > kLeastVariance ? 1 / typical : 1;
 }
 
 // The options with p_target turned into class weights for these data. The mean weight stays 1.
@@ -143,14 +147,14 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
       prior_model(prior),
       n_features(data.samples().cols()),
       kernel(options.kernel) {
-  if (linear() && !prior) require_matrices(8, n_features, kFewerFeatures, execution);
+  if (linear() && !prior) require_matrices(kWorkMatrices, n_features, kFewerFeatures, execution);
   samples = features_of(data.samples(), pairs, prior, execution);
   // A prior's features are centred already.
   Centred about_mean =
       prior ? Centred{RowVec::Zero(samples.cols()), samples} : centred(pairs, data.samples());
   mean = std::move(about_mean.mean);
   sigma = mean_squared_distance(pairs, about_mean.rows, execution);
-  prior_weight = linear() && sigma > 1e-100 ? options.prior.value_or(kDefaultPrior) / sigma : 0;
+  prior_weight = linear() && sigma > kLeastSigma ? options.prior.value_or(kDefaultPrior) / sigma : 0;
   if (options.auto_gamma && !linear()) kernel.gamma = suitable_gamma(*this);
 }
 

@@ -1,21 +1,25 @@
 #include "ladf/on_blocks.hpp"
 
-#include <cstdlib>
 
 #include "base/checks.hpp"
 #include "ladf/primal_problem.hpp"
 #include "ladf/prior.hpp"
+#include "pvcore/baselines.hpp"
 #include "solvers/training.hpp"
 
 namespace pvcore {
 namespace {
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
 
 // A full step moves a typical score by this much. The losses bend over margins of about 1.
-#define kStep knob("LR", 0.1)
+constexpr double kStep = 0.1;
 // In Newton steps, by the guess at the curvature. Momentum is stable up to ten times as far.
-#define kMaxStepSize knob("CAP", 4)
+constexpr double kMaxStepSize = 4;
+// As a share of the mean variance. It keeps the penalty of PLDA's weights within bounds.
+constexpr double kStartRidge = 0.05;
+// Of the features' size, held at once: the descent's vectors, the weights and their temporaries.
 constexpr double kWorkMatrices = 40;
+// The objective by which curvature is guessed is a running mean, of which each block is this share.
+constexpr double kObjectiveRenewal = 0.05;
 
 // The primal problem of a pilot sample fixes the mean, the axes and the prior's scale. Each block
 // then takes the place of its pairs.
@@ -36,6 +40,7 @@ class LadfOnBlocks final : public BlockProblem {
     };
     weigh(factor(data.n_same(), pilot_.n_same()), factor(data.n_different(), pilot_.n_different()));
     start_ = primal_.start();
+    if (!prior_ && !options.rank) try_closed_form_start(data);
   }
 
   Vec start() const override { return start_; }
@@ -51,8 +56,7 @@ class LadfOnBlocks final : public BlockProblem {
     weigh(block.same_factor, block.different_factor);
     const double objective = primal_.evaluate(x, gradient);
     // Averaged, because a block's own loss as its divisor would bias the gradient.
-    typical_objective_ =
-        typical_objective_ > 0 ? 0.95 * typical_objective_ + 0.05 * objective : objective;
+    typical_objective_ += (typical_objective_ > 0 ? kObjectiveRenewal : 1) * (objective - typical_objective_);
     Vec curvature = primal_.curvature(x, typical_objective_);
     if (prior_) level(curvature);
     gradient.array() /= curvature.array();
@@ -66,14 +70,23 @@ class LadfOnBlocks final : public BlockProblem {
     for (Index p = 0, first = 0; p < length(sizes); first += sizes[p++]) {
       out[p] = std::sqrt(squares.segment(first, sizes[p]).sum()) / kStep;
     }
-    out[0] /= knob("RA", 1);
-    out[3] /= knob("RB", 1);
     return out;
   }
 
   Model model(const Vec& x) const override { return problem_.over_data(primal_.model(x)); }
 
  private:
+  // The minimum does not depend on the start, but noisy steps are slow to travel far. With ample
+  // data PLDA lies much nearer to it than the Euclidean prior does.
+  void try_closed_form_start(const Dataset& data) {
+    const Execution& execution = problem_.execution;
+    const double ridge = kStartRidge * problem_.sigma / static_cast<double>(problem_.n_features);
+    Vec x = primal_.variable_for(quadratic_prior(fit_plda(data, ridge, execution), pilot_,
+                                                 data.pairs(), options_, execution));
+    Vec unused;
+    if (primal_.evaluate(x, unused) < primal_.evaluate(start_, unused)) start_ = std::move(x);
+  }
+
   // Preconditioning hastens the directions of little variance, which are the first to overfit. A
   // correction to a prior is stopped early, and does better with one step size for a whole part.
   void level(Vec& curvature) const {

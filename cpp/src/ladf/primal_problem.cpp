@@ -4,12 +4,23 @@
 #include "ladf/prior.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
+#include "model/mapped.hpp"
 
 namespace pvcore {
+namespace {
+
+// Single precision's rounding error would hide a smaller decrease of the objective.
+constexpr double kLeastSingleTol = 1e-5;
+// Keeps a curvature positive where no penalty does.
+constexpr double kLeastCurvature = 1e-100;
+// Of a factor's squared size at the start, which must not be zero.
+constexpr double kLeastFactorSize = 1e-12;
+
+}  // namespace
 
 PrimalProblem::PrimalProblem(const LadfProblem& problem)
     : loss{problem.options.loss, problem.cost(1), problem.cost(-1)},
-      precision(problem.options.tol < 1e-5
+      precision(problem.options.tol < kLeastSingleTol
                     ? Precision::kDouble
                     : suitable_precision(problem.pairs, problem.samples.cols(), problem.sigma)),
       problem_(problem),
@@ -58,21 +69,21 @@ double PrimalProblem::data_term(const Weights& weights, double bias, Weights& gr
 }
 
 double PrimalProblem::evaluate(const Vec& x, Vec& gradient) const {
-  Weights weights = learned(x), slope;
+  Weights weights = learned(x), by_weights;
   gradient.resize(x.size());
-  const double value = data_term(weights, x[x.size() - 1], slope, gradient[x.size() - 1]);
+  const double value = data_term(weights, x[x.size() - 1], by_weights, gradient[x.size() - 1]);
 
   // The penalty is on c about the origin, which is c - (A + B) mean.
   weights.c -= mean_ * (weights.a + weights.b);
   const Mat coupling = symmetrised(weights.c.transpose() * mean_);
-  slope = slope.plus({weights.a - coupling, weights.b - coupling, weights.c});
+  by_weights = by_weights.plus({weights.a - coupling, weights.b - coupling, weights.c});
   if (factored_) {
-    slope.a = -2 * multiply(Layout::kAB, Mat(part(x, kA)), slope.a, problem_.execution);
-    slope.b = 2 * multiply(Layout::kAB, Mat(part(x, kB)), slope.b, problem_.execution);
+    by_weights.a = -2 * multiply(Layout::kAB, Mat(part(x, kA)), by_weights.a, problem_.execution);
+    by_weights.b = 2 * multiply(Layout::kAB, Mat(part(x, kB)), by_weights.b, problem_.execution);
   }
-  part(gradient, kA) = slope.a;
-  part(gradient, kB) = slope.b;
-  gradient.segment(2 * rows_ * d_, d_) = slope.c.transpose();
+  part(gradient, kA) = by_weights.a;
+  part(gradient, kB) = by_weights.b;
+  gradient.segment(2 * rows_ * d_, d_) = by_weights.c.transpose();
   return value + weights.squared_norm() / 2;
 }
 
@@ -80,7 +91,7 @@ double PrimalProblem::evaluate(const Vec& x, Vec& gradient) const {
 // the order of the objective, times the variance of the entry of psi.
 Vec PrimalProblem::curvature(const Vec& x, double value) const {
   Vec guess = diagonal(x, value / (2 * loss.width), 1);
-  guess[x.size() - 1] += 1e-100;  // the bias has no penalty to keep its entry positive
+  guess[x.size() - 1] += kLeastCurvature;
   return guess;
 }
 
@@ -91,7 +102,7 @@ Vec PrimalProblem::diagonal(const Vec& x, double data, double penalty) const {
     if (factored_) {
       const RowVec squares =
           Mat(part(x, kA)).colwise().squaredNorm() + Mat(part(x, kB)).colwise().squaredNorm();
-      penalty_share.setConstant(std::max(squares.sum() / static_cast<double>(rows_), 1e-100));
+      penalty_share.setConstant(std::max(squares.sum() / static_cast<double>(rows_), kLeastCurvature));
       data_share.setConstant(squares.dot(variances_) / static_cast<double>(rows_));
     }
     part(entries, which) = (data / 2 * data_share * variances_).colwise() + penalty * penalty_share;
@@ -114,14 +125,28 @@ Vec PrimalProblem::start() const {
 
   // Zero factors are a saddle point. Start from the metric along which the loss falls fastest, made
   // no larger than moves f by about 1.
-  Weights slope;
+  Weights by_weights;
   double by_bias;
-  data_term(learned(x), bias, slope, by_bias);
-  const Spectrum steepest = eigenpairs(slope.a - slope.b, problem_.execution, rows_);
+  data_term(learned(x), bias, by_weights, by_bias);
+  const Spectrum steepest = eigenpairs(by_weights.a - by_weights.b, problem_.execution, rows_);
   const double spread = (steepest.vectors.cwiseAbs2() * variances_.transpose()).sum();
-  const double size = std::min(1 / spread, std::max(std::abs(steepest.values[0]), 1e-12));
+  const double size = std::min(1 / spread, std::max(std::abs(steepest.values[0]), kLeastFactorSize));
   part(x, kA) = std::sqrt(size) * steepest.vectors;
   part(x, kB) = std::sqrt(size) * steepest.vectors;
+  return x;
+}
+
+Vec PrimalProblem::variable_for(const QuadraticPrior& form) const {
+  const Execution& execution = problem_.execution;
+  const Weights& own = form.weights;
+  const RowVec origin = mapped(form.map, problem_.mean, execution);
+  const Mat axes = multiply(Layout::kAB, axes_, linear_part(form.map, d_, execution), execution);
+  const Weights change = in_frame(own, origin, axes, execution).plus(prior_, -1);
+  Vec x(2 * d_ * d_ + d_ + 1);
+  part(x, kA) = change.a;
+  part(x, kB) = change.b;
+  x.segment(2 * d_ * d_, d_) = change.c.transpose();
+  x[x.size() - 1] = form.bias + (origin * (own.a + own.b) + 2 * own.c).dot(origin);
   return x;
 }
 

@@ -27,6 +27,8 @@ class PrimalProblem final : public SmoothProblem {
   void use(const PairSet& pairs, Mat samples);
 
   Vec start() const;
+  /// The variable that scores as `form` does, whose map must be affine. Not with a rank.
+  Vec variable_for(const QuadraticPrior& form) const;
   Model model(const Vec& x) const;
 
   PairLoss loss;

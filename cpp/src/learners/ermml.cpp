@@ -14,6 +14,8 @@ namespace {
 constexpr Index kAmplePeople = 50, kAmplePairs = 200;
 // With about as many features as rows, stopping early loses a little.
 constexpr Index kAmpleRowsPerFeature = 2;
+// Of the features' size, held at once: APG's points and gradient, and an eigendecomposition.
+constexpr double kWorkMatrices = 12;
 
 void check(const Dataset& data, const ErmmlOptions& options, const Execution& execution) {
   require(options.loss != Loss::kHinge, "ERMML's loss must be log, smooth_hinge or squared");
@@ -38,7 +40,7 @@ void check(const Dataset& data, const ErmmlOptions& options, const Execution& ex
     for (const Index row : data.pairs().rows()) check_row(privileged->samples, row, "privileged");
     side = std::max(side, privileged->samples.cols());
   }
-  require_matrices(12, side, kFewerFeatures, execution);
+  require_matrices(kWorkMatrices, side, kFewerFeatures, execution);
 }
 
 // Remembers the step that did best on held-out people.
@@ -75,7 +77,8 @@ class EarlyStopping {
 
 // The loss bends over margins of about 1, and M starts at I. Far from that scale it is nearly flat
 // or has a sharp corner, and a small change in the objective no longer shows a minimum.
-bool badly_scaled(double sigma) { return sigma > 0 && (sigma < 1e-4 || sigma > 1e6); }
+constexpr double kMinSigma = 1e-4, kMaxSigma = 1e6;
+bool badly_scaled(double sigma) { return sigma > 0 && (sigma < kMinSigma || sigma > kMaxSigma); }
 
 // The factor L of the prior's metric L'L, if there is a prior.
 std::optional<Mat> prior_factor(const ErmmlOptions& options, const Dataset& data,

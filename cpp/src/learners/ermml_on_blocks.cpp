@@ -5,10 +5,11 @@
 
 namespace pvcore {
 namespace {
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
 
 // A full step is this share of |M|. M may have to grow manyfold, and its steps grow with it.
-#define kStep knob("ELR", 0.05)
+constexpr double kStep = 0.05;
+// Should M fall to zero, it still moves as if it had this share of its first size.
+constexpr double kLeastSize = 1e-3;
 // M is projected once in this many steps, since an eigendecomposition costs as much as a step. P is
 // projected at every step: it often rests on the cone's edge, and would push M while outside.
 constexpr Index kProjectionInterval = 8;
@@ -31,8 +32,7 @@ double ErmmlOnBlocks::evaluate(const BlockStream::Block& block, const Vec& x, Ve
 
 Vec ErmmlOnBlocks::lengths(const Vec& x, const Vec& gradient) const {
   const std::vector<Index> sizes = part_sizes();
-  // Should M fall to zero, it must still be able to move.
-  const double size = std::max(x.head(sizes[0]).norm(), 1e-3 * start_.head(sizes[0]).norm());
+  const double size = std::max(x.head(sizes[0]).norm(), kLeastSize * start_.head(sizes[0]).norm());
   // The privileged features are scaled so that P can share M's step size.
   return Vec::Constant(length(sizes), gradient.norm() / (kStep * size));
 }

@@ -10,7 +10,8 @@ namespace pvcore {
 
 Scatters::Scatters(const Dataset& data, const Execution& execution) {
   const PairSet& pairs = training_pairs(data);
-  require_matrices(10, data.samples().cols(), kFewerFeatures, execution);
+  constexpr double kWorkMatrices = 10;  // S+, S-, a whitening and an eigendecomposition
+  require_matrices(kWorkMatrices, data.samples().cols(), kFewerFeatures, execution);
   const CentredSamples samples(pairs, data.samples(), execution);
   std::vector<Mat> moments =
       second_moments(pairs, samples, {Moment::kSame, Moment::kDifferent}, execution);
@@ -21,7 +22,8 @@ Scatters::Scatters(const Dataset& data, const Execution& execution) {
 
 double Scatters::spread() const {
   const double variance = different.diagonal().mean();
-  return variance > 1e-200 ? variance : 1;
+  constexpr double kLeastVariance = 1e-200;  // below it, the samples count as all equal
+  return variance > kLeastVariance ? variance : 1;
 }
 
 Mat Scatters::whitening(const Mat& scatter, double ridge, const Execution& execution) const {

@@ -1,6 +1,5 @@
 #include "pairs/blocks.hpp"
 
-#include <cstdlib>
 #include <numeric>
 
 #include "base/checks.hpp"
@@ -13,9 +12,9 @@ namespace {
 
 // A block's pairs cost size^2 d, and its samples size d^2. At this size neither dwarfs the other for
 // common embeddings, and the block holds a few hundred of the impostors beyond a FAR of 1e-3.
-const Index kBlockSize = getenv("BS") ? atoi(getenv("BS")) : 1024;
+constexpr Index kBlockSize = 1024;
 // More of one person add same pairs that say little new, and crowd out other people.
-const Index kPerPerson = getenv("PP") ? atoi(getenv("PP")) : 8;
+constexpr Index kPerPerson = 8;
 // A bounded sample keeps most people whole, so that its same pairs are those of the data.
 constexpr Index kPerPersonInSample = 32;
 // Smaller groups would make poor tiles, so some samples are left out instead.

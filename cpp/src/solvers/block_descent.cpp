@@ -1,23 +1,22 @@
 #include "solvers/block_descent.hpp"
 
 #include <cmath>
-#include <cstdlib>
 
 #include "base/checks.hpp"
 
 namespace pvcore {
 namespace {
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
 
 // Both moments remember about ten steps. A whole part's length is not noisy, so the second needs no
 // longer memory, and a short one follows a gradient that falls a hundredfold early on.
 constexpr double kMomentDecay = 0.9;
 // Steps shorten as 1 / sqrt(1 + t / this), from a search to an average over the blocks' noise.
-#define kSearchSteps knob("T0", 100)
+constexpr double kSearchSteps = 100;
 // Step t has a weight of about t to this power in the average, which soon forgets the start.
 constexpr double kAveragingPower = 3;
 
-constexpr Index kMinSteps = 1000;
+// From a good start, further steps gained nothing on new people.
+constexpr Index kMinSteps = 500;
 constexpr Index kMinPasses = 3;  // so that the cost of a large set is linear in its samples
 
 }  // namespace

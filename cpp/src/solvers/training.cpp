@@ -1,7 +1,5 @@
 #include "solvers/training.hpp"
 
-#include <cstdio>
-#include <cstdlib>
 
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
@@ -24,6 +22,13 @@ constexpr double kCheckGrowth = 1.5;
 constexpr Index kPatience = 3;  // checks
 // A smaller gain in log_auc is not worth the steps, or the risk of leaving the start.
 constexpr double kLeastGain = 5e-4;
+
+// The splits' mean gain less its standard error, so that luck among few people is not taken for one.
+double assured_gain(const Vec& gains) {
+  const auto n = static_cast<double>(gains.size());
+  if (n < 2) return gains.mean();
+  return gains.mean() - std::sqrt((gains.array() - gains.mean()).square().sum() / (n * (n - 1)));
+}
 
 }  // namespace
 
@@ -69,19 +74,22 @@ BlockDescent train_on_blocks(const std::function<BlockDescent(const Dataset&)>& 
     descents.push_back(begin(split.train));
     held_out.push_back(bounded_sample(split.test, kHeldOutSamples, 0));
   }
-  Index steps = 0, best_steps = max_steps;
-  double best_quality = -kInfinity;
-  for (Index misses = 0; misses < (getenv("PAT") ? 99 : kPatience) && !splits.empty();) {
-    double quality = 0;
+  Index steps = 0, best_steps = splits.empty() ? max_steps : 0;
+  Vec at_start, quality(length(splits));
+  double best_gain = 0;
+  for (Index misses = 0; misses < kPatience && !splits.empty();) {
     for (Index s = 0; s < length(splits); ++s) {
       const Status status = descents[s].run(steps, progress).status;
       if (status != Status::kConverged) return std::move(descents[s]);
-      quality += held_out_quality(descents[s].model(), held_out[s], execution);
+      quality[s] = held_out_quality(descents[s].model(), held_out[s], execution);
     }
-    quality /= static_cast<double>(splits.size());
-    if (getenv("TRACE")) fprintf(stderr, "%d:%.2f ", int(steps), 100 * quality);
-    ++misses;
-    if (quality > best_quality + kLeastGain) best_quality = quality, best_steps = steps, misses = 0;
+    if (steps == 0) {
+      at_start = quality;
+    } else if (const double gain = assured_gain(quality - at_start); gain > best_gain + kLeastGain) {
+      best_gain = gain, best_steps = steps, misses = 0;
+    } else {
+      ++misses;
+    }
     if (steps == max_steps) break;
     const auto grown = static_cast<Index>(kCheckGrowth * static_cast<double>(steps));
     steps = std::min(std::max(grown, steps + kFirstCheck), max_steps);

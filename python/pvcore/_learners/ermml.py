@@ -48,7 +48,7 @@ class ERMML(Metric, Iterative):
     tol : float, optional
         End when the objective falls by less than this a step, over three steps; by default 0.001.
     max_iter : int, optional
-        By default 1,000 or, on blocks, three passes over the samples if that is more.
+        By default 1,000; on blocks 500, or three passes over the samples if that is more.
     max_pairs : int, optional
         Train on at most this many pairs: positives, the nearest negatives and random ones. Beyond
         500,000, or what `memory_mb` can list, all pairs within random groups of people.

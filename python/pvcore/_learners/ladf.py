@@ -66,7 +66,7 @@ class LADF(Iterative):
         The largest KKT violation for SMO, the relative duality gap with a constraint, and otherwise
         the relative decrease over ten steps.
     max_iter : int, optional
-        By default 10^7 steps of SMO, 2,000 of another exact solver, or 1,000 blocks (three passes
+        By default 10^7 steps of SMO, 2,000 of another exact solver, or 500 blocks (three passes
         over the samples, if that is more).
     warm_start : bool
         Start from the last fit's dual solution, if that was over the same labelled pairs.

@@ -13,6 +13,7 @@ from .._base.arrays import check_columns
 from .._data.labelled import LabelledData
 from .._model.compose import as_model
 from .._model.estimator import core_of
+from .._model.model import Model
 
 
 def is_estimator(value: Any) -> bool:
@@ -20,6 +21,8 @@ def is_estimator(value: Any) -> bool:
 
 
 def is_fitted(estimator: Any) -> bool:
+    if isinstance(estimator, Model):  # One that `fuse` made has no `fit`, which scikit-learn wants.
+        return estimator.__sklearn_is_fitted__()
     try:
         check_is_fitted(estimator)
     except NotFittedError:
