@@ -6,7 +6,7 @@ leaves them. An `Execution` comes from `_runtime.running`.
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -73,7 +73,9 @@ Normaliser::Normaliser(const Model& model, Matrix cohort, Index top)
 
 void Normaliser::measure_cohort() {
   const Index size = cohort_.rows(), width = inner_.width();
-  mean_ = moved_mean_ = view(cohort_).colwise().mean();
+  mean_.setZero(width);
+  for (Index i = 0; i < size; ++i) add_scaled(1.0, &cohort_(i, 0), mean_.data(), width);
+  moved_mean_ = mean_ /= static_cast<double>(size);
   double unused = 0;
   inner_.move_entries(mean_, moved_mean_, &unused);
   mean_left_.resize(width);

@@ -18,6 +18,10 @@ Index tile_edge(Index rows, Index cols, Index depth) {
   return entries < (1 << 19) ? 128 : entries < (1 << 23) || depth > 16384 ? 256 : 512;
 }
 
+bool is_same_view(Samples a, Samples b) {
+  return a.doubles() == b.doubles() && a.floats() == b.floats() && a.rows() == b.rows();
+}
+
 }  // namespace
 
 void fill_scores(const Encoder& encoder, const PairForm& queries, const PairForm& gallery,
@@ -55,6 +59,11 @@ void score_matrix(const Model& model, Samples queries, Samples gallery, Span<dou
   const Blocks chunks(gallery.rows(), held(kGalleryValues));
   MatMap scores(out.data(), queries.rows(), gallery.rows());
   PairForm band, chunk;
+  if (bands.count() == 1 && is_same_view(queries, gallery)) {  // One encoding serves both sides.
+    encode_rows(encoder, query_source, queries.rows(), rows_from(0), {true, &origin}, band,
+                execution);
+    return fill_scores(encoder, band, band, scores, execution);
+  }
   for (Index b = 0; b < bands.count(); ++b) {
     const Range rows = bands[b];
     encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
