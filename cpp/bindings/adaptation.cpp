@@ -22,6 +22,17 @@ void bind_adaptation(py::module_& module) {
     return without_gil([&] { return cluster(model, samples, threshold, execution); });
   });
 
+  py::class_<CameraScaler>(module, "CameraScaler")
+      .def(py::init<std::vector<std::string>, Matrix, Matrix, std::vector<std::string>>())
+      .def_readonly("cameras", &CameraScaler::cameras)
+      .def_readonly("means", &CameraScaler::means)
+      .def_readonly("scales", &CameraScaler::scales)
+      .def_readonly("columns", &CameraScaler::columns)
+      .def("standardise", &standardise, NoGil())
+      .def("save", &save_camera_scaler, NoGil());
+  module.def("fit_camera_scaler", &fit_camera_scaler, NoGil());
+  module.def("load_camera_scaler", &load_camera_scaler, NoGil());
+
   py::class_<AdaptationOptions>(module, "AdaptationOptions")
       .def(py::init<>())
       .def_readwrite("ridge", &AdaptationOptions::ridge);

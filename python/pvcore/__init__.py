@@ -4,6 +4,7 @@ from importlib import import_module as _import_module
 from typing import Any as _Any
 
 from . import data, metrics, model_selection
+from ._adaptation import CameraScaler, adapt
 from ._base.runtime import show_config
 from ._data.pairs import Pairs
 from ._gallery import Gallery, cluster, load, make_template, template_scores
@@ -34,6 +35,7 @@ __all__ = [
     "XQDA",
     "AttributeDetectors",
     "Calibration",
+    "CameraScaler",
     "CohortNorm",
     "Cosine",
     "ERMMLPlus",
@@ -43,6 +45,7 @@ __all__ = [
     "Pairs",
     "Verifier",
     "Whitener",
+    "adapt",
     "as_model",
     "cluster",
     "data",

@@ -41,8 +41,8 @@ struct AdaptationOptions {
 Model adapt(const Model& model, Samples samples, Samples reference,
             const AdaptationOptions& options = {}, const Execution& execution = {});
 
-/// The same for the mean alone, which needs no reference. Throws if the model does not begin by
-/// subtracting its training mean.
+/// The same for the mean alone, which needs no reference. Throws if the model has no
+/// `training` statistics.
 Model recentre(const Model& model, Samples samples, const Execution& execution = {});
 
 }  // namespace pvcore

@@ -56,7 +56,7 @@ Contents open_envelope(std::string_view bytes) {
                        ", but this release reads up to version ", kFormatVersion,
                        ": upgrade pvcore");
   const auto kind = static_cast<FileKind>(header.next<std::uint32_t>());
-  require<FormatError>(kind == FileKind::kModel || kind == FileKind::kGallery,
+  require<FormatError>(kind >= FileKind::kModel && kind <= FileKind::kCameraScaler,
                        "the file holds neither a model nor a gallery");
   return {kind, Reader(covered.substr(kHeaderSize), version)};
 }

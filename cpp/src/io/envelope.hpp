@@ -5,7 +5,7 @@
 
 namespace pvcore {
 
-enum class FileKind : std::uint32_t { kModel = 1, kGallery = 2 };
+enum class FileKind : std::uint32_t { kModel = 1, kGallery = 2, kCameraScaler = 3 };
 
 constexpr std::size_t kHeaderSize = 24;
 

@@ -5,6 +5,7 @@
 #include "io/files.hpp"
 #include "io/gallery_layout.hpp"
 #include "io/model_layout.hpp"
+#include "pvcore/adaptation.hpp"
 
 namespace pvcore {
 namespace {
@@ -31,6 +32,9 @@ void write(const Gallery& gallery, Output& output) {
 }
 
 Stored read(FileKind kind, Reader& reader) {
+  require<FormatError>(kind != FileKind::kCameraScaler, "the file holds a CameraScaler, which is ",
+                       "neither a model nor a gallery: open it with CameraScaler.load, or in C++ ",
+                       "with load_camera_scaler");
   const bool sections = reader.version() > 1;
   if (kind == FileKind::kModel) {
     Model model = sections ? read_model(reader) : read_version1_model(reader);
@@ -42,11 +46,49 @@ Stored read(FileKind kind, Reader& reader) {
   return restore(std::move(parts));
 }
 
+template <class Archive>
+void scaler_fields(Archive& archive, Field<Archive, CameraScaler>& scaler) {
+  archive.required("CAMS", scaler.cameras, scaler.means, scaler.scales, scaler.columns);
+}
+
+CameraScaler read_scaler(FileKind kind, Reader& reader) {
+  require<FormatError>(kind == FileKind::kCameraScaler,
+                       "the file holds a model or a gallery, not a CameraScaler");
+  CameraScaler scaler;
+  scaler_fields(reader, scaler);
+  reader.finish();
+  check_scaler(scaler);
+  return scaler;
+}
+
 template <class Wanted>
 Wanted load_as(const std::filesystem::path& path, const char* otherwise) {
   Stored stored = load(path);
   require<FormatError>(std::holds_alternative<Wanted>(stored), name_of(path), otherwise);
   return std::get<Wanted>(std::move(stored));
+}
+
+template <class Parse>
+auto parse_bytes(std::string_view bytes, const Parse& parse) {
+  Contents contents = open_envelope(bytes);
+  try {
+    return parse(contents.kind, contents.payload);
+  } catch (const FormatError&) {
+    throw;
+  } catch (const std::invalid_argument& error) {
+    fail<FormatError>("the file is malformed: ", error.what());
+  }
+}
+
+template <class Parse>
+auto parse_file(const std::filesystem::path& path, const Parse& parse) {
+  try {
+    FileReader file(path);
+    check_header(file.read_start(kHeaderSize), file.size());
+    return parse_bytes(file.read_start(file.size()), parse);
+  } catch (const FormatError& error) {
+    fail<FormatError>(name_of(path), ": ", error.what());
+  }
 }
 
 }  // namespace
@@ -63,16 +105,7 @@ std::string to_bytes(const Gallery& gallery) {
   return bytes;
 }
 
-Stored from_bytes(std::string_view bytes) {
-  Contents contents = open_envelope(bytes);
-  try {
-    return read(contents.kind, contents.payload);
-  } catch (const FormatError&) {
-    throw;
-  } catch (const std::invalid_argument& error) {
-    fail<FormatError>("the file is malformed: ", error.what());
-  }
-}
+Stored from_bytes(std::string_view bytes) { return parse_bytes(bytes, read); }
 
 void save(const Model& model, const std::filesystem::path& path) {
   FileWriter file(path);
@@ -86,14 +119,17 @@ void save(const Gallery& gallery, const std::filesystem::path& path) {
   file.commit();
 }
 
-Stored load(const std::filesystem::path& path) {
-  try {
-    FileReader file(path);
-    check_header(file.read_start(kHeaderSize), file.size());
-    return from_bytes(file.read_start(file.size()));
-  } catch (const FormatError& error) {
-    fail<FormatError>(name_of(path), ": ", error.what());
-  }
+void save_camera_scaler(const CameraScaler& scaler, const std::filesystem::path& path) {
+  check_scaler(scaler);
+  FileWriter file(path);
+  write(FileKind::kCameraScaler, [&](Writer& writer) { scaler_fields(writer, scaler); }, file);
+  file.commit();
+}
+
+Stored load(const std::filesystem::path& path) { return parse_file(path, read); }
+
+CameraScaler load_camera_scaler(const std::filesystem::path& path) {
+  return parse_file(path, read_scaler);
 }
 
 Model load_model(const std::filesystem::path& path) {

@@ -45,33 +45,6 @@ Mat ridged_power(const Mat& covariance, double ridge, double exponent, const cha
   return multiply_symmetric(Layout::kAtB, spectrum.vectors, scaled, execution);
 }
 
-// Copies into `mean` what the model's terms subtract from the features before all else. Returns
-// whether any does.
-bool find_training_mean(const Model& model, RowVec& mean) {
-  bool found = false;
-  for (const NormalisedTerm& term : model.normalised_terms()) {
-    found |= find_training_mean(term.model(), mean);
-  }
-  for (const Term& term : model.terms()) {
-    RowVec subtracted = RowVec::Zero(mean.size());
-    Range kept{0, mean.size()};
-    bool centres = false;
-    for (const Step& step : term.map) {
-      if (const auto* columns = std::get_if<Columns>(&step)) {
-        kept = {kept.first + columns->first, columns->count};
-      } else if (const auto* centre = std::get_if<Centre>(&step)) {
-        subtracted.segment(kept.first, kept.count) += view(centre->mean);
-        centres = true;
-      } else {
-        break;
-      }
-    }
-    if (centres) mean.segment(kept.first, kept.count) = subtracted.segment(kept.first, kept.count);
-    found |= centres;
-  }
-  return found;
-}
-
 Model behind(const FeatureMap& map, const Model& model, const Execution& execution) {
   Model moved = model.after(map, model.n_features(), execution);
   moved.calibration.reset();
@@ -99,11 +72,10 @@ Model adapt(const Model& model, Samples samples, Samples reference,
 
 Model recentre(const Model& model, Samples samples, const Execution& execution) {
   check_domain(samples, model.n_features(), "X");
-  const RowVec from = mean_of(samples);
-  RowVec to = from;
-  require(find_training_mean(model, to), "this model does not keep the mean of its training ",
+  require(model.training.has_value(), "this model does not keep the mean of its training ",
           "samples, so it needs a reference: samples from the domain that it was fitted on");
-  return behind({Centre{to_vector(from - to)}}, model, execution);
+  const RowVec shift = mean_of(samples) - view(model.training->mean);
+  return behind({Centre{to_vector(shift)}}, model, execution);
 }
 
 }  // namespace pvcore
