@@ -33,6 +33,8 @@ class CameraScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # ty
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import pvcore
     >>> X = np.random.default_rng(0).normal(size=(60, 4))
     >>> cameras = np.repeat(["door", "hall"], 30)
     >>> X[cameras == "hall"] += 5
@@ -88,16 +90,40 @@ class CameraScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # ty
         return result
 
     def fit_transform(self, X: ArrayLike, y: Any = None, *, cameras: Any = None) -> Doubles:
-        """`fit`, then `transform`."""
+        """`fit`, then `transform`.
+
+        Parameters
+        ----------
+        X, y, cameras
+            As for `fit`.
+
+        Returns
+        -------
+        array of shape (n, d)
+        """
         return self.fit(X, cameras=cameras).transform(X, cameras=cameras)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a file that `CameraScaler.load` and C++ read."""
+        """Write a file that `CameraScaler.load` and C++ read.
+
+        Parameters
+        ----------
+        path : str or path
+        """
         self._scaler().save(os.fspath(path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "CameraScaler":
-        """Read a scaler that Python or C++ saved. No code in the file is run."""
+        """Read a scaler that Python or C++ saved. No code in the file is run.
+
+        Parameters
+        ----------
+        path : str or path
+
+        Returns
+        -------
+        CameraScaler
+        """
         scaler, stored = cls(), _core.load_camera_scaler(os.fspath(path))
         scaler._install(stored, stored.columns)
         return scaler

@@ -42,6 +42,8 @@ def adapt(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import pvcore
     >>> old = np.random.default_rng(0).normal(size=(100, 4))
     >>> model, new = pvcore.Cosine().fit(old), old + 5
     >>> moved = pvcore.adapt(model, new)

@@ -1,6 +1,6 @@
 """The one check of what `fit`, `score` and `calibrate` are given."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -81,6 +81,45 @@ def check_unlabelled(X: Any) -> LabelledData:
         samples, index = as_pairs(X, "X")
         return PairData(samples, np.zeros(len(index), dtype=bool), index, columns=names)
     return SampleData(as_samples(X), np.arange(len(X), dtype=np.int64), columns=names)
+
+
+def per_sample(privileged: Any, y: Any, data: LabelledData) -> Any:
+    """Privileged features that were given per person, with a row for each sample of `data`.
+
+    `y` has the identities as the user spelt them. What is not per person is returned as it is.
+    """
+    if isinstance(data, PairData):
+        if isinstance(privileged, Mapping):
+            raise ValueError("privileged per person needs identities, which listed pairs lack")
+        return privileged
+    people = encode_labels(as_labels(y, "y"))[1]  # in the order of the numbers in data.y
+    if isinstance(privileged, Mapping):
+        keys, table = list(privileged), [np.atleast_1d(row) for row in privileged.values()]
+    else:
+        table = as_numbers(privileged, "privileged")
+        if table.ndim == 1:
+            table = table[:, None]
+        if table.ndim != 2 or len(table) == len(data):
+            return table
+        keys = _row_names(privileged) or (sorted(people) if len(table) == len(people) else [])
+        if not keys:
+            raise ValueError(
+                f"privileged has {len(table)} rows, but X has {len(data)}, of {len(people)} people"
+            )
+    rows = {key: row for row, key in enumerate(keys)}
+    if len(rows) < len(keys):
+        raise ValueError("privileged is not per sample, but names a person in more than one row")
+    if missing := [person for person in people if person not in rows]:
+        raise ValueError(f"privileged is not per sample, but has no row for {missing[0]!r} of y")
+    places = np.array([rows[person] for person in people])
+    return as_numbers(table, "privileged")[places[data.y]]
+
+
+def _row_names(table: Any) -> list[Any]:
+    """A data frame's index, unless it is just row numbers."""
+    index: Any = getattr(table, "index", None)
+    is_named = hasattr(index, "dtype") and (index.name is not None or index.dtype.kind not in "iu")
+    return list(index) if is_named else []
 
 
 def with_privileged(data: LabelledData, privileged: Any) -> LabelledData:

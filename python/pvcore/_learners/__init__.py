@@ -3,6 +3,7 @@
 from .attributes import AttributeDetectors
 from .cohort_norm import CohortNorm
 from .cosine import Cosine
+from .distilled import Distilled
 from .ermml import ERMML
 from .ermml_plus import ERMMLPlus
 from .euclidean import Euclidean
@@ -22,6 +23,7 @@ __all__ = [
     "AttributeDetectors",
     "CohortNorm",
     "Cosine",
+    "Distilled",
     "ERMMLPlus",
     "Euclidean",
     "Whitener",

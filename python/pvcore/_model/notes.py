@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
 from .. import _core
 
@@ -74,6 +76,12 @@ def _encode(value: Any) -> Any:
         }
     if isinstance(value, tuple(CLASSES.values())):
         return {"$estimator": _encode(describe(value))}
+    if isinstance(value, Pipeline):
+        return {"$pipeline": _encode(list(value.steps))}
+    if isinstance(value, BaseEstimator):  # a search, or FrozenEstimator
+        return _encode(getattr(value, "best_estimator_", getattr(value, "estimator", None)))
+    if not isinstance(value, np.ndarray) and hasattr(value, "__array__"):  # such as a data frame
+        return _encode(np.asarray(value, np.float64))
     if isinstance(value, np.random.RandomState):
         return None  # It has moved on since the fit, so it could not repeat it.
     raise TypeError(f"A model file cannot hold {value!r}")
@@ -91,6 +99,8 @@ def _decode(fields: dict[str, Any]) -> Any:
             return dict(items)
         case {"$array": [dtype, shape, data]}:
             return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
+        case {"$pipeline": steps}:
+            return Pipeline(steps)
         case {"$estimator": description}:
             return construct(description) if description["class"] in CLASSES else None
     return fields
