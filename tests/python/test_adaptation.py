@@ -49,7 +49,9 @@ def test_the_scalers_file_and_pickle(tmp_path):
     scaler, path = CameraScaler().fit(frame, cameras=cameras), tmp_path / "scaler.pvc"
     scaler.save(path)
     for restored in CameraScaler.load(path), pickle.loads(pickle.dumps(scaler)):
-        np.testing.assert_array_equal(*(s.transform(frame, cameras="é") for s in (restored, scaler)))
+        np.testing.assert_array_equal(
+            *(s.transform(frame, cameras="é") for s in (restored, scaler))
+        )
         with pytest.raises(ValueError, match="feature names"):
             restored.transform(frame.iloc[:, ::-1], cameras="b")
     with pytest.raises(ValueError, match=r"CameraScaler\.load"):

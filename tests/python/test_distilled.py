@@ -48,7 +48,9 @@ def standardised(scores_of, queries, X=X, y=Y):
     return (scores_of(queries) - different.mean()) / different.std()
 
 
-@pytest.mark.parametrize(("n_people", "width", "n_taught"), [(60, 10, 5), (60, 10, 1), (60, 10, 25), (15, 80, 6)])
+@pytest.mark.parametrize(
+    ("n_people", "width", "n_taught"), [(60, 10, 5), (60, 10, 1), (60, 10, 25), (15, 80, 6)]
+)
 def test_the_student_follows_its_formula(n_people, width, n_taught):
     X, y, _ = people(n_people, 2, width)
     Z, queries = np.random.default_rng(3).normal(size=(len(X), n_taught)), people(9, 4, width)[0]
@@ -67,7 +69,9 @@ def test_the_score_is_a_weighted_sum_and_an_ordinary_model(base, tmp_path):
     for same in model, pvcore.load(tmp_path / "m.pvc"), pickle.loads(pickle.dumps(model)):
         assert (type(same), same.weight_) == (Distilled, 0.25)
         assert_close(same.score_matrix(NEW[:20], NEW[:20]), expected, 1e-7)
-    assert_close(pvcore.Gallery(model, NEW[:20]).search(NEW[:20], 1)[0][:, 0], expected.max(1), 1e-7)
+    assert_close(
+        pvcore.Gallery(model, NEW[:20]).search(NEW[:20], 1)[0][:, 0], expected.max(1), 1e-7
+    )
 
 
 def in_form(listed, Z):

@@ -53,7 +53,7 @@ def test_search_follows_changes_to_the_gallery():
     gallery = pvcore.Gallery(model, G[:100])
     gallery.search(Q, 5, rerank=True)
     gallery.add(G[100:])
-    gallery.remove_samples(np.arange(50))
+    gallery.remove(ids=np.arange(50))
     found, ids = gallery.search(Q, 5, rerank=True)
     assert_best((found, ids - 50), reranked(scores, Q, G[50:]))
 

@@ -7,7 +7,7 @@ namespace pvcore {
 
 /// Average linkage: joins the two groups with the highest mean score between them, until no two are
 /// above the cut. Returns the group of each sample, numbered from 0 by first appearance. Time grows
-/// with the square of the samples, and memory in proportion to them.
+/// with the square of the samples, and memory in proportion to them. A vector of zeros stays alone.
 ///
 /// Without `threshold`, the cut is that for a false accept rate of 0.3 h / n, for n samples and two
 /// groups whose sizes have the harmonic mean h; but it is never below the score at which "same" and

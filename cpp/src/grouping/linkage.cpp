@@ -13,6 +13,7 @@
 #include "base/top_k.hpp"
 #include "linalg/blas.hpp"
 #include "model/batches.hpp"
+#include "pvcore/input_checks.hpp"
 
 namespace pvcore {
 namespace {
@@ -51,7 +52,7 @@ class Linkage {
     const auto store = [&](Range rows, const PairForm& block, int) {
       z_.middleRows(rows.first, rows.count) = rounded(block.right);
       for (Index i = rows.first; i < rows.end(); ++i)
-        groups_[i] = {i, i, 1, block.self[i - rows.first]};
+        groups_[i] = {i, i, 1, block.self[i - rows.first], is_zero_row(source.samples, i)};
     };
     const Blocks blocks(n_, encoder_.cost().block_rows(n_));
     for_each_block(encoder_, source, blocks, rows_from(0), {false, &origin}, execution, store);
@@ -71,6 +72,7 @@ class Linkage {
   struct Group {
     Index parent, row, size;
     double self;
+    bool blank = false;    // A vector of zeros, which joins nobody.
     bool settled = false;  // It has no link to any other settled group.
   };
   // Of a group that was made in this round.
@@ -102,7 +104,7 @@ class Linkage {
   std::vector<Link> scan() {
     std::vector<Index> order;
     for (Index g = 0; g < length(groups_); ++g) {
-      if (groups_[g].parent == g) order.push_back(g);
+      if (groups_[g].parent == g && !groups_[g].blank) order.push_back(g);
     }
     const auto is_open = [&](Index g) { return !groups_[g].settled; };
     const Index n_open = std::stable_partition(order.begin(), order.end(), is_open) - order.begin();

@@ -140,9 +140,8 @@ class Distilled(Model):
             base, student = self._parts(data, weight < 1, [ridge])
             model = _blend(base, student, weight)
             if threshold is None:
-                with self._running() as execution:
-                    roc = _core.evaluate(model, data.dataset(), execution)
-                threshold = roc.least_error(0.5).threshold
+                pairs = _Scored.of(data)
+                threshold = _least_error(self._scores(model, pairs), pairs.same)
             model.threshold = threshold
         self._adopt(model, data, weight_=weight, ridge_=ridge)
         return self
@@ -167,13 +166,14 @@ class Distilled(Model):
         """The estimator's model, then a student for each ridge, all with standardised scores."""
         regression = Regression(data, self.n_threads, self.memory_mb)
         models = [regression.student(ridge) for ridge in ridges]
-        models.insert(0, self._base(data) if with_base else models[0])
+        if with_base:
+            models.insert(0, self._base(data))
         pairs, standardised = _Scored.of(data), []
         for model in models:
             different = self._scores(model, pairs)[~pairs.same]
             spread = float(different.std()) or 1.0
             standardised.append(_core.fuse([model], [1 / spread], -different.mean() / spread))
-        return standardised
+        return standardised if with_base else [standardised[0], *standardised]  # It weighs 0.
 
     def _scores(self, model: _core.Model, pairs: "_Scored") -> Doubles:
         table = pairs.data.samples
@@ -225,7 +225,11 @@ class Distilled(Model):
                 warn("The privileged features gave no clear gain on held-out people: left unused")
         scores = np.concatenate(blended(weight, r))
         same = np.concatenate([pairs.same for pairs, _ in folds])
-        return weight, ridges[r], _core.Roc(scores[same], scores[~same]).least_error(0.5).threshold
+        return weight, ridges[r], _least_error(scores, same)
+
+
+def _least_error(scores: Doubles, same: Bools) -> float:
+    return _core.Roc(scores[same], scores[~same]).least_error(0.5).threshold
 
 
 def _blend(base: _core.Model, student: _core.Model, weight: float) -> _core.Model:
