@@ -1,28 +1,84 @@
 #include "base/parallel.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <exception>
+#include <thread>
 
 #include "base/checks.hpp"
+#include "base/thread_pool.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
-#if defined(__GNUC__) && !defined(__clang__) && defined(__unix__)
-#include <pthread.h>
-#define PVCORE_LIBGOMP
 #endif
+#ifndef _WIN32
+#include <pthread.h>
 #endif
 
 namespace pvcore {
 namespace {
 
+// More is surely a mistake, and OpenMP ends the process if the system refuses a thread.
 constexpr int kMaxThreads = 1024;
 
-#ifdef PVCORE_LIBGOMP
-// A forked child would wait for ever on libgomp's pool, whose threads it does not inherit.
-// Releasing the pool just before a fork lets both processes start a new one.
-[[maybe_unused]] const int kForkHandler =
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_hard); }, nullptr, nullptr);
+#ifdef _OPENMP
+
+thread_local ThreadPool* open_region = nullptr;  // that of in_one_region, on its caller's thread
+
+int default_thread_count() { return omp_get_max_threads(); }
+
+void run_on_threads(int n_threads, const std::function<void(int)>& work) {
+  if (open_region) return open_region->run(n_threads, work);
+  // Always the whole team: libgomp ends and restarts threads when the team's size changes.
+#pragma omp parallel num_threads(n_threads)
+  work(omp_get_thread_num());
+}
+
+[[maybe_unused]] void before_fork() {
+#if defined(__GNUC__) && !defined(__clang__)
+  // A child would wait for ever on libgomp's threads, which it does not inherit. Releasing them
+  // lets both processes start new ones. LLVM's OpenMP sees to this itself.
+  omp_pause_resource_all(omp_pause_hard);
+#endif
+}
+
+[[maybe_unused]] void after_fork_in_child() { open_region = nullptr; }
+
+#else
+
+// Never destroyed: joining threads while a library unloads deadlocks on Windows.
+ThreadPool*& shared_pool() {
+  static auto* pool = new ThreadPool;
+  return pool;
+}
+
+// OMP_NUM_THREADS counts here too, since joblib and job schedulers share out cores by it.
+int default_thread_count() {
+  static const int count = [] {
+    const char* setting = std::getenv("OMP_NUM_THREADS");
+    const int requested = setting ? std::atoi(setting) : 0;
+    const auto n_cores = static_cast<int>(std::thread::hardware_concurrency());
+    return std::clamp(requested > 0 ? requested : n_cores, 1, kMaxThreads);
+  }();
+  return count;
+}
+
+void run_on_threads(int n_threads, const std::function<void(int)>& work) {
+  shared_pool()->start_threads(n_threads - 1);
+  shared_pool()->run(n_threads, work);
+}
+
+// The child must not inherit a static that another thread is still setting up.
+[[maybe_unused]] void before_fork() { shared_pool(), default_thread_count(); }
+
+// It has none of the pool's threads, and may inherit the pool's mutex held.
+[[maybe_unused]] void after_fork_in_child() { shared_pool() = new ThreadPool; }
+
+#endif
+
+#ifndef _WIN32
+[[maybe_unused]] const int kThreadsForkHandler =
+    pthread_atfork(before_fork, nullptr, after_fork_in_child);
 #endif
 
 }  // namespace
@@ -30,10 +86,29 @@ constexpr int kMaxThreads = 1024;
 int thread_count(const Execution& execution) {
   require(execution.n_threads >= 0 && execution.n_threads <= kMaxThreads,
           "n_threads must be between 1 and ", kMaxThreads, ", not ", execution.n_threads);
+  return execution.n_threads ? execution.n_threads : default_thread_count();
+}
+
+void in_one_region([[maybe_unused]] const Execution& execution,
+                   const std::function<void()>& solver) {
 #ifdef _OPENMP
-  return execution.n_threads ? execution.n_threads : omp_get_max_threads();
+  if (open_region || thread_count(execution) == 1) return solver();
+  ThreadPool pool;
+  std::exception_ptr error;
+  run_on_threads(thread_count(execution), [&](int worker) {
+    if (worker > 0) return pool.serve();
+    open_region = &pool;
+    try {
+      solver();
+    } catch (...) {
+      error = std::current_exception();
+    }
+    open_region = nullptr;
+    pool.dismiss();
+  });
+  if (error) std::rethrow_exception(error);
 #else
-  return 1;
+  solver();
 #endif
 }
 
@@ -47,14 +122,10 @@ void parallel_for(Index n_tasks, const Execution& execution,
     }
     return;
   }
-#ifdef _OPENMP
   std::atomic<Index> next{0};
   std::atomic<bool> failed{false};
   std::exception_ptr error;
-  // Always the whole team: libgomp ends and restarts threads when the team's size changes.
-#pragma omp parallel num_threads(n_threads)
-  {
-    const int worker = omp_get_thread_num();
+  const auto take_tasks = [&](int worker) {
     try {
       while (!failed) {
         if (worker == 0) poll(execution);  // even if the others have taken every task
@@ -65,9 +136,9 @@ void parallel_for(Index n_tasks, const Execution& execution,
     } catch (...) {
       if (!failed.exchange(true)) error = std::current_exception();
     }
-  }
+  };
+  run_on_threads(n_threads, std::cref(take_tasks));
   if (error) std::rethrow_exception(error);
-#endif
 }
 
 }  // namespace pvcore
