@@ -51,7 +51,8 @@ class EarlyStopping {
       : problem_(problem), options_(options), execution_(execution) {}
 
   bool should_continue(const Progress& progress, const Vec& x) {
-    const double quality = held_out_quality(problem_.form_model(x), *options_.validation, execution_);
+    const double quality =
+        held_out_quality(problem_.form_model(x), *options_.validation, execution_);
     if (quality > best_quality_) best_quality_ = quality, best_ = progress, best_x_ = x;
     exhausted_ = progress.iteration - best_.iteration >= options_.patience;
     return !exhausted_;
@@ -118,7 +119,7 @@ ErmmlResult fit_exactly(const Dataset& whole, const ErmmlOptions& options,
   Report report = minimise_apg(
       problem, x,
       {options.accelerated, options.adaptive_steps, options.tol, options.max_iter, precision},
-      [&](const Progress& step, const Vec& current) {
+      execution, [&](const Progress& step, const Vec& current) {
         if (progress && !progress(step)) return false;
         return !options.validation || stopping.should_continue(step, current);
       });
@@ -178,7 +179,8 @@ ErmmlResult fit_ermml(const Dataset& data, const ErmmlOptions& options, const Ex
   const bool on_blocks = training.blocks.value_or(options.accelerated && options.adaptive_steps &&
                                                   is_large(data, training));
   std::vector<Split> splits;
-  if (!options.validation && training.early_stopping.value_or(stops_early_by_default(data, options))) {
+  if (!options.validation &&
+      training.early_stopping.value_or(stops_early_by_default(data, options))) {
     splits = on_blocks ? block_splits(data, training.seed) : hold_out(data, 1, training.seed);
     if (splits.empty() && training.early_stopping) refuse_early_stopping(pairs);
   }

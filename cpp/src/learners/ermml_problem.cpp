@@ -1,6 +1,7 @@
 #include "learners/ermml_problem.hpp"
 
 #include "base/checks.hpp"
+#include "linalg/parallel_assign.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "pairs/moments.hpp"
@@ -138,17 +139,18 @@ double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) co
 double ErmmlProblem::loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const {
   // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
   for (const Part& part : parts_) {
-    map_rows(part.columns(form_.right), -2 * part.sign * part.matrix(x), part.columns(form_.left),
-             execution_, precision);
+    auto left = part.columns(form_.left);
+    map_rows(part.columns(form_.right), part.matrix(x), left, execution_, precision);
+    parallel_assign(left, -2 * part.sign * left, execution_);
   }
   form_.self = (constant_ - row_dots(form_.left, form_.right, execution_).array()) / 2;
   const double loss =
       pairs_->sweep(form_, loss_, gradient ? &near_ : nullptr, precision, execution_);
   if (!gradient) return loss;
   for (const Part& part : parts_) {
-    part.matrix(*gradient) =
-        part.sign * difference_scatter(part.columns(form_.right), near_.degree,
-                                       part.columns(near_.sums), execution_, precision);
+    const Mat scatter = difference_scatter(part.columns(form_.right), near_.degree,
+                                           part.columns(near_.sums), execution_, precision);
+    parallel_assign(part.matrix(*gradient), part.sign * scatter, execution_);
   }
   return loss;
 }
@@ -176,7 +178,9 @@ double ErmmlProblem::loss_over_differences(const Vec& x, Vec* gradient, Precisio
 
 double ErmmlProblem::penalties(const Vec& x) const {
   double total = 0;
-  for (const Part& part : parts_) total += part.alpha / 2 * part.matrix(x).squaredNorm();
+  for (const Part& part : parts_) {
+    if (part.alpha > 0) total += part.alpha / 2 * part.matrix(x).squaredNorm();
+  }
   return total;
 }
 
@@ -190,7 +194,8 @@ void ErmmlProblem::project(Vec& x, double lipschitz, Precision precision) const 
 
 void ErmmlProblem::project_part(Vec& x, Index part, double lipschitz, Precision precision) const {
   auto matrix = parts_[part].matrix(x);
-  if (penalties_in_projection_) matrix *= lipschitz / (lipschitz + parts_[part].alpha);
+  const double alpha = parts_[part].alpha;
+  if (penalties_in_projection_ && alpha > 0) matrix *= lipschitz / (lipschitz + alpha);
   clip_to_semidefinite(matrix, execution_, precision);
 }
 

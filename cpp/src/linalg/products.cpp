@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/loops.hpp"
+#include "linalg/parallel_assign.hpp"
 
 namespace pvcore {
 namespace {
@@ -115,10 +116,11 @@ Mat product(Layout layout, const MatView& a, const MatView& b, bool symmetric,
                   : sum_over_rows<double>(a, b, symmetric, execution);
   }
   if (single) {
-    const Dense<float> a32 = a.cast<float>(), b32 = b.cast<float>();
+    const Dense<float> a32 = parallel_cast<float>(a, execution),
+                       b32 = parallel_cast<float>(b, execution);
     Dense<float> out(rows, cols);
     multiply_into<float>(layout, a32, b32, symmetric, out, execution);
-    return out.cast<double>();
+    return parallel_cast<double>(out, execution);
   }
   Mat out(rows, cols);
   multiply_into<double>(layout, a, b, symmetric, out, execution);
@@ -207,7 +209,7 @@ void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const E
   if (precision == Precision::kDouble) {
     return multiply_into<double>(Layout::kAB, samples, matrix, false, out, execution);
   }
-  const Dense<float> rounded = matrix.cast<float>();
+  const Dense<float> rounded = parallel_cast<float>(matrix, execution);
   const Index share = std::clamp<Index>(ceil_div(samples.rows(), 4), kLeastRowsPerTask, kChunk);
   parallel_blocks(samples.rows(), share, execution, [&](Range rows, int) {
     Dense<float> mapped(rows.count, matrix.cols());

@@ -4,6 +4,8 @@
 
 #include "base/checks.hpp"
 #include "base/loops.hpp"
+#include "linalg/householder.hpp"
+#include "linalg/parallel_assign.hpp"
 #include "linalg/products.hpp"
 #include "linalg/tridiagonal.hpp"
 
@@ -13,6 +15,10 @@ namespace {
 constexpr Index kMaxSide = 46000;  // LAPACK counts its n^2 workspace in 32 bits
 constexpr Index kSmallSide = 128;  // up to this, threads cost more than they save
 constexpr Index kPanel = 48;       // reflectors that are applied as one matrix product
+// Eigenvectors that a task maps back: enough to repay packing each panel, and few enough to stay in
+// cache through all the panels.
+constexpr Index kLeastVectorsPerTask = 32, kMostVectorsPerTask = 192;
+constexpr double kLeastScale = 1e-300;  // its inverse is still finite
 
 // The share of the largest eigenvalue that is lost to rounding in a precision.
 template <class T>
@@ -30,6 +36,20 @@ struct Eigenpairs {
   Dense<T> factor() const { return values.cwiseAbs().cwiseSqrt().cast<T>().asDiagonal() * vectors; }
 };
 
+// The largest magnitude in the upper triangle, or 1 if dividing by that would overflow.
+double scale_of(const MatView& symmetric) {
+  const Index n = symmetric.rows();
+  require(n <= kMaxSide, n, " dimensions are beyond the limit of ", kMaxSide);
+  double largest = 0;
+  for (Index i = 0; i < n; ++i) {
+    const auto row = symmetric.row(i).tail(n - i);
+    require(all_within(row.data(), n - i, std::numeric_limits<double>::max()),
+            "the computation overflowed: scale the features with Whitener");
+    largest = std::max(largest, row.cwiseAbs().maxCoeff());
+  }
+  return largest > kLeastScale ? largest : 1;
+}
+
 // The three stages of LAPACK's syevd: Householder reflectors reduce the matrix to a tridiagonal
 // one, that is solved, and the reflectors map its eigenvectors back. Here the last two run in
 // parallel, and only for the eigenpairs that are wanted.
@@ -37,7 +57,12 @@ template <class T>
 class Decomposition {
  public:
   Decomposition(const MatView& symmetric, const Execution& execution)
-      : n_(symmetric.rows()), execution_(execution), tridiagonal_(reduce(symmetric)) {}
+      : n_(symmetric.rows()),
+        execution_(execution),
+        scale_(scale_of(symmetric)),
+        reduced_(reduce_to_tridiagonal<T>(symmetric, scale_, execution)),
+        tridiagonal_(reduced_.diagonal.template cast<double>(),
+                     reduced_.off_diagonal.head(n_ - 1).template cast<double>()) {}
 
   Index count_above(double bound) const { return tridiagonal_.count_above(bound / scale_); }
   /// By rank, from 0 for the largest.
@@ -49,7 +74,8 @@ class Decomposition {
       // Entries far below rounding error become zero, since subnormal numbers slow every product.
       const double least = kRounding<T> * kRounding<T>;
       const auto entries = found->vectors.array();
-      pairs = {found->values, (entries.abs() < least).select(0.0, entries).template cast<T>()};
+      pairs = {found->values,
+               parallel_cast<T>((entries.abs() < least).select(0.0, entries).matrix(), threads())};
     } else {
       const Eigenpairs<T> all = divide_and_conquer();
       pairs = {all.values.segment(ranks.first, ranks.count),
@@ -73,47 +99,18 @@ class Decomposition {
  private:
   Execution threads() const { return n_ > kSmallSide ? execution_ : serial(); }
 
-  Tridiagonal reduce(const MatView& symmetric) {
-    require(n_ <= kMaxSide, n_, " dimensions are beyond the limit of ", kMaxSide);
-    for (Index i = 0; i < n_; ++i) {
-      require(all_within(symmetric.row(i).data(), n_, std::numeric_limits<double>::max()),
-              "the computation overflowed: scale the features with Whitener");
-    }
-    const double largest = symmetric.cwiseAbs().maxCoeff();
-    scale_ = largest > 1e-300 ? largest : 1;
-    reflectors_ = (symmetric * (1 / scale_)).template cast<T>();
-    poll(execution_);
-    if (blas<T>().sytrd) {
-      int n = static_cast<int>(n_), work_size = 64 * n, info = 0;
-      for (Column<T>* column : {&diagonal_, &off_diagonal_, &tau_}) column->setZero(n);
-      Column<T> work(work_size);
-      char lower = 'L';
-      blas<T>().sytrd(&lower, &n, reflectors_.data(), &n, diagonal_.data(), off_diagonal_.data(),
-                      tau_.data(), work.data(), &work_size, &info);
-    } else {
-      const Eigen::Tridiagonalization<Eigen::MatrixXd> reduced(symmetric / scale_);
-      reflectors_ = reduced.packedMatrix().transpose().template cast<T>();
-      tau_ = reduced.householderCoefficients().template cast<T>();
-      diagonal_ = reduced.diagonal().template cast<T>();
-      off_diagonal_.setZero(n_);
-      if (n_ > 1) off_diagonal_.head(n_ - 1) = reduced.subDiagonal().template cast<T>();
-    }
-    poll(execution_);
-    return {diagonal_.template cast<double>(), off_diagonal_.head(n_ - 1).template cast<double>()};
-  }
-
   // Every eigenpair of the tridiagonal matrix, however close the values. Eigen stands in with QR.
   Eigenpairs<T> divide_and_conquer() const {
     if (!blas<T>().stedc) {
       Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
-      solver.computeFromTridiagonal(diagonal_.template cast<double>(),
-                                    off_diagonal_.head(n_ - 1).template cast<double>());
+      solver.computeFromTridiagonal(reduced_.diagonal.template cast<double>(),
+                                    reduced_.off_diagonal.head(n_ - 1).template cast<double>());
       require<std::runtime_error>(solver.info() == Eigen::Success, "eigendecomposition failed");
       return {solver.eigenvalues().reverse(),
               solver.eigenvectors().transpose().colwise().reverse().template cast<T>()};
     }
     int n = static_cast<int>(n_), info = 0, work_size = 1 + 4 * n + n * n, index_size = 3 + 5 * n;
-    Column<T> values = diagonal_, off_diagonal = off_diagonal_, work(work_size);
+    Column<T> values = reduced_.diagonal, off_diagonal = reduced_.off_diagonal, work(work_size);
     std::vector<int> index_work(index_size);
     Dense<T> vectors(n, n);
     char from_identity = 'I';
@@ -132,7 +129,9 @@ class Decomposition {
 
   Panel panel(Range reflectors) const {
     const Index width = n_ - reflectors.first - 1;
-    Panel p{reflectors_.block(reflectors.first, reflectors.first + 1, reflectors.count, width), {}};
+    Panel p{
+        reduced_.reflectors.block(reflectors.first, reflectors.first + 1, reflectors.count, width),
+        {}};
     for (Index i = 0; i < reflectors.count; ++i) {
       p.v.row(i).head(i).setZero();
       p.v(i, i) = 1;
@@ -144,7 +143,7 @@ class Decomposition {
       for (Index j = 0; j < i; ++j) {
         add_scaled(-overlaps(i, j), p.y.row(j).data(), p.y.row(i).data(), width);
       }
-      p.y.row(i) *= tau_[reflectors.first + i];
+      p.y.row(i) *= reduced_.tau[reflectors.first + i];
     }
     return p;
   }
@@ -154,7 +153,8 @@ class Decomposition {
     const Blocks blocks(n_ - 1, kPanel);
     std::vector<Panel> panels(blocks.count());
     parallel_for(blocks.count(), execution, [&](Index b, int) { panels[b] = panel(blocks[b]); });
-    const Index share = std::clamp<Index>(ceil_div(rows.rows(), 4), 32, 192);
+    const Index share =
+        std::clamp<Index>(ceil_div(rows.rows(), 4), kLeastVectorsPerTask, kMostVectorsPerTask);
     parallel_blocks(rows.rows(), share, execution, [&](Range range, int) {
       Dense<T> along;
       for (auto p = panels.rbegin(); p != panels.rend(); ++p) {
@@ -169,9 +169,8 @@ class Decomposition {
   Index n_;
   const Execution& execution_;
   double scale_;  // the matrix is divided by it, so that single precision cannot overflow
-  Dense<T> reflectors_;
-  Column<T> diagonal_, off_diagonal_, tau_;
-  Tridiagonal tridiagonal_;  // last, since reduce() fills the members above
+  Reduction<T> reduced_;
+  Tridiagonal tridiagonal_;
 };
 
 // Rebuilds from whichever side of the spectrum is shorter.
@@ -190,9 +189,9 @@ void clip(MatRef symmetric, const Execution& execution) {
   Dense<T> part(n, n);
   multiply_into<T>(Layout::kAtB, factor, factor, true, part, execution);
   if (subtract) {
-    symmetric += part.template cast<double>();
+    parallel_assign(symmetric, symmetric + part.template cast<double>(), execution);
   } else {
-    symmetric = part.template cast<double>();
+    parallel_assign(symmetric, part.template cast<double>(), execution);
   }
 }
 

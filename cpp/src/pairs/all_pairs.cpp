@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
 #include "linalg/blas.hpp"
+#include "linalg/parallel_assign.hpp"
 #include "pairs/groups.hpp"
 #include "pairs/pair_set.hpp"
 
@@ -121,7 +122,8 @@ class AllPairs final : public PairSet {
     if (precision == Precision::kDouble) {
       return sweep_in<double>({form.left, form.right, form.self, visit, neighbours}, execution);
     }
-    const Dense<float> left = form.left.cast<float>(), right = form.right.cast<float>();
+    const Dense<float> left = parallel_cast<float>(form.left, execution),
+                       right = parallel_cast<float>(form.right, execution);
     return sweep_in<float>({left, right, form.self, visit, neighbours}, execution);
   }
 

@@ -1,5 +1,6 @@
 #include "pairs/moments.hpp"
 
+#include "linalg/parallel_assign.hpp"
 #include "linalg/products.hpp"
 #include "pairs/centred_samples.hpp"
 
@@ -38,7 +39,8 @@ Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
       sums.row(i) = degree[i] * samples.row(i) - 2 * sums.row(i);
     }
   });
-  return symmetrised(multiply(Layout::kAtB, samples, sums, execution, precision));
+  const Mat product = multiply(Layout::kAtB, samples, sums, execution, precision);
+  return parallel_cast<double>((product + product.transpose()) / 2, execution);
 }
 
 double mean_squared_distance(const PairSet& pairs, const Mat& samples, const Execution& execution) {

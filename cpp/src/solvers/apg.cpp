@@ -1,6 +1,8 @@
 #include "solvers/apg.hpp"
 
 #include "base/checks.hpp"
+#include "base/thread_pool.hpp"
+#include "linalg/parallel_assign.hpp"
 
 namespace pvcore {
 namespace {
@@ -22,8 +24,14 @@ constexpr Index kWindow = 3;
 
 class Apg {
  public:
-  Apg(const ProximalProblem& problem, Vec& x, const ApgOptions& options)
-      : problem_(problem), options_(options), precision_(options.precision), x_(x), search_(x) {}
+  Apg(const ProximalProblem& problem, Vec& x, const ApgOptions& options, const Execution& execution)
+      : problem_(problem),
+        options_(options),
+        execution_(execution),
+        precision_(options.precision),
+        x_(x),
+        search_(x),
+        trial_(x.size()) {}
 
   Report run(const StepCallback& on_step) {
     Report report;
@@ -71,14 +79,24 @@ class Apg {
     const double rounding =
         (precision_ == Precision::kSingle ? kSingleRounding : kDoubleRounding) * at_search;
     for (; lipschitz_ < kMostL && std::isfinite(at_search); lipschitz_ *= 2) {
-      trial_ = search_ - gradient_ / lipschitz_;
+      parallel_assign(trial_, search_ - gradient_ * (1 / lipschitz_), execution_);
       problem_.project(trial_, lipschitz_, precision_);
       const double smooth = problem_.smooth(trial_, nullptr, precision_);
-      const double bound = at_search + (trial_ - search_).dot(gradient_) +
-                           lipschitz_ / 2 * (trial_ - search_).squaredNorm();
-      if (smooth <= bound + rounding) return smooth;
+      if (smooth <= at_search + modelled_change() + rounding) return smooth;
     }
     return kInfinity;
+  }
+
+  // <S - Z, gradient> + L |S - Z|^2 / 2
+  double modelled_change() const {
+    const Blocks parts(x_.size(), rows_per_pass(1));
+    Vec sums(parts.count());
+    parallel_for(parts.count(), execution_, [&](Index p, int) {
+      const auto move = trial_ - search_;
+      const auto terms = move.cwiseProduct(gradient_ + lipschitz_ / 2 * move);
+      sums[p] = terms.segment(parts[p].first, parts[p].count).sum();
+    });
+    return sums.sum();
   }
 
   void advance(bool objective_rose) {
@@ -87,7 +105,7 @@ class Apg {
       if (objective_rose) momentum_.restart();
     }
     const double weight = options_.accelerated ? momentum_.advance() : 0;
-    search_ = trial_ + weight * (trial_ - x_);
+    parallel_assign(search_, trial_ + weight * (trial_ - x_), execution_);
     x_.swap(trial_);
   }
 
@@ -105,6 +123,7 @@ class Apg {
 
   const ProximalProblem& problem_;
   const ApgOptions& options_;
+  const Execution& execution_;
   Precision precision_;
   Vec& x_;
   Vec search_, trial_, gradient_;
@@ -116,8 +135,10 @@ class Apg {
 }  // namespace
 
 Report minimise_apg(const ProximalProblem& problem, Vec& x, const ApgOptions& options,
-                    const StepCallback& on_step) {
-  return Apg(problem, x, options).run(on_step);
+                    const Execution& execution, const StepCallback& on_step) {
+  Report report;
+  in_one_region(execution, [&] { report = Apg(problem, x, options, execution).run(on_step); });
+  return report;
 }
 
 }  // namespace pvcore

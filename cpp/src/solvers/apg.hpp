@@ -37,7 +37,7 @@ struct ApgOptions {
 using StepCallback = std::function<bool(const Progress&, const Vec& x)>;
 
 Report minimise_apg(const ProximalProblem& problem, Vec& x, const ApgOptions& options,
-                    const StepCallback& on_step);
+                    const Execution& execution, const StepCallback& on_step);
 
 /// FISTA's sequence t, which grows by about one half a step.
 class Momentum {
