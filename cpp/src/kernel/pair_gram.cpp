@@ -8,6 +8,23 @@
 namespace pvcore {
 namespace {
 
+// BLAS packs both operands anew for each tile. That takes a tenth of the time at an edge of 450, so
+// a large matrix gets tiles up to this edge, while that leaves this many along a side to share out.
+constexpr Index kMaxEdge = 896, kMinTilesAlongSide = 7;
+constexpr Index kPanel = 16;  // edges are whole SIMD panels
+constexpr Index kMirrorRows = 32;  // are copied to the lower triangle while they are in cache
+// With fewer features, two products cost less than four look-ups in the samples' Gram matrix.
+constexpr Index kMinFeaturesForLookUps = 16;
+constexpr Index kBandPairs = 512;  // enough for BLAS to reach its speed
+
+Tiling tiles_for(Index rows, Index cols, Index depth, bool symmetric) {
+  const Tiling usual = Tiling::shared_out(rows, cols, depth, symmetric, kMaxEdge);
+  const Index along_side = ceil_div(std::min(rows, cols), kMinTilesAlongSide * kPanel) * kPanel;
+  // With few features the time goes in the result, and smaller tiles keep that in cache.
+  const Index edge = std::min({along_side, kMaxEdge, 2 * depth});
+  return edge > usual[0].rows.count ? Tiling(rows, cols, edge, symmetric) : usual;
+}
+
 template <class T>
 void require_no_overflow(const T* values, Index n) {
   require(all_within(values, n, std::numeric_limits<T>::max()),
@@ -40,29 +57,34 @@ void from_two_products(const Pairs& rows, const Pairs& cols, DenseRef<T> out,
   Buffer<T> row_storage, col_storage;
   const auto a = sums_and_differences(rows, row_storage, execution);
   const auto b = symmetric ? a : sums_and_differences(cols, col_storage, execution);
-  const Tiling tiles = Tiling::shared_out(out.rows(), out.cols(), a.cols(), symmetric, 768);
-  std::vector<Buffer<T>> scratch(thread_count(execution));
-  const auto fill = [&](Range r, Range c, int worker) {
-    T* memory = scratch[worker].reserve(2 * r.count * c.count);
-    Eigen::Map<Dense<T>> ss(memory, r.count, c.count), tt(memory + ss.size(), r.count, c.count);
-    gemm<T>(Layout::kABt, a.middleRows(r.first, r.count), b.middleRows(c.first, c.count), ss);
-    gemm<T>(Layout::kABt, a.middleRows(out.rows() + r.first, r.count),
-            b.middleRows(out.cols() + c.first, c.count), tt);
-    for (Index i = 0; i < r.count; ++i) {
-      T* row = &out(r.first + i, c.first);
-      combine_products(ss.row(i).data(), tt.row(i).data(), row, c.count);
-      require_no_overflow(row, c.count);
-    }
-    if (symmetric) mirror<T>({r, c}, out);
-  };
+  const Tiling tiles = tiles_for(out.rows(), out.cols(), a.cols(), symmetric);
+  // Each row of the scratch is cleared while in cache, which spares BLAS a pass to clear it.
+  std::vector<Dense<T>> scratch(thread_count(execution));
+  const Tiling::Tile largest = tiles[0];
   parallel_for(tiles.count(), execution, [&](Index t, int worker) {
     const auto [r, c] = tiles[t];
-    if (!symmetric || r.first != c.first) return fill(r, c, worker);
-    // A tile on the diagonal goes in strips, which skip most of its lower half.
-    const Blocks strips(r.count, 128);
-    for (Index s = 0; s < strips.count(); ++s) {
-      const Index first = r.first + strips[s].first;
-      fill({first, strips[s].count}, {first, c.end() - first}, worker);
+    Dense<T>& memory = scratch[worker];
+    if (memory.size() == 0) memory.setZero(2 * largest.rows.count, largest.cols.count);
+    const bool on_diagonal = symmetric && r.first == c.first;
+    for (const Index half : {0, 1}) {
+      const auto left = a.middleRows(half * out.rows() + r.first, r.count);
+      const auto right = b.middleRows(half * out.cols() + c.first, c.count);
+      auto product = memory.block(half * r.count, 0, r.count, c.count);
+      on_diagonal ? syrk<T>(Layout::kABt, left, product, 1, 1)
+                  : gemm<T>(Layout::kABt, left, right, product, 1, 1);
+    }
+    for (Index i = 0; i < r.count; ++i) {
+      const Index skip = on_diagonal ? i : 0;
+      T *ss = &memory(i, 0), *tt = &memory(r.count + i, 0);
+      T* row = &out(r.first + i, c.first + skip);
+      combine_products(ss + skip, tt + skip, row, c.count - skip);
+      require_no_overflow(row, c.count - skip);
+      std::fill_n(ss, c.count, T{0});
+      std::fill_n(tt, c.count, T{0});
+      if (symmetric && ((i + 1) % kMirrorRows == 0 || i + 1 == r.count)) {
+        const Index first = i / kMirrorRows * kMirrorRows;
+        mirror<T>({{r.first + first, i + 1 - first}, c}, out);
+      }
     }
   });
 }
@@ -104,7 +126,7 @@ void pair_gram(const Pairs& rows, const Pairs& cols, const Kernel& kernel, Span<
   const Renumbered local_rows = renumber(rows.index), local_cols = renumber(cols.index);
   const Index sample_entries = length(local_rows.rows) * length(local_cols.rows);
   const bool few_samples = sample_entries <= out.size() / 2;
-  if (kernel.type == KernelType::kLinear && (!few_samples || rows.samples.cols() < 16)) {
+  if (kernel.type == KernelType::kLinear && (!few_samples || rows.samples.cols() < kMinFeaturesForLookUps)) {
     return from_two_products<T>(rows, cols, result, execution);
   }
   const Mat col_samples = gather(cols.samples, local_cols.rows);
@@ -113,7 +135,7 @@ void pair_gram(const Pairs& rows, const Pairs& cols, const Kernel& kernel, Span<
                                &rows == &cols ? local_rows : local_cols, kernel, result, execution);
   }
   // A band of rows at a time, since the samples' Gram matrix would outgrow the result.
-  const Blocks bands(rows.index.size(), 512);
+  const Blocks bands(rows.index.size(), kBandPairs);
   for (Index b = 0; b < bands.count(); ++b) {
     const Range band = bands[b];
     from_sample_gram<T>(rows.samples, renumber({&rows.index[band.first], band.count}), col_samples,

@@ -102,8 +102,17 @@ template void gemm(Layout, const MatView&, const MatView&, MatRef, double, doubl
 template <class T>
 void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha, T beta) {
   const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
-  if (!blas<T>().syrk || depth == 0 || out.size() == 0)
-    return gemm<T>(layout, a, a, out, alpha, beta);
+  if (!blas<T>().syrk || depth == 0 || out.size() == 0) {
+    constexpr Index kStripRows = 128;  // each starts at the diagonal, which skips most of the rest
+    const auto part = [&](Index first, Index count) {
+      return layout == Layout::kAtB ? a.block(0, first, depth, count) : a.block(first, 0, count, depth);
+    };
+    for (Index first = 0; first < out.rows(); first += kStripRows) {
+      const Index width = out.cols() - first, height = std::min(kStripRows, width);
+      gemm<T>(layout, part(first, height), part(first, width), out.block(first, first, height, width), alpha, beta);
+    }
+    return;
+  }
   // Read column-major, the upper triangle is the lower one.
   char lower = 'L', flip = layout == Layout::kAtB ? 'N' : 'T';
   int n = narrow(out.rows()), k = narrow(depth);
