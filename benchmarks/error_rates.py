@@ -24,7 +24,7 @@ def cell(text, holds):
     return text if holds else f"{text} FAILS"
 
 
-def thresholds_table(make, names, n_draws):
+def thresholds_table(prepare, names, n_draws):
     yield (
         "People",
         *(
@@ -36,10 +36,10 @@ def thresholds_table(make, names, n_draws):
     # Two standard errors above one draw in twenty.
     allowed = 1 - CONFIDENCE + 2 * np.sqrt(CONFIDENCE * (1 - CONFIDENCE) / n_draws)
     for name in names:
-        crowd = population(name)
+        make, crowd = prepare(population(name))
         # The others must be as many, or the measurement would vary more than the threshold.
-        for n_people in sorted({20, min(200, len(crowd) // 2)}):
-            least = 0 if n_people == 20 else 0.5
+        for n_people in sorted({min(n, len(crowd) // 2) for n in (20, 200)}):
+            least = 0 if n_people <= 20 else 0.5
             ratios, tar = threshold_draws(make, crowd, n_people, n_draws)
             confident = threshold_draws(make, crowd, n_people, n_draws, CONFIDENCE)[0]
             yield (
@@ -50,10 +50,10 @@ def thresholds_table(make, names, n_draws):
             )
 
 
-def household_table(make, names, n_draws):
+def household_table(prepare, names, n_draws):
     yield "People", "Strangers named", "In the worst draw", "Household recognised"
     for name in (name for name in names if population(name).sizes.max() > 4):
-        strangers, known = household_draws(make, population(name), n_draws)
+        strangers, known = household_draws(*prepare(population(name)), n_draws)
         is_promised = name == "lfw"  # Three people cannot show how alike others are.
         yield (
             name,
@@ -63,13 +63,13 @@ def household_table(make, names, n_draws):
         )
 
 
-def identify_table(make, names, n_draws):
+def identify_table(prepare, names, n_draws):
     yield (
         "People, calibrated on, enrolled",
         *(f"{n_each}, {pooling}" for n_each, pooling in POOLINGS),
     )
     for name in (name for name in names if population(name).sizes.max() > 4):
-        crowd = population(name)
+        make, crowd = prepare(population(name))
         n_calibration = min(len(crowd) // 2, 1000)
         for n_enrolled in 5, min(len(crowd) // 4, 100):
             ratios, known = identify_draws(make, crowd, n_calibration, n_enrolled, n_draws).mean(

@@ -1,10 +1,14 @@
 """Error rates on new people, for each of many seeded draws of the people who set a threshold."""
 
+from copy import copy
 from functools import partial
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 import pvcore
+
+from .populations import Population
 
 RATES = (1e-2, 1e-3)
 FPIR = 0.01
@@ -16,18 +20,23 @@ def calibrated_cosine(X, y, **target):
     return pvcore.Cosine(centre=False).fit(X).calibrate(X, y, **target)
 
 
-def calibrated_euclidean(X, y, **target):
-    return pvcore.Euclidean().fit(X).calibrate(X, y, **target)
-
-
 def fitted_verifier(X, y, **target):
     return pvcore.Verifier(**target, verbose=False).fit(X, y)
 
 
+def with_plda(crowd):
+    """PLDA learns from a quarter of the people, who take no further part."""
+    taught, rest = np.split(np.random.default_rng(0).permutation(len(crowd)), [len(crowd) // 4])
+    steps = make_pipeline(pvcore.Whitener(), pvcore.PLDA(ridge=1 / crowd.X.shape[1]))
+    model = pvcore.as_model(steps.fit(*crowd.of(taught)))
+    return lambda X, y, **target: copy(model).calibrate(X, y, **target), Population(*crowd.of(rest))
+
+
+# From a crowd, a function that makes a model of some people; and those to draw them from.
 MODELS = {
-    "cosine": calibrated_cosine,
-    "euclidean": calibrated_euclidean,
-    "verifier": fitted_verifier,
+    "cosine": lambda crowd: (calibrated_cosine, crowd),
+    "plda": with_plda,
+    "verifier": lambda crowd: (fitted_verifier, crowd),
 }
 
 

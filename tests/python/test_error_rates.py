@@ -42,7 +42,7 @@ def test_two_hundred_people_come_close_to_it(name):
 @pytest.mark.parametrize("name", ["gaussian", pytest.param("lfw", marks=real)])
 @pytest.mark.parametrize("model", ["cosine", "verifier"])
 def test_a_household_is_known_and_strangers_are_not(model, name):
-    strangers, known = household_draws(MODELS[model], population(name), 20)
+    strangers, known = household_draws(*MODELS[model](population(name)), 20)
     assert strangers.mean() < 0.05 and known.mean() > 0.85
 
 
@@ -98,7 +98,8 @@ def test_the_raw_cosine_needs_no_labels_and_accepts_nobody_until_calibrated():
 @pytest.mark.parametrize(("model", "n_people"), [("cosine", 100), ("verifier", 5)])
 def test_features_with_a_large_offset_still_work(model, n_people, offset):
     (X, y), (new, ids) = CROWD.of(range(n_people)), CROWD.of(range(100, 300))
-    rates = audit(MODELS[model](X + offset, y, far=0.01), new + offset, ids).overall
+    make, _ = MODELS[model](CROWD)
+    rates = audit(make(X + offset, y, far=0.01), new + offset, ids).overall
     assert rates.far < 0.02 and rates.frr < 0.05
 
 
