@@ -203,10 +203,10 @@ def _algorithm_1_objective(X, identities, cameras):
 
 class Search:
     measure, tolerance = "share of the float64 neighbours missed", 1e-3
-    k = 10
+    k, shape = 10, (500_000, 1000, 128)
 
     def __init__(self):
-        n_items, n_queries, d = sized((500_000, 1000, 128), (10_000, 20, 32))
+        n_items, n_queries, d = sized(self.shape, (10_000, 20, 32))
         self.model = data.scoring_model(d)
         X = data.crowd(n_items + n_queries, n_items // 10, d, seed=1, dtype=np.float32).X
         self.queries, self.items = X[:n_queries], X[n_queries:]
@@ -250,6 +250,30 @@ class Search:
         return 1 - (ids[:, :, None] == self._exact[:, None, :]).any(axis=1).mean()
 
 
+class SingleQueries(Search):
+    """The queries come one at a time, as at a door, so each reads the whole gallery."""
+
+    shape = 300_000, 50, 192
+
+    def __init__(self):
+        super().__init__()
+        self.title += ", one at a time"
+
+    def baseline(self):
+        return np.vstack([self._index.search(q[None], self.k)[1] for q in self._embedded[0]])
+
+    def numpy(self):
+        queries, items = self._embedded
+        return np.vstack([np.argpartition(items @ q, -self.k)[-self.k :] for q in queries])
+
+    def ours(self):
+        return np.vstack([self._gallery.search(q, self.k)[1] for q in self.queries])
+
+    def bare(self):
+        for query in self.queries:
+            self.items @ query
+
+
 class Verification:
     measure, tolerance = "error of the AUC", 1e-12
 
@@ -283,5 +307,6 @@ COMPARISONS = {
     "ladf-all-pairs": LadfAllPairs,
     "ermml": Ermml,
     "search": Search,
+    "single-queries": SingleQueries,
     "verification": Verification,
 }

@@ -159,3 +159,57 @@ def test_a_tight_address_space_gives_a_memory_error_or_the_result():
     *attempts, wide = printed.splitlines()
     assert attempts[0] != "fitted" and attempts[-2:] == ["fitted", "fitted"]
     assert "bad_alloc" not in printed and "MB of memory for its matrices" in wide
+
+
+def test_a_verifier_with_one_job_keeps_to_its_own_thread():
+    run_script("""
+        import os, time
+        os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "4"
+        import numpy as np, pvcore
+
+        rng, y = np.random.default_rng(0), np.arange(160) // 4
+        X = rng.normal(size=(40, 1500))[y] + 3 * rng.normal(size=(160, 1500))  # It takes a PCA.
+
+        def share_of_other_threads(n_jobs):
+            everybody, own = time.process_time(), time.thread_time()
+            pvcore.Verifier(n_jobs=n_jobs, learner="plda", n_splits=2).fit(X, y)
+            return 1 - (time.thread_time() - own) / (time.process_time() - everybody)
+
+        assert (share := share_of_other_threads(1)) < 0.01, share
+        assert share_of_other_threads(None) > 0.01
+    """)
+
+
+@linux
+def test_sampled_pairs_keep_to_the_memory_budget():
+    run_script("""
+        import warnings
+        import numpy as np, pvcore
+
+        def peak_mb():
+            with open("/proc/self/status") as status:
+                return next(int(line.split()[1]) for line in status if "VmHWM" in line) / 1024
+
+        warnings.simplefilter("ignore")  # Two steps do not converge.
+        X, y = np.random.default_rng(0).normal(size=(8000, 16)), np.arange(8000) // 4
+        before = peak_mb()
+        for learner in pvcore.ERMML(), pvcore.LADF(loss="log"):
+            learner.set_params(max_pairs=5_000_000, memory_mb=64, max_iter=2, n_threads=2).fit(X, y)
+            assert peak_mb() - before < 64, (learner, peak_mb() - before)
+    """)
+
+
+def test_a_closed_pipe_is_quiet_on_windows_too():
+    run_script("""
+        import errno, sys
+        from pvcore._cli import info, main
+
+        def fail(_):
+            raise error
+
+        info.run, sys.platform = fail, "win32"
+        error = OSError(errno.EINVAL, "Invalid argument", "a?.pvc")
+        assert main(["info", "a?.pvc"]) == 1
+        error = OSError(errno.EINVAL, "Invalid argument")
+        assert main(["info", "model.pvc"]) == 141
+    """)

@@ -1,4 +1,6 @@
+import copy
 import os
+import pickle
 from pathlib import Path
 
 import joblib
@@ -337,3 +339,16 @@ def test_ilids_beats_cosine_and_holds_its_far():
     pairs, same = every_pair(X[test], y[test])
     assert model.score(pairs, same) > cosine.score(pairs, same)
     assert 0.002 < model.predict(pairs)[~same].mean() < 0.04
+
+
+@pytest.mark.parametrize("failure", [MemoryError, KeyboardInterrupt])
+def test_a_fit_that_fails_while_calibrating_changes_nothing(fitted, monkeypatch, failure):
+    def fail(*_):
+        raise failure
+
+    model = copy.deepcopy(fitted).set_params(learner="xqda")
+    before = pickle.dumps(model)
+    monkeypatch.setattr("pvcore._verifier.verifier.decision_from_trials", fail)
+    with pytest.raises(failure):
+        model.fit(*people(20, 3, d=7))
+    assert pickle.dumps(model) == before

@@ -1,6 +1,7 @@
 """Choosing the subcommand, and turning whatever stops it into one line and an exit status."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -105,14 +106,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more at exit, and would report the pipe then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
     except (ValueError, OSError, ImportError, MemoryError) as error:
+        if _is_closed_pipe(error):
+            # Python flushes once more at exit, and would report the pipe then.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _BROKEN_PIPE
         say(f"pvcore: error: {_cause(error)}")
         return 1
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as an invalid argument. So it does a bad path, but that has a name."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (is_invalid and sys.platform == "win32")
 
 
 def _cause(error: Exception) -> str:

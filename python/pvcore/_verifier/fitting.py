@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from scipy.linalg import qr
 from tqdm.auto import tqdm
 
 from .. import _core
@@ -72,7 +73,8 @@ class Workers:
         if n_samples >= width or not all(candidate.ignores_rotation for candidate in group):
             return data
         if source not in self._rotated:
-            triangle = np.linalg.qr(data.samples.T.astype(np.float64), "r")
+            with self.resources.running():  # NumPy's BLAS would take every core.
+                _, triangle = qr(data.samples.T.astype(np.float64), overwrite_a=True, mode="raw")
             self._rotated[source] = data.with_samples(np.ascontiguousarray(triangle.T))
         return self._rotated[source]
 

@@ -8,9 +8,8 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .. import _core
 from .._base.parameters import choice, flag, integer, number, seed
-from .._base.runtime import MEMORY_MB
+from .._base.runtime import MEMORY_MB, default_threads
 from .._base.warn import warn
 from .._data.intake import check_data, with_privileged
 from .._data.labelled import LabelledData
@@ -191,7 +190,7 @@ class Verifier(Model):
         return self
 
     def _workers(self, data: LabelledData) -> Workers:
-        cores = _core.config().n_threads
+        cores = default_threads()
         if self.n_jobs is not None:
             cores = min(cores, effective_n_jobs(self.n_jobs))
         resources = Resources(cores, number(self.memory_mb, "memory_mb"), seed(self.random_state))

@@ -10,7 +10,7 @@ from pathlib import Path
 from joblib import Parallel, delayed
 from tqdm import tqdm
 
-from ..files import write_json
+from ..files import write_bytes, write_json
 from ._benchmark import Benchmark
 from ._catalogue import EXPERIMENTS, Experiment
 from ._loading import load
@@ -123,7 +123,4 @@ def _write(folder: Path, name: str, rows: Sequence[Row]) -> None:
         advice = 'No plots were drawn, as they need Matplotlib: pip install ".[plot]"'
         warnings.warn(advice, stacklevel=3)
     for file, content in files.items():
-        try:
-            (folder / file).write_bytes(content)
-        except OSError as error:
-            raise ValueError(f"{folder / file} cannot be written: {error.strerror}") from None
+        write_bytes(folder / file, content)
