@@ -46,7 +46,8 @@ def _run_doxygen(app):
     output.mkdir(parents=True, exist_ok=True)
     settings = f"""
         INPUT = ../cpp/include/pvcore
-        STRIP_FROM_INC_PATH = ../cpp/include
+        INPUT_FILTER = "sed /namespace.pvcore/d"  # Or every page would declare it again.
+        SHOW_HEADERFILE = NO
         OUTPUT_DIRECTORY = "{output}"
         GENERATE_XML = YES
         GENERATE_HTML = NO
@@ -60,6 +61,23 @@ def _run_doxygen(app):
     app.config.breathe_projects[project] = str(output / "xml")
 
 
+def _write_header_pages(app):
+    """A page for each header, which starts with the comment that the header starts with."""
+    folder = Path(app.srcdir) / "reference/generated/cpp"
+    folder.mkdir(parents=True, exist_ok=True)
+    for header in (Path(app.srcdir).parent / "cpp/include/pvcore").glob("*.hpp"):
+        opening = header.read_text(encoding="utf-8").partition("#pragma once")[0]
+        summary = _as_text(re.sub(r"(?m)^// ?", "", opening))
+        title = f"{header.name}\n{'=' * len(header.name)}"
+        page = f"{title}\n\n{summary}\n.. doxygenfile:: {header.name}\n"
+        (folder / f"{header.stem}.rst").write_text(page, encoding="utf-8")
+
+
+def _as_text(text):
+    """Outside backquotes, |x| and rank_ are no markup."""
+    return re.sub(r"(`+[^`]*`+|\\.)|\||_\b", lambda found: found[1] or f"\\{found[0]}", text)
+
+
 def _skip_others_methods(app, what, name, member, skip, options):
     """Those that scikit-learn adds to every estimator are in its own manual."""
     origin = getattr(member, "__module__", None) or ""
@@ -67,16 +85,14 @@ def _skip_others_methods(app, what, name, member, skip, options):
 
 
 def _keep_formulas_as_text(app, what, name, member, options, lines):
-    """Outside backquotes and examples, |x| and rank_ are no markup."""
     for at, line in enumerate(lines):
         if line.lstrip().startswith(">>>"):
             break
-        lines[at] = re.sub(
-            r"(`+[^`]*`+|\\.)|\||_\b", lambda found: found[1] or f"\\{found[0]}", line
-        )
+        lines[at] = _as_text(line)
 
 
 def setup(app):
     app.connect("autodoc-skip-member", _skip_others_methods)
     app.connect("autodoc-process-docstring", _keep_formulas_as_text, priority=600)
     app.connect("builder-inited", _run_doxygen)
+    app.connect("builder-inited", _write_header_pages)

@@ -121,6 +121,15 @@ def test_a_failed_extraction_is_nobody():
     assert column(rows, "accepted") == [False]
 
 
+def test_warnings_name_the_file_and_the_sample():
+    odd = np.vstack([VISITS, np.zeros(32), 1000 * VISITS[0]])
+    np.savez("odd.npz", features=odd, name=[*NAMES, "failed", "loud"])
+    run("search door.pvc odd.npz")
+    blank, long = run.err.splitlines()
+    assert blank.startswith("warning: odd.npz: has all zeros in sample 'failed'")
+    assert long.startswith("warning: odd.npz: has ") and "sample 'loud'" in long
+
+
 def test_a_gallery_with_integer_labels_keeps_them():
     pvcore.Gallery(pvcore.load("door.pvc").model, VISITS[:2], [7, 8]).save("numbers.pvc")
     np.save("one.npy", VISITS[2])

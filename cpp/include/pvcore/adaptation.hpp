@@ -25,9 +25,12 @@ void standardise(const CameraScaler& scaler, Samples samples,
 /// Throws if the members do not fit together, or a value is not finite.
 void check_scaler(const CameraScaler& scaler);
 
+/// Writes the file that Python's CameraScaler reads, whole or not at all.
 void save_camera_scaler(const CameraScaler& scaler, const std::filesystem::path& path);
+/// Reads a scaler that C++ or Python saved.
 CameraScaler load_camera_scaler(const std::filesystem::path& path);
 
+/// The settings of `adapt`.
 struct AdaptationOptions {
   /// Added to the eigenvalues of both covariances, as a multiple of their mean. Much of a
   /// covariance comes from the people who happen to be in the sample, so it is matched only in

@@ -8,6 +8,7 @@
 
 namespace pvcore {
 
+/// The squared distance, negated. Only the threshold is learned.
 Model fit_euclidean(const Dataset& data, const Execution& execution = {});
 
 /// The cosine after centring on the training mean.
@@ -17,6 +18,7 @@ Model fit_raw_cosine(const Dataset& data, const Execution& execution = {});
 
 /// Without labels the threshold is infinite: nobody is accepted until the model is calibrated.
 Model fit_unlabelled_euclidean(Samples samples);
+/// The raw cosine or, with `centre`, that after centring. Its threshold is infinite too.
 Model fit_unlabelled_cosine(Samples samples, bool centre = false);
 
 /// M = inv(S+) - inv(S-), clipped to semidefinite, with `ridge` on the diagonal of both.

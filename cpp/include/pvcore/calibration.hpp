@@ -18,6 +18,7 @@ struct RateCurve {
   std::vector<double> thresholds;  ///< One for each rate.
 };
 
+/// A model's map from scores to likelihood ratios, and its thresholds for false accept rates.
 struct Calibration {
   double slope = 1;
   double intercept = 0;
@@ -40,6 +41,7 @@ struct Calibration {
   double threshold_for(double far) const;
 };
 
+/// A threshold, and the calibration that it came from.
 struct Decision {
   double threshold;
   Calibration calibration;

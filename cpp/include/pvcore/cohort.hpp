@@ -13,6 +13,7 @@
 
 namespace pvcore {
 
+/// The settings of `draw_cohort`.
 struct CohortOptions {
   /// Points to draw. A sample is scored against all of them, so its cost grows in proportion.
   Index size = 4000;

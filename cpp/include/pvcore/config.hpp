@@ -25,6 +25,7 @@ struct BlasTable {
 /// once, so they should themselves run on one.
 void set_blas(const BlasTable& table);
 
+/// The libraries, instructions and threads that calls will use.
 struct Config {
   std::string blas;
   std::string eigen_version;
@@ -33,6 +34,7 @@ struct Config {
   int n_threads;
 };
 
+/// The present configuration.
 Config config();
 
 }  // namespace pvcore

@@ -26,10 +26,13 @@ class Dataset {
   /// budget, or be slower to train on than the whole, every pair within random groups of people.
   Dataset sampled(Index max_pairs, std::uint64_t seed = 0, const Execution& execution = {}) const;
 
+  /// The whole table, with any rows that take no part.
   Samples samples() const { return samples_; }
   /// The rows of samples() that take part, ascending.
   std::vector<Index> rows() const;
+  /// The number of pairs that show one person.
   Index n_same() const;
+  /// The number of pairs that show two people.
   Index n_different() const;
   /// The rows of samples() that a DualSolution's key stands for. A listed pair's key is its place.
   IndexPair pair(Index key) const;

@@ -22,6 +22,7 @@ struct Privileged {
   double init = 0;
 };
 
+/// The settings of `fit_ermml`. Loss, alpha and offset are those of the objective.
 struct ErmmlOptions {
   Loss loss = Loss::kLog;
   double alpha = 0;
@@ -47,12 +48,14 @@ struct ErmmlOptions {
   TrainingOptions training = {};
 };
 
+/// The learned metric, and how the solver ended.
 struct ErmmlResult {
   Model model;
   Report report;
   Matrix privileged_matrix;  ///< P; empty without privileged features.
 };
 
+/// Learns a metric from `data`: by ERMML or, with `options.privileged`, by ERMML+.
 ErmmlResult fit_ermml(const Dataset& data, const ErmmlOptions& options = {},
                       const Execution& execution = {}, const ProgressCallback& progress = {});
 

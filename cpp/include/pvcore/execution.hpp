@@ -9,6 +9,7 @@
 
 namespace pvcore {
 
+/// The threads and memory that a call may use, and a way to interrupt it.
 struct Execution {
   /// 0 takes OpenMP's default.
   int n_threads = 0;
@@ -19,6 +20,7 @@ struct Execution {
   std::function<void()> poll;
 };
 
+/// Where an iterative solver stands after a step.
 struct Progress {
   Index iteration;
   double objective;
@@ -27,6 +29,7 @@ struct Progress {
 /// Return false to stop: the solver then returns its current model, with Status::kCancelled.
 using ProgressCallback = std::function<bool(const Progress&)>;
 
+/// Why a solver ended. The model is usable in every case.
 enum class Status {
   kConverged,
   kIterationLimit,
@@ -34,6 +37,7 @@ enum class Status {
   kCancelled,
 };
 
+/// How an iterative solver's run went.
 struct Report {
   Status status = Status::kIterationLimit;
   Index iterations = 0;

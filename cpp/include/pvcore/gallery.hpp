@@ -42,9 +42,11 @@ struct Enrolment {
 struct SearchResult {
   Index k = 0;
   std::vector<double> scores;
+  /// The id of each sample.
   std::vector<Index> ids;
 };
 
+/// An enrolled person, with their pooled score against a query.
 struct Candidate {
   std::string label;
   double score;
@@ -73,9 +75,11 @@ struct GalleryState;
 /// Execution::poll of a search on the same gallery throws std::runtime_error.
 class Gallery {
  public:
+  /// An empty gallery, with its own copy of `model`. The notes are saved with it.
   explicit Gallery(const Model& model, Pooling pooling = Pooling::kMax,
                    std::map<std::string, std::string> notes = {},
                    LabelType label_type = LabelType::kStrings);
+  /// For the library's own use, as is state().
   explicit Gallery(std::unique_ptr<GalleryState> state);
   Gallery(Gallery&&) noexcept;
   Gallery& operator=(Gallery&&) noexcept;
@@ -92,15 +96,19 @@ class Gallery {
   void remove_ids(Span<const Index> ids);
   void remove_labels(const std::vector<std::string>& labels);
 
+  /// The number of samples.
   Index size() const;
   std::vector<Index> ids() const;
+  /// The label of each of these samples. Throws on an id that is not enrolled.
   std::vector<std::string> labels_of(Span<const Index> ids) const;
   /// Each label once, in the order of their first ids.
   std::vector<std::string> people() const;
+  /// Whether anyone is enrolled under this label.
   bool contains(const std::string& label) const;
   LabelType label_type() const;
   const Model& model() const;
   Pooling pooling() const;
+  /// The caller's own text, which is saved with the gallery.
   std::map<std::string, std::string> notes() const;
   void set_note(const std::string& key, const std::string& value);
 

@@ -19,6 +19,7 @@ std::optional<TrainingStatistics> training_statistics(const Dataset& data);
 /// for a value like any other.
 bool is_zero_row(Samples samples, Index row);
 
+/// Samples that are all zeros, or of another length or position than the training samples.
 struct InputProblem {
   enum class Kind { kZero, kLength, kPosition };
   Kind kind;
@@ -31,8 +32,10 @@ struct InputProblem {
 /// Empty for ordinary input. Every row is checked for zeros. Length and position are judged on
 /// evenly spaced rows, up to about 65,000 values, and only if the model has training statistics.
 std::vector<InputProblem> input_problems(const Model& model, Samples samples);
+/// The same for the samples of listed pairs.
 std::vector<InputProblem> input_problems(const Model& model, const Pairs& pairs);
 
+/// What would mislead a fit.
 struct TrainingProblems {
   std::vector<Index> zero_rows;
   /// So far from the others that they would steer a covariance.
@@ -42,6 +45,7 @@ struct TrainingProblems {
   /// The root mean square distance of the ordinary rows from their mean; 0 if they are all equal.
   double spread = 0;
 };
+/// Looks for rows and columns to drop before a fit.
 TrainingProblems training_problems(Samples samples);
 
 }  // namespace pvcore

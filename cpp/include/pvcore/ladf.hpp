@@ -18,6 +18,7 @@ struct DualSolution {
   std::vector<double> coefficients;  ///< label * alpha
 };
 
+/// The settings of `fit_ladf`. A pair's C_i is C times the weight of its class.
 struct LadfOptions {
   double C = 10;
   double same_weight = 1;
@@ -52,6 +53,7 @@ struct LadfOptions {
   TrainingOptions training = {};
 };
 
+/// The learned model, and how the solver ended.
 struct LadfResult {
   Model model;
   Report report;
@@ -59,6 +61,7 @@ struct LadfResult {
   std::vector<IndexPair> support = {};  ///< The rows of the samples for each of dual.keys.
 };
 
+/// Learns a decision function from `data`, whose samples should have about unit length.
 LadfResult fit_ladf(const Dataset& data, const LadfOptions& options = {},
                     const Execution& execution = {}, const ProgressCallback& progress = {});
 

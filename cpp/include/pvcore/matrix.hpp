@@ -8,6 +8,7 @@
 
 namespace pvcore {
 
+/// The type of every count and row number.
 using Index = std::int64_t;
 
 /// A view of consecutive values that someone else owns.
@@ -76,10 +77,12 @@ class Samples {
   const double* doubles() const { return doubles_; }
   const float* floats() const { return floats_; }
 
+  /// A view of `count` samples, from the row `first`.
   Samples middle_rows(Index first, Index count) const {
     return floats_ ? Samples(floats_ + first * cols_, count, cols_)
                    : Samples(doubles_ + first * cols_, count, cols_);
   }
+  /// A view of one sample.
   Samples row(Index i) const { return middle_rows(i, 1); }
 
   template <class T>

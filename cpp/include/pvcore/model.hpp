@@ -57,6 +57,7 @@ class Model {
   const std::vector<NormalisedTerm>& normalised_terms() const { return normalised_terms_; }
   double bias() const { return bias_; }
 
+  /// Whether a pair with this score is taken for one person.
   bool accepts(double score) const { return score > threshold; }
 
   /// This model as seen through `map`, which takes `n_features` features.

@@ -18,6 +18,7 @@ struct RetrievalLabels {
   bool leave_one_out = false;
 };
 
+/// How well one query's true matches were ranked.
 struct QueryOutcome {
   Index first_rank = -1;  ///< Of the best true match, from 0; -1 if the query has none.
   double average_precision = 0;

@@ -14,6 +14,7 @@ struct OperatingPoint {
   double tar;  ///< The share of genuine pairs accepted.
 };
 
+/// The scores of same (genuine) and different (impostor) pairs, and the measures of them.
 class Roc {
  public:
   /// Throws if a class is empty or a score is NaN. Ascending input saves the sort.

@@ -10,6 +10,7 @@
 
 namespace pvcore {
 
+/// The score of each pair. Higher means more alike.
 std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
                                 const Execution& execution = {});
 
@@ -25,6 +26,7 @@ class PairScorer {
   PairScorer& operator=(PairScorer&&) noexcept;
   ~PairScorer();
 
+  /// The score of two single samples.
   double operator()(Samples x, Samples y);
 
  private:
@@ -34,14 +36,17 @@ class PairScorer {
 
 /// Vectors whose inner products are the model's scores, for a nearest-neighbour engine.
 enum class Side { kQuery, kGallery };
+/// The length of the vectors that `embed` makes.
 Index embedding_width(const Model& model);
+/// Fills `out` with a vector for each sample, row by row. T is float or double.
 template <class T>
 void embed(const Model& model, Samples samples, Side side, Span<T> out,
            const Execution& execution = {});
 
+/// The most scores of a class that `evaluate` keeps by default.
+constexpr Index kMaxScores = Index{1} << 24;
 /// The model's ROC on labelled data. A class with more than `max_scores` pairs is represented by a
 /// fixed pseudo-random sample of about that many.
-constexpr Index kMaxScores = Index{1} << 24;
 Roc evaluate(const Model& model, const Dataset& data, const Execution& execution = {},
              Index max_scores = kMaxScores);
 

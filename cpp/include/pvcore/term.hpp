@@ -31,7 +31,9 @@ struct KernelValues {
   Matrix support;
 };
 
+/// One stage of a feature map.
 using Step = std::variant<Columns, Centre, Projection, UnitLength, KernelValues>;
+/// Steps, applied in order. With none, the features stay as they are.
 using FeatureMap = std::vector<Step>;
 
 /// -|x - y|^2
@@ -52,8 +54,10 @@ struct SparseQuadratic {
   std::vector<double> c;
 };
 
+/// How two mapped samples are scored.
 using Form = std::variant<Distance, InnerProduct, Quadratic, SparseQuadratic>;
 
+/// weight * form(map(x), map(y))
 struct Term {
   FeatureMap map;
   Form form;

@@ -18,6 +18,7 @@ constexpr Index kMaxExactSamples = 8192;
 /// The seed that Python's random_state=0 stands for, so that both languages give one model.
 constexpr std::uint32_t kDefaultSeed = 209652396;
 
+/// How a learner goes through its data. It decides itself what is left unset.
 struct TrainingOptions {
   /// Each step takes every pair within a random block of people, instead of all pairs.
   std::optional<bool> blocks;

@@ -12,6 +12,7 @@ struct UsualSize {
   double row_factor = 1;    ///< For a single sample.
 };
 
+/// The training samples' mean, and their usual length and distance from it.
 struct TrainingStatistics {
   std::vector<double> mean;
   UsualSize length;    ///< |x|

@@ -11,6 +11,7 @@ namespace pvcore {
 /// Which covariance becomes the identity. Only kWithin reads the labels.
 enum class Whitening { kNone, kTotal, kWithin };
 
+/// The settings of `fit_whitener`.
 struct WhitenerOptions {
   /// At most this many principal components; by default all with any variance.
   std::optional<Index> n_components;

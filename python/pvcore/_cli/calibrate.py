@@ -44,7 +44,7 @@ def run(args: Namespace) -> None:
     check_output(target, [path for path in inputs_of(args) if path is not args.model])
     with taking_turns(args, target) if target.is_file() else nullcontext():
         stored, samples = load_with_samples(args, args.model, args.samples)
-        with blaming(args.pairs or args.samples):
+        with blaming(args.pairs or args.samples, samples):
             if isinstance(stored, Gallery):
                 _calibrate_gallery(args, stored, samples)
             else:

@@ -36,7 +36,7 @@ def run(args: Namespace) -> None:
     model, samples = load_model_with_samples(args, args.model, args.samples)
     if args.threshold is None and model.calibration_ is None:
         raise FileError(args.model, "is uncalibrated; calibrate it, or give --threshold")
-    with blaming(args.samples):
+    with blaming(args.samples, samples):
         groups = cluster(model, samples.features, far=args.far, threshold=args.threshold).tolist()
     progress(args, f"{len(samples):,} samples fall into {len(set(groups)):,} groups")
     report_columns(args, {"sample": names_of(samples), "cluster": groups})

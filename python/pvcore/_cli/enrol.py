@@ -56,7 +56,7 @@ def run(args: Namespace) -> None:
         gallery, samples = _open(args)
         labels = _people(args, gallery, samples)
         newcomers = [label for label in dict.fromkeys(labels) if label not in gallery]
-        with blaming(args.samples):
+        with blaming(args.samples, samples):
             gallery.add(samples.features, labels, cameras=samples.cameras)
         gallery.save(args.gallery)
     new = (

@@ -129,7 +129,7 @@ def run(args: Namespace) -> None:
         verbose=shows_bars(args),
     )
     progress(args, "Fitting on {:,} samples of {:,} features".format(*samples.features.shape))
-    with blaming(args.pairs or args.samples):
+    with blaming(args.pairs or args.samples, samples):
         verifier.fit(X, y, cameras=cameras, privileged=privileged)
     verifier.save(args.output)
     report_stored(args, args.output, verifier)

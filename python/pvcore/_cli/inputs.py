@@ -13,17 +13,18 @@ from numpy.typing import NDArray
 
 from .. import Cosine, Gallery, Model, Pairs, load
 from ..files import FileError, PairList, Samples, read_pairs, read_samples
-from .output import note, showing_warnings, warn
+from .output import note, samples_called, showing_warnings, warn
 
 _LABEL_OPTIONS = ("identity", "identity_file", "identity_from")
 _USUAL_JUNK = "-1"  # As in Market-1501 and the data sets that follow it.
+_FEWEST_BLANK_FEATURES = 4  # Among fewer, the library too takes zero for a value like any other.
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
-    """Name the file in the library's errors and warnings, which know only arrays."""
+def blaming(path: Path, samples: Samples | None = None) -> Iterator[None]:
+    """Name the file, and its samples, in the library's messages, which know only arrays."""
     try:
-        with showing_warnings(path):
+        with showing_warnings(path, () if samples is None else names_of(samples)):
             yield
     except ValueError as error:
         if isinstance(error, FileError) or str(path) in str(error):
@@ -113,7 +114,20 @@ def load_samples(
         if "camera" in shared:
             note(path, "its cameras are not used without --camera camera")
         samples = replace(samples, cameras=None)
-    return _without_junk(args, path, samples) if shared.get("junk") is not None else samples
+    if shared.get("junk") is not None:
+        samples = _without_junk(args, path, samples)
+    if len(blank := np.flatnonzero(are_blank(samples))):
+        names = names_of(samples)
+        which = samples_called([names[row] for row in blank])
+        warn(
+            path, f"has all zeros in {which}, as from an extractor that failed; zeros match nobody"
+        )
+    return samples
+
+
+def are_blank(samples: Samples) -> NDArray[np.bool_]:
+    is_wide = samples.features.shape[1] >= _FEWEST_BLANK_FEATURES
+    return np.logical_not(samples.features.any(axis=1)) & is_wide
 
 
 def load_unlabelled(

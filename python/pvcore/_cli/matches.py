@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tqdm import tqdm
 
 from .. import Gallery
 from ..files import Samples
-from .inputs import names_of, vector_ids
+from .inputs import blaming, names_of, vector_ids
 from .output import shows_bars
 
 Columns = dict[str, list[Any]]
@@ -43,9 +44,7 @@ def own_rows(known: Samples | None, queries: Samples) -> NDArray[np.intp]:
 
 
 def identify(args: Namespace, gallery: Gallery, queries: Samples, threshold: float) -> Columns:
-    scores, people = _in_batches(
-        args, lambda rows: gallery.best_people(queries.features[rows]), len(queries)
-    )
+    scores, people = _in_batches(args, lambda batch: gallery.best_people(batch.features), queries)
     people[scores <= threshold] = None
     return {
         "query": names_of(queries),
@@ -57,7 +56,7 @@ def identify(args: Namespace, gallery: Gallery, queries: Samples, threshold: flo
 
 def best_people(args: Namespace, gallery: Gallery, queries: Samples) -> Columns:
     scores, people = _in_batches(
-        args, lambda rows: gallery.best_people(queries.features[rows], args.k), len(queries)
+        args, lambda batch: gallery.best_people(batch.features, args.k), queries
     )
     k = scores.shape[1]
     return {
@@ -74,12 +73,11 @@ def best_samples(
     """`left_out` has, for each query, an id that is not listed."""
     k = args.k + bool(np.any(left_out != ABSENT))
 
-    def ask(rows: slice) -> tuple[Any, Any]:
-        cameras = None if queries.cameras is None else queries.cameras[rows]
-        return gallery.search(queries.features[rows], k, cameras=cameras, rerank=args.rerank)
+    def ask(batch: Samples) -> tuple[Any, Any]:
+        return gallery.search(batch.features, k, cameras=batch.cameras, rerank=args.rerank)
 
     # In re-ranking the queries are each other's neighbours, so they go together.
-    scores, ids = ask(slice(None)) if args.rerank else _in_batches(args, ask, len(queries))
+    scores, ids = _in_batches(args, ask, queries, len(queries) if args.rerank else _BATCH)
     is_listed = (ids >= 0) & (ids != left_out[:, None])
     ranks = is_listed.cumsum(axis=1)
     is_listed &= ranks <= args.k
@@ -102,11 +100,14 @@ def as_columns(
 
 
 def _in_batches(
-    args: Namespace, ask: Callable[[slice], Sequence[Any]], n_queries: int
+    args: Namespace, ask: Callable[[Samples], Sequence[Any]], queries: Samples, size: int = _BATCH
 ) -> list[NDArray[Any]]:
     answers, hidden = [], not shows_bars(args)
-    with tqdm(total=n_queries, unit="query", delay=1, leave=False, disable=hidden) as bar:
-        for start in range(0, n_queries, _BATCH):
-            answers.append(ask(slice(start, start + _BATCH)))
-            bar.update(len(answers[-1][0]))
+    named = replace(queries, names=np.array(names_of(queries)))
+    with tqdm(total=len(queries), unit="query", delay=1, leave=False, disable=hidden) as bar:
+        for start in range(0, len(queries), size):
+            batch = named.select(np.arange(start, min(start + size, len(queries))))
+            with blaming(args.queries, batch):
+                answers.append(ask(batch))
+            bar.update(len(batch))
     return [np.concatenate(parts) for parts in zip(*answers, strict=True)]

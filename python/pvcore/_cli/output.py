@@ -1,6 +1,7 @@
 """Results go to standard output or a file; notes, warnings and progress to standard error."""
 
 import os
+import re
 import sys
 import tempfile
 import warnings
@@ -28,18 +29,38 @@ def warn(path: Path, text: str) -> None:
 
 
 @contextmanager
-def showing_warnings(about: Path | None = None) -> Iterator[None]:
-    """Show each of the library's warnings once, as a plain line."""
+def showing_warnings(about: Path | None = None, names: Sequence[object] = ()) -> Iterator[None]:
+    """Show each of the library's warnings once, as a plain line. `names` are those of its rows."""
     shown: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            say(f"warning: {message}" if about is None else f"warning: {about}: {message}")
+            text = _without_arrays(str(message), names)
+            say(f"warning: {text}" if about is None else f"warning: {about}: {text}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show
+        # Reading a file has already named these.
+        warnings.filterwarnings("ignore", r"\w+ has a vector of all zeros")
         yield
+
+
+def _without_arrays(message: str, names: Sequence[object]) -> str:
+    """The library speaks of X, Q and G and their rows, where the user has files and samples."""
+
+    def named(found: re.Match[str]) -> str:
+        return samples_called([names[int(row)] for row in found[1].split(", ")])
+
+    if names and message.startswith(("X has ", "Q has ")):
+        message = re.sub(r"\brows? (\d+(, \d+)*)", named, message)
+    return re.sub(r"^([XQ]|pairs) has ", "has ", re.sub(r"^G has ", "the gallery has ", message))
+
+
+def samples_called(names: Sequence[object]) -> str:
+    listing = as_cell([repr(name) for name in names])
+    origin = "" if isinstance(names[0], str) else " (counted from 0)"
+    return f"sample{'s' * (len(names) > 1)} {listing}{origin}"
 
 
 def progress(args: Namespace, message: str) -> None:

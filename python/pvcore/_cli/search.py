@@ -79,8 +79,7 @@ def run(args: Namespace) -> None:
         return
     if n_enrolled:
         note(args.queries, "queries that are in the gallery are not listed as their own matches")
-    with blaming(args.queries):
-        found = matches.best_samples(args, gallery, queries, own_rows)
+    found = matches.best_samples(args, gallery, queries, own_rows)
     if args.sheet and known is not None:
         from .sheet import draw_sheet  # OpenCV and Pillow are optional.
 
@@ -133,18 +132,16 @@ def _enrol_from_file(args: Namespace) -> tuple[Gallery, Samples, Samples]:
     queries = load_unlabelled(args, args.queries, model, "query", shared)
     if (known.cameras is None) != (queries.cameras is None):
         raise ValueError("give the cameras of both files, or of neither")
-    with blaming(args.gallery):
+    with blaming(args.gallery, known):
         pooling = args.pooling or "max"
         gallery = Gallery(model, known.features, known.identities, pooling, cameras=known.cameras)
     return gallery, known, queries
 
 
 def _by_person(args: Namespace, gallery: Gallery, queries: Samples) -> matches.Columns:
-    threshold = _open_set_threshold(args, gallery) if args.identify else None
-    with blaming(args.queries):
-        if threshold is None:
-            return matches.best_people(args, gallery, queries)
-        return matches.identify(args, gallery, queries, threshold)
+    if args.identify:
+        return matches.identify(args, gallery, queries, _open_set_threshold(args, gallery))
+    return matches.best_people(args, gallery, queries)
 
 
 def _open_set_threshold(args: Namespace, gallery: Gallery) -> float:

@@ -16,7 +16,15 @@ from numpy.typing import NDArray
 from .. import Gallery, Model
 from ..files import FileError, PairList, Samples, write_scores
 from . import options
-from .inputs import as_labels_of, blaming, load_pairs, load_unlabelled, load_with_samples, model_of
+from .inputs import (
+    are_blank,
+    as_labels_of,
+    blaming,
+    load_pairs,
+    load_unlabelled,
+    load_with_samples,
+    model_of,
+)
 from .output import check_report, note, report_columns
 from .trials import claim_scores, note_pooled_scores, score_trials, trial_names
 
@@ -72,9 +80,9 @@ def run(args: Namespace) -> None:
         return
 
     columns: dict[str, list[Any]] = {"first": left, "second": right, "score": scores.tolist()}
-    is_blank = ~second.features.any(axis=1)[listed.index[:, 1]]  # As from a failed extractor.
+    is_blank = are_blank(second)[listed.index[:, 1]]
     if listed.people is None:
-        is_blank |= ~first.features.any(axis=1)[listed.index[:, 0]]
+        is_blank |= are_blank(first)[listed.index[:, 0]]
     if math.isinf(threshold):
         note(args.model, "is uncalibrated, so decides nothing; calibrate it, or give --threshold")
     else:
