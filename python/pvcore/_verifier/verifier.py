@@ -186,7 +186,7 @@ class Verifier(Model):
         members = {candidate.name: weight for candidate, weight in selection.weights.items()}
         results |= {"members": members, "reason": selection.reason}
         results["expected"] = expectation(model.threshold, trials)
-        self._adopt(model, everybody.data, results_=results)
+        self._adopt(model, everybody.data, results_=results, _learns_from_people=not is_baseline)
         return self
 
     def _workers(self, data: LabelledData) -> Workers:
