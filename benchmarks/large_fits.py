@@ -47,7 +47,9 @@ def market(name, exact):
     people = data.crowd(*MARKET)
     reports = [f"{len(people.X):,} x {MARKET[2]}: {_fit(LEARNERS[name], people)[1]}"]
     if exact:
-        reports.append(f"all pairs: {_fit(clone(LEARNERS[name]).set_params(blocks=False), people)[1]}")
+        reports.append(
+            f"all pairs: {_fit(clone(LEARNERS[name]).set_params(blocks=False), people)[1]}"
+        )
     cosine = held_out_eer(pvcore.Cosine().fit(people.X), MARKET[2])
     return "; ".join([*reports, f"cosine {cosine:.2f}%", f"{single_gflops():.0f} GFLOP/s"])
 
@@ -75,8 +77,7 @@ def market_step():
     for name in ("ermml", "ladf-log"):
         exact = clone(LEARNERS[name]).set_params(blocks=False)
         few, more = (
-            timed(lambda n=n, exact=exact: fit_steps(exact, n, X, identities))[0]
-            for n in (2, 10)
+            timed(lambda n=n, exact=exact: fit_steps(exact, n, X, identities))[0] for n in (2, 10)
         )
         reports.append(f"{name} {(more - few) / 8:.3g} s")
     for samples in (X, X.astype(np.float32)):

@@ -16,7 +16,8 @@ void bind_data(py::module_& module) {
   const py::keep_alive<1, 2> keeps_samples;
   py::class_<Dataset>(module, "Dataset")
       .def(py::init([](Samples samples, Span<const Index> identities, Span<const Index> cameras) {
-             return without_gil([&] { return Dataset::from_identities(samples, identities, cameras); });
+             return without_gil(
+                 [&] { return Dataset::from_identities(samples, identities, cameras); });
            }),
            "samples"_a, "identities"_a, "cameras"_a = py::none(), keeps_samples)
       .def(py::init([](const Pairs& pairs, Span<const std::uint8_t> same) {

@@ -66,6 +66,7 @@ TEST_CASE("training problems name rows and columns, and stay out of the statisti
   CHECK(training_problems(people.samples).wild_rows == std::vector<Index>{9});
   CHECK(training_statistics(people.by_identity())->distance.median == near(usual, 0.03));
 
+  people.samples(9, 2) = 0;
   for (Index row = 0; row < people.samples.rows(); ++row) people.samples(row, 5) *= 1000;
   CHECK(training_problems(people.samples).dominant_columns == std::vector<Index>{5});
 

@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 import pvcore
 from estimators import assert_close
-from pvcore import CohortNorm
+from pvcore import CohortNorm, _core
+from pvcore._base.runtime import running
 from pvcore.metrics import verification_from_model
 from scoring_models import CASES, D, crowd, samples
 
@@ -84,12 +85,10 @@ def test_files_and_pickles_keep_the_scores_and_the_parameters(parameters, tmp_pa
 
 def test_a_drawn_cohort_has_the_samples_moments_but_none_of_them():
     table = np.repeat(X, 3, axis=0)  # Copies must not become a component without spread.
-    model = CohortNorm(pvcore.Euclidean()).fit(table)
-    term = model._model.normalised_terms[0]
-    kept = np.asarray(term.cohort)
-    kept, centred = kept - kept.mean(axis=0), X - X.mean(axis=0)
-    assert_close(np.cov(kept.T), np.cov(centred.T), 0.1)
-    assert cdist(kept, centred).min() > 0.1
+    with running() as execution:
+        cohort = np.asarray(_core.draw_cohort(table, _core.CohortOptions(), execution))
+    assert_close(np.cov(cohort.T), np.cov(X.T), 0.1)
+    assert cdist(cohort, X).min() > 0.1
 
 
 def test_the_seed_fixes_the_cohort_and_the_threads_do_not():

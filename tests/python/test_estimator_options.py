@@ -139,6 +139,7 @@ def test_bad_privileged_features_are_reported():
             pvcore.ERMMLPlus().fit(*data, privileged=privileged)
 
 
+@pytest.mark.filterwarnings("ignore:The privileged features are constant")
 def test_a_verifier_takes_privileged_features_per_sample_or_per_person():
     for privileged in Z, Z[Y]:
         verifier = pvcore.Verifier(learner="ermml+", n_splits=2).fit(X, Y, privileged=privileged)

@@ -1,11 +1,15 @@
 """pvcore inside a program that has its own threads, libraries and limits."""
 
+import copy
 import importlib.util
 import sys
 
+import numpy as np
 import pytest
 
+import pvcore
 from estimators import run_script
+from pvcore._base import blas
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and linker")
 
@@ -213,3 +217,24 @@ def test_a_closed_pipe_is_quiet_on_windows_too():
         error = OSError(errno.EINVAL, "Invalid argument")
         assert main(["info", "model.pvc"]) == 141
     """)
+
+
+def test_blas_is_held_to_one_thread_wherever_the_core_multiplies(monkeypatch, tmp_path):
+    """Its own threads would hang if another thread forked meanwhile."""
+    X = np.random.default_rng(0).normal(size=(60, 8))
+    model = pvcore.CohortNorm(cohort=100).fit(X)
+    gallery = pvcore.Gallery(model, X, np.arange(60) // 2, "template")
+    gallery.save(tmp_path / "gallery.pvc")
+    held = []
+    monkeypatch.setattr(blas.serial, "enter", held.append)
+    for call in (
+        lambda: pvcore.load(tmp_path / "gallery.pvc"),
+        lambda: copy.deepcopy(gallery),
+        lambda: copy.deepcopy(model),
+        lambda: gallery.search(X[:3]),
+        lambda: model.embed_queries(X[:3]),
+        lambda: pvcore.fuse([model], columns=[slice(1, 9)]),
+    ):
+        held.clear()
+        call()
+        assert held

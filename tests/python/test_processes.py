@@ -152,8 +152,7 @@ def test_import_order_is_immaterial(order):
 def test_a_dataset_keeps_its_samples_alive():
     samples = CROWD.X.copy()
     reference = weakref.ref(samples)
-    with running() as execution:
-        dataset = _core.Dataset(samples, CROWD.y).sampled(10**9, 0, execution)
+    dataset = _core.Dataset(samples, CROWD.y)
     del samples
     gc.collect()
     assert reference() is not None

@@ -18,7 +18,7 @@ record = SimpleNamespace(**runpy.run_path(str(RECORDS / "record.py")))
 X, Y, OTHERS = record.population()
 POSITIONAL = ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD")
 # Each of these defaults gives the old result, or corrects a wrong one.
-CHANGED_DEFAULTS = {"calibrate(p_target)", "pvcore.Verifier(verbose)"}
+CHANGED_DEFAULTS = {"calibrate(p_target)", "Verifier(verbose)"}
 
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

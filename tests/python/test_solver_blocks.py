@@ -17,8 +17,8 @@ TRAIN, TEST = generated(450, 5, 8), generated(300, 4, 8, seed=1)  # three blocks
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
 
-def eer(model):
-    return pvcore.metrics.verification_from_model(model, *TEST).eer
+def eer(model, data=TEST, cameras=None):
+    return pvcore.metrics.verification_from_model(model, *data, cameras).eer
 
 
 @pytest.mark.parametrize("loss", ["log", "smooth_hinge", "hinge"])
@@ -52,7 +52,8 @@ def test_several_blocks_estimate_the_objective_of_all_pairs(learner, with_camera
     exact = clone(learner).fit(*TRAIN, cameras=cameras)
     blocks = clone(learner).set_params(blocks=True, max_iter=200).fit(*TRAIN, cameras=cameras)
     assert blocks.objective_ == pytest.approx(exact.objective_, rel=0.03)
-    assert eer(blocks) < eer(exact) + 0.005
+    views = TEST.cameras if with_cameras else None
+    assert eer(blocks, cameras=views) < eer(exact, cameras=views) + 0.005
 
 
 @pytest.mark.parametrize("learner", [ERMML(), LADF(loss="log"), LADF(prior=PLDA())])
@@ -94,7 +95,9 @@ def test_lopsided_sets_train_on_blocks(learner, crowd):
         X[240:], y[240:] = generated(1, len(y) - 240, 8, seed=2).X, 60
     order = rng.permutation(len(y))
     model = clone(learner).set_params(blocks=True, max_iter=100).fit(X[order], y[order])
-    assert eer(model) < eer(pvcore.Euclidean().fit(X, y)) + 0.01
+    # Nearly all of a giant's pairs are its own, so only those can judge the solver.
+    judged = TEST if crowd == "singletons" else (X[:1500], y[:1500])
+    assert eer(model, judged) < eer(pvcore.Euclidean().fit(X, y), judged) + 0.01
 
 
 @pytest.mark.parametrize("learner", [ERMML(), LADF(loss="log")])

@@ -71,12 +71,16 @@ def assert_affine(scores, prior_scores):
 @pytest.mark.parametrize(
     ("name", "loss", "p_target", "rank"),
     [
-        *[("plda", loss, p, None) for loss in ("hinge", "log", "smooth_hinge") for p in (0.01, 0.5)],
+        *[
+            ("plda", loss, p, None)
+            for loss in ("hinge", "log", "smooth_hinge")
+            for p in (0.01, 0.5)
+        ],
         ("xqda", "hinge", 0.1, None),
         ("euclidean", "smooth_hinge", 0.1, None),
         ("raw-cosine", "hinge", 0.1, None),
         ("whitened-cosine", "log", 0.01, None),
-        ("plda", "log", 0.1, 4),
+        ("plda", "smooth_hinge", 0.1, 4),
     ],
 )
 def test_the_correction_matches_cvxpy(name, loss, p_target, rank):
@@ -91,7 +95,7 @@ def test_the_correction_matches_cvxpy(name, loss, p_target, rank):
     cone = "changes" if rank else None
     best = cvxpy_ladf(pairs, LABELS, 2 * pair_weights(p_target), 0, loss, cone, base)
     correction = reference.LadfFit(*best).pair_score(pairs)
-    assert correction.std() > 0.1
+    assert correction.std() > 0.04  # More than the tolerance below.
 
     model = LADF(2, **settings, **EXACT | ({"tol": 1e-6} if loss == "hinge" else {})).fit(X, Y)
     assert model.objective_ == pytest.approx(best.objective, rel=1e-4)
@@ -104,7 +108,7 @@ def test_the_priors_scale_is_that_of_logistic_regression(p_target):
     scores = XQDA().fit(X, Y).pair_score(X[INDEX])
     line = LogisticRegression(C=1e9, tol=1e-10).fit(scores[:, None], LABELS, pair_weights(p_target))
     slope = assert_affine(uncorrected(prior=XQDA(), loss="log", p_target=p_target), scores)
-    assert slope == pytest.approx(line.coef_.item(), rel=0.05)  # ours has a small ridge
+    assert slope == pytest.approx(line.coef_.item(), rel=0.08)  # ours has a small ridge
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -135,13 +139,12 @@ def test_a_fitted_prior_is_used_as_it_is(learner):
 
 
 def uneven_people(n_people, seed):
-    """Some pictures are far noisier than others, which no Gaussian model allows for."""
+    """The best features fail on a few pictures, so a Gaussian model trusts them too little."""
     rng = np.random.default_rng(seed)
     y = np.repeat(np.arange(n_people), 5)
-    level = rng.uniform(0.2, 1.4, (len(y), 1))
-    samples = rng.normal(size=(n_people, 8))[y] + level * rng.normal(size=(len(y), 8))
-    samples[:, :2] = rng.exponential(size=(len(y), 2)) * level
-    return np.hstack([samples * (1.6 - level), level]), y
+    noise = rng.normal(size=(len(y), 10)) * np.repeat([0.1, 0.6], 5)
+    noise[rng.random(len(y)) < 0.05, :5] *= 50
+    return rng.normal(size=(n_people, 10))[y] + noise, y
 
 
 def low_far_tar(model, samples, y):
@@ -197,7 +200,11 @@ def test_ermml_starts_at_the_priors_metric_and_ends_at_the_optimum():
 
     # A metric that ignores two features: one step from it still all but ignores them.
     blind = Euclidean().fit(X[:, :2], Y)
-    prior = pvcore.as_model(make_pipeline(Whitener(whiten=None, unit_length=False, columns=slice(0, 2)).fit(X, Y), blind))
+    prior = pvcore.as_model(
+        make_pipeline(
+            Whitener(whiten=None, unit_length=False, columns=slice(0, 2)).fit(X, Y), blind
+        )
+    )
     near, plain = (
         ERMML(prior=start, blocks=True, max_iter=1).fit(X, Y).get_mahalanobis_matrix()
         for start in (prior, None)

@@ -145,10 +145,13 @@ def test_cameras_and_attributes_given_per_person(train):
     X, y = train
     attributes = np.random.default_rng(0).integers(2, size=(60, 5))[y]
     model, cameras = Verifier(learner="ermml+"), np.arange(240) % 2
-    model.fit(X, y, cameras=cameras, privileged=attributes)
+    with pytest.warns(UserWarning, match="constant within each identity") as caught:
+        model.fit(X, y, cameras=cameras, privileged=attributes)
+    assert len(caught) == 1
     assert model.results_["counts"]["same"] == 60 * 4  # Of the six pairs, four are across cameras.
     informed = model.score_matrix(X[:9], X[9:20])
-    model.fit(X, y, cameras=cameras, privileged=attributes[::-1])
+    with pytest.warns(UserWarning, match="constant within each identity"):
+        model.fit(X, y, cameras=cameras, privileged=attributes[::-1])
     assert np.abs(model.score_matrix(X[:9], X[9:20]) - informed).max() > 1e-6
 
 

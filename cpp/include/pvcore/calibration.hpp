@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "pvcore/far_macro.hpp"
 #include "pvcore/roc.hpp"
 
 namespace pvcore {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "pvcore/far_macro.hpp"
 #include "pvcore/model.hpp"
 
 namespace pvcore {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "pvcore/far_macro.hpp"
 #include "pvcore/matrix.hpp"
 
 namespace pvcore {

@@ -11,7 +11,7 @@ namespace {
 // BLAS packs both operands anew for each tile. That takes a tenth of the time at an edge of 450, so
 // a large matrix gets tiles up to this edge, while that leaves this many along a side to share out.
 constexpr Index kMaxEdge = 896, kMinTilesAlongSide = 7;
-constexpr Index kPanel = 16;  // edges are whole SIMD panels
+constexpr Index kPanel = 16;       // edges are whole SIMD panels
 constexpr Index kMirrorRows = 32;  // are copied to the lower triangle while they are in cache
 // With fewer features, two products cost less than four look-ups in the samples' Gram matrix.
 constexpr Index kMinFeaturesForLookUps = 16;
@@ -126,7 +126,8 @@ void pair_gram(const Pairs& rows, const Pairs& cols, const Kernel& kernel, Span<
   const Renumbered local_rows = renumber(rows.index), local_cols = renumber(cols.index);
   const Index sample_entries = length(local_rows.rows) * length(local_cols.rows);
   const bool few_samples = sample_entries <= out.size() / 2;
-  if (kernel.type == KernelType::kLinear && (!few_samples || rows.samples.cols() < kMinFeaturesForLookUps)) {
+  if (kernel.type == KernelType::kLinear &&
+      (!few_samples || rows.samples.cols() < kMinFeaturesForLookUps)) {
     return from_two_products<T>(rows, cols, result, execution);
   }
   const Mat col_samples = gather(cols.samples, local_cols.rows);

@@ -24,7 +24,7 @@ struct KktCheck {
 
 /// Assigns `dual`, whose keys ascend, to the space. Finds up to `n_violators` of each class.
 KktCheck check_kkt(const LadfProblem& problem, Space& space, const DualSolution& dual,
-              Index n_violators);
+                   Index n_violators);
 
 /// Sums C_i max(0, 1 - l_i f_i)
 Visitor hinge_loss(const LadfProblem& problem, double bias);

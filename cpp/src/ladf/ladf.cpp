@@ -14,7 +14,8 @@ namespace {
 constexpr double kDefaultPrior = 5;
 // The loss then bends near a FAR of 1e-3, and enough impostors lie beyond for a block to see them.
 constexpr double kDefaultPTarget = 0.01;
-// Below these the samples count as all equal: the reciprocal, or for sigma its square, would overflow.
+// Below these the samples count as all equal: the reciprocal, or for sigma its square, would
+// overflow.
 constexpr double kLeastVariance = 1e-200, kLeastSigma = 1e-100;
 // Of the features' size, held at once by any linear solver: A, B, their prior and their changes.
 constexpr double kWorkMatrices = 8;
@@ -154,7 +155,8 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
       prior ? Centred{RowVec::Zero(samples.cols()), samples} : centred(pairs, data.samples());
   mean = std::move(about_mean.mean);
   sigma = mean_squared_distance(pairs, about_mean.rows, execution);
-  prior_weight = linear() && sigma > kLeastSigma ? options.prior.value_or(kDefaultPrior) / sigma : 0;
+  prior_weight =
+      linear() && sigma > kLeastSigma ? options.prior.value_or(kDefaultPrior) / sigma : 0;
   if (options.auto_gamma && !linear()) kernel.gamma = suitable_gamma(*this);
 }
 

@@ -1,6 +1,5 @@
 #include "ladf/on_blocks.hpp"
 
-
 #include "base/checks.hpp"
 #include "ladf/primal_problem.hpp"
 #include "ladf/prior.hpp"
@@ -56,7 +55,8 @@ class LadfOnBlocks final : public BlockProblem {
     weigh(block.same_factor, block.different_factor);
     const double objective = primal_.evaluate(x, gradient);
     // Averaged, because a block's own loss as its divisor would bias the gradient.
-    typical_objective_ += (typical_objective_ > 0 ? kObjectiveRenewal : 1) * (objective - typical_objective_);
+    typical_objective_ +=
+        (typical_objective_ > 0 ? kObjectiveRenewal : 1) * (objective - typical_objective_);
     Vec curvature = primal_.curvature(x, typical_objective_);
     if (prior_) level(curvature);
     gradient.array() /= curvature.array();

@@ -102,7 +102,8 @@ Vec PrimalProblem::diagonal(const Vec& x, double data, double penalty) const {
     if (factored_) {
       const RowVec squares =
           Mat(part(x, kA)).colwise().squaredNorm() + Mat(part(x, kB)).colwise().squaredNorm();
-      penalty_share.setConstant(std::max(squares.sum() / static_cast<double>(rows_), kLeastCurvature));
+      penalty_share.setConstant(
+          std::max(squares.sum() / static_cast<double>(rows_), kLeastCurvature));
       data_share.setConstant(squares.dot(variances_) / static_cast<double>(rows_));
     }
     part(entries, which) = (data / 2 * data_share * variances_).colwise() + penalty * penalty_share;
@@ -130,7 +131,8 @@ Vec PrimalProblem::start() const {
   data_term(learned(x), bias, by_weights, by_bias);
   const Spectrum steepest = eigenpairs(by_weights.a - by_weights.b, problem_.execution, rows_);
   const double spread = (steepest.vectors.cwiseAbs2() * variances_.transpose()).sum();
-  const double size = std::min(1 / spread, std::max(std::abs(steepest.values[0]), kLeastFactorSize));
+  const double size =
+      std::min(1 / spread, std::max(std::abs(steepest.values[0]), kLeastFactorSize));
   part(x, kA) = std::sqrt(size) * steepest.vectors;
   part(x, kB) = std::sqrt(size) * steepest.vectors;
   return x;

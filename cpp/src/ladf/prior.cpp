@@ -113,8 +113,8 @@ void fit_line(QuadraticPrior& prior, const Roc& roc, Loss loss, double odds) {
   scores << same.transpose(), different.transpose();
   labels.head(same.size()).setOnes();
   const double centre = (same.mean() + different.mean()) / 2;
-  const double variance = ((same.array() - centre).square().mean() +
-                           (different.array() - centre).square().mean()) / 2;
+  const double variance =
+      ((same.array() - centre).square().mean() + (different.array() - centre).square().mean()) / 2;
   const double spread = variance > kLeastVariance ? std::sqrt(variance) : 1;
   const LineProblem problem((scores.array() - centre) / spread, std::move(labels),
                             {loss == Loss::kLog ? loss : Loss::kSmoothHinge,

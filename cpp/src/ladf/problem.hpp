@@ -38,7 +38,7 @@ struct LadfProblem {
   const Execution& execution;
   const QuadraticPrior* prior_model;
   Index n_features;  ///< Of the data.
-  Mat samples;  ///< Not centred: the penalty on c ties the problem to their origin.
+  Mat samples;       ///< Not centred: the penalty on c ties the problem to their origin.
   RowVec mean;
   double sigma;
   double prior_weight;  ///< f0 = -prior_weight |x - y|^2, unless there is a prior model.

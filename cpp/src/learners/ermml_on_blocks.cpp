@@ -41,7 +41,8 @@ void ErmmlOnBlocks::after_step(Vec& x, const Vec& step_sizes, Index number) cons
   for (Index part = 0; part < step_sizes.size(); ++part) {
     const Index interval = part == 0 ? kProjectionInterval : 1;
     if (number % interval != 0 || step_sizes[part] == 0) continue;
-    problem_.project_part(x, part, 1 / (static_cast<double>(interval) * step_sizes[part]), precision_);
+    problem_.project_part(x, part, 1 / (static_cast<double>(interval) * step_sizes[part]),
+                          precision_);
   }
 }
 

@@ -105,11 +105,13 @@ void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha, T beta
   if (!blas<T>().syrk || depth == 0 || out.size() == 0) {
     constexpr Index kStripRows = 128;  // each starts at the diagonal, which skips most of the rest
     const auto part = [&](Index first, Index count) {
-      return layout == Layout::kAtB ? a.block(0, first, depth, count) : a.block(first, 0, count, depth);
+      return layout == Layout::kAtB ? a.block(0, first, depth, count)
+                                    : a.block(first, 0, count, depth);
     };
     for (Index first = 0; first < out.rows(); first += kStripRows) {
       const Index width = out.cols() - first, height = std::min(kStripRows, width);
-      gemm<T>(layout, part(first, height), part(first, width), out.block(first, first, height, width), alpha, beta);
+      gemm<T>(layout, part(first, height), part(first, width),
+              out.block(first, first, height, width), alpha, beta);
     }
     return;
   }

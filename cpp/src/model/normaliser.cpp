@@ -175,18 +175,16 @@ void Normaliser::add_self(const MatView& z, double weight, double* self, Workspa
   for (Index i = 0; i < z.rows(); ++i) self[i] += weight * z(i, z.cols() - 1);
 }
 
+// Linear in z, as it must be for a mean of encodings, or one that is centred, to score rightly.
 void Normaliser::fill_left(const MatView& z, MatRef left) const {
   const Index w = inner_.width();
-  auto inner_left = left.middleCols(w + 1, w);
-  inner_.fill_left(z.leftCols(w), inner_left);
-  inner_left *= radius_ * radius_ / score_scale_;
-  for (Index i = 0; i < z.rows(); ++i) {
-    const double h = z(i, w), a = z(i, 2 * w + 1);
-    left.row(i).head(w) = a * inner_left.row(i);
-    left(i, w) = a;
-    left(i, 2 * w + 1) = h;
-    left(i, 2 * w + 2) = 0;
-  }
+  inner_.fill_left(z.middleCols(w + 1, w), left.leftCols(w));
+  inner_.fill_left(z.leftCols(w), left.middleCols(w + 1, w));
+  left.leftCols(w) *= radius_ * radius_ / score_scale_;
+  left.middleCols(w + 1, w) *= radius_ * radius_ / score_scale_;
+  left.col(w) = z.col(2 * w + 1);
+  left.col(2 * w + 1) = z.col(w);
+  left.col(2 * w + 2).setZero();
 }
 
 const Model& NormalisedTerm::model() const { return normaliser->model(); }

@@ -10,8 +10,8 @@
 namespace pvcore {
 namespace {
 
-// A block's pairs cost size^2 d, and its samples size d^2. At this size neither dwarfs the other for
-// common embeddings, and the block holds a few hundred of the impostors beyond a FAR of 1e-3.
+// A block's pairs cost size^2 d, and its samples size d^2. At this size neither dwarfs the other
+// for common embeddings, and the block holds a few hundred of the impostors beyond a FAR of 1e-3.
 constexpr Index kBlockSize = 1024;
 // More of one person add same pairs that say little new, and crowd out other people.
 constexpr Index kPerPerson = 8;
@@ -35,7 +35,9 @@ std::unique_ptr<PairSet> among(const PairSet& pairs, const std::vector<Index>& i
                    taken(pairs.cameras(), items), groups);
 }
 
-double ratio(Index a, Index b) { return b > 0 ? static_cast<double>(a) / static_cast<double>(b) : 0; }
+double ratio(Index a, Index b) {
+  return b > 0 ? static_cast<double>(a) / static_cast<double>(b) : 0;
+}
 
 // The numbers below `count`, in a random order that is the same on every platform.
 std::vector<Index> shuffled(Index count, std::uint64_t seed) {
@@ -138,7 +140,8 @@ Dataset bounded_sample(const Dataset& data, Index size, std::uint64_t seed) {
     items.insert(items.end(), block.begin(), block.end());
     if (length(items) < next_try) continue;
     auto sample = subset(pairs, items);
-    if (sample->n_same() > 0 && sample->n_different() > 0) return {data.samples(), std::move(sample)};
+    if (sample->n_same() > 0 && sample->n_different() > 0)
+      return {data.samples(), std::move(sample)};
     next_try = 2 * length(items);
   }
   return data;

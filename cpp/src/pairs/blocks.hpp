@@ -5,8 +5,8 @@
 
 namespace pvcore {
 
-/// At most about `size` samples, with both classes of pairs, or all if they are no more. It serves for
-/// means, scales and held-out scores, at a cost that does not grow with the data.
+/// At most about `size` samples, with both classes of pairs, or all if they are no more. It serves
+/// for means, scales and held-out scores, at a cost that does not grow with the data.
 Dataset bounded_sample(const Dataset& data, Index size, std::uint64_t seed);
 
 /// Every pair within random groups of people, at most `max_pairs` of them. None is listed, so they
@@ -17,8 +17,8 @@ std::unique_ptr<PairSet> pairs_within_groups(const PairSet& pairs, Index max_pai
 /// Beyond this many, sampled pairs are slower to train on as a list than all pairs are in tiles.
 constexpr Index kMaxListedPairs = 500'000;
 
-/// An endless supply of blocks. Each pass deals every sample into one block, which has all the pairs
-/// among its own. A person's samples stay together in short runs, so that same pairs survive.
+/// An endless supply of blocks. Each pass deals every sample into one block, which has all the
+/// pairs among its own. A person's samples stay together in short runs, so that same pairs survive.
 /// Listed pairs are dealt one by one. A set that is small enough is its own only block.
 class BlockStream {
  public:

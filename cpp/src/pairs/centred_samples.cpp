@@ -39,8 +39,10 @@ void CentredSamples::prefetch([[maybe_unused]] Index i) const {
   constexpr Index kLine = 64, kMaxBytes = 1024;  // further on, the processor reads ahead by itself
   const Samples x = sample(i);
   const void* start = x.floats() ? static_cast<const void*>(x.floats()) : x.doubles();
-  const Index bytes = std::min<Index>(cols() * (x.floats() ? sizeof(float) : sizeof(double)), kMaxBytes);
-  for (Index at = 0; at < bytes; at += kLine) __builtin_prefetch(static_cast<const char*>(start) + at);
+  const Index bytes =
+      std::min<Index>(cols() * (x.floats() ? sizeof(float) : sizeof(double)), kMaxBytes);
+  for (Index at = 0; at < bytes; at += kLine)
+    __builtin_prefetch(static_cast<const char*>(start) + at);
 #endif
 }
 

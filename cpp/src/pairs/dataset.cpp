@@ -117,8 +117,10 @@ Dataset Dataset::sampled(Index max_pairs, std::uint64_t seed, const Execution& e
   pairs_->require_different();
   if (pairs_->size() <= max_pairs) return *this;
 
-  const bool list_fits = kBytesPerListedPair * static_cast<double>(max_pairs) <= budget_bytes(execution);
-  if (!pairs_->is_listed() && pairs_->groups().empty() && (max_pairs > kMaxListedPairs || !list_fits)) {
+  const bool list_fits =
+      kBytesPerListedPair * static_cast<double>(max_pairs) <= budget_bytes(execution);
+  if (!pairs_->is_listed() && pairs_->groups().empty() &&
+      (max_pairs > kMaxListedPairs || !list_fits)) {
     auto within = pairs_within_groups(*pairs_, max_pairs, seed);
     if (within->n_same() > 0 && within->n_different() > 0) return {samples_, std::move(within)};
   }

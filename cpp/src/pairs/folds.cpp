@@ -113,7 +113,9 @@ std::vector<Index> pieces_of(Edges edges, const Vec& sizes, double slack, Random
       total += sizes[node];
       is_cut[node] = true;
     }
-    const auto is_severed = [&](IndexPair edge) { return is_cut[edge.first] != is_cut[edge.second]; };
+    const auto is_severed = [&](IndexPair edge) {
+      return is_cut[edge.first] != is_cut[edge.second];
+    };
     edges.erase(std::remove_if(edges.begin(), edges.end(), is_severed), edges.end());
   }
 }
@@ -161,7 +163,8 @@ class Division {
     Mat loads = Mat::Zero(n_folds_, 2);
     for (const Index piece : order) {
       // The small addition breaks ties toward the emptiest fold.
-      const Vec costs = loads * (shares.row(piece).array() + 1e-6 * jittered[piece]).matrix().transpose();
+      const Vec costs =
+          loads * (shares.row(piece).array() + 1e-6 * jittered[piece]).matrix().transpose();
       folds[piece] = std::min_element(costs.begin(), costs.end()) - costs.begin();
       loads.row(folds[piece]) += shares.row(piece);
     }

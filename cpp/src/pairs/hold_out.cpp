@@ -37,7 +37,9 @@ Dealt deal(const Dataset& data, Index n_folds, std::uint32_t seed) {
   return dealt;
 }
 
-bool has_both_classes(const PairSet& pairs) { return pairs.n_same() > 0 && pairs.n_different() > 0; }
+bool has_both_classes(const PairSet& pairs) {
+  return pairs.n_same() > 0 && pairs.n_different() > 0;
+}
 
 }  // namespace
 

@@ -9,7 +9,8 @@ struct Split {
   Dataset train, test;
 };
 
-/// How much there is to validate on: identities with two samples, or listed pairs of the rarer class.
+/// How much there is to validate on: identities with two samples, or listed pairs of the rarer
+/// class.
 Index n_validation_units(const PairSet& pairs);
 
 /// Up to `count` splits that each hold out another fifth of the people, with both classes of pairs

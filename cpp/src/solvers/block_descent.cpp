@@ -68,7 +68,8 @@ void BlockDescent::step() {
 
   const double share = (kAveragingPower + 1) / (t + kAveragingPower);
   average_ += share * (x_ - average_);
-  report_.objective = t == 1 ? objective : report_.objective + share * (objective - report_.objective);
+  report_.objective =
+      t == 1 ? objective : report_.objective + share * (objective - report_.objective);
   report_.history.push_back(objective);
 }
 

@@ -68,21 +68,20 @@ PVCORE_INLINE Partner select_j_loop(const SmoArrays<T>& a, Index i, const T* row
 
 }  // namespace
 
-PVCORE_CLONES Index update_and_select_i(const SmoArrays<float>& a, float step,
-                                             const float* row_i, const float* row_j) {
+PVCORE_CLONES Index update_and_select_i(const SmoArrays<float>& a, float step, const float* row_i,
+                                        const float* row_j) {
   return select_i_loop(a, step, row_i, row_j);
 }
 PVCORE_CLONES Index update_and_select_i(const SmoArrays<double>& a, double step,
-                                             const double* row_i, const double* row_j) {
+                                        const double* row_i, const double* row_j) {
   return select_i_loop(a, step, row_i, row_j);
 }
 
-PVCORE_CLONES Partner select_j(const SmoArrays<float>& a, Index i, const float* row_i,
-                                     float tau) {
+PVCORE_CLONES Partner select_j(const SmoArrays<float>& a, Index i, const float* row_i, float tau) {
   return select_j_loop(a, i, row_i, tau);
 }
 PVCORE_CLONES Partner select_j(const SmoArrays<double>& a, Index i, const double* row_i,
-                                     double tau) {
+                               double tau) {
   return select_j_loop(a, i, row_i, tau);
 }
 

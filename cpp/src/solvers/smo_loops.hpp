@@ -8,17 +8,18 @@ namespace pvcore {
 template <class T>
 struct SmoArrays {
   T* gradient;
-  const T* up_mask;  ///< 0 in I_up, or else minus infinity.
+  const T* up_mask;   ///< 0 in I_up, or else minus infinity.
   const T* low_mask;  ///< 0 in I_low, or else infinity.
   const T* diagonal;
   Index size;
 };
 
-/// gradient -= step * (row_i - row_j). Returns the variable of I_up with the largest gradient, or -1.
+/// gradient -= step * (row_i - row_j). Returns the variable of I_up with the largest gradient, or
+/// -1.
 Index update_and_select_i(const SmoArrays<float>& a, float step, const float* row_i,
-                               const float* row_j);
+                          const float* row_j);
 Index update_and_select_i(const SmoArrays<double>& a, double step, const double* row_i,
-                               const double* row_j);
+                          const double* row_j);
 
 struct Partner {
   Index index;       ///< -1 if no step would gain.

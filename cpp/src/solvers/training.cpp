@@ -1,6 +1,5 @@
 #include "solvers/training.hpp"
 
-
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "pvcore/scoring.hpp"
@@ -23,7 +22,8 @@ constexpr Index kPatience = 3;  // checks
 // A smaller gain in log_auc is not worth the steps, or the risk of leaving the start.
 constexpr double kLeastGain = 5e-4;
 
-// The splits' mean gain less its standard error, so that luck among few people is not taken for one.
+// The splits' mean gain less its standard error, so that luck among few people is not taken for
+// one.
 double assured_gain(const Vec& gains) {
   const auto n = static_cast<double>(gains.size());
   if (n < 2) return gains.mean();
@@ -85,7 +85,8 @@ BlockDescent train_on_blocks(const std::function<BlockDescent(const Dataset&)>& 
     }
     if (steps == 0) {
       at_start = quality;
-    } else if (const double gain = assured_gain(quality - at_start); gain > best_gain + kLeastGain) {
+    } else if (const double gain = assured_gain(quality - at_start);
+               gain > best_gain + kLeastGain) {
       best_gain = gain, best_steps = steps, misses = 0;
     } else {
       ++misses;

@@ -26,8 +26,8 @@ double held_out_quality(const Model& model, const Dataset& held_out, const Execu
 std::vector<Split> block_splits(const Dataset& data, std::uint32_t seed);
 
 /// Takes `max_steps` on `data` or, given splits, the number up to that after which their held-out
-/// sides do best; it may be 0. `begin` sets up the descent for any part of the data. If a trial on a
-/// split is cancelled or fails, that is the result.
+/// sides do best; it may be 0. `begin` sets up the descent for any part of the data. If a trial on
+/// a split is cancelled or fails, that is the result.
 BlockDescent train_on_blocks(const std::function<BlockDescent(const Dataset&)>& begin,
                              const Dataset& data, const std::vector<Split>& splits, Index max_steps,
                              const Execution& execution, const ProgressCallback& progress);

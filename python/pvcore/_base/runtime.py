@@ -1,6 +1,5 @@
 """The process around the core: who gets the threads."""
 
-import math
 import os
 import sys
 from collections.abc import Callable
@@ -18,7 +17,6 @@ Execution: TypeAlias = tuple[int, float, Callable[[], None] | None]
 
 MEMORY_MB = 2048.0
 _MAX_THREADS = 1024
-_SMALL_WORK = 2**18  # BLAS starts no threads for fewer multiplications than this.
 
 
 @cache
@@ -40,14 +38,15 @@ if sys.platform != "win32":
 class running:
     """`with running(...) as execution:` surrounds every call into the core that computes.
 
-    `n_threads` of None or -1 takes `default_threads`. `work` is roughly the number of
-    multiplications, where that may be small.
+    `n_threads` of None or -1 takes `default_threads`. BLAS must be held to one thread whenever
+    the core calls it, or a fork in another thread could hang it. Only a call on a single sample or
+    pair takes no matrix product, and may spare that cost with `uses_blas=False`.
     """
 
-    __slots__ = ("_execution", "_is_large")
+    __slots__ = ("_execution", "_uses_blas")
 
     def __init__(
-        self, n_threads: int | None = None, memory_mb: float = MEMORY_MB, *, work: float = math.inf
+        self, n_threads: int | None = None, memory_mb: float = MEMORY_MB, *, uses_blas: bool = True
     ) -> None:
         default = n_threads is None or n_threads == -1
         self._execution = (
@@ -55,15 +54,15 @@ class running:
             memory_mb if memory_mb is MEMORY_MB else number(memory_mb, "memory_mb"),
             interruption_check(),
         )
-        self._is_large = work > _SMALL_WORK
+        self._uses_blas = uses_blas
 
     def __enter__(self) -> Execution:
-        if self._is_large:
+        if self._uses_blas:
             blas.serial.enter(self)
         return self._execution
 
     def __exit__(self, *exception: object) -> None:
-        if self._is_large:
+        if self._uses_blas:
             blas.serial.leave(self)
 
 

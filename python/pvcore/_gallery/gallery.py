@@ -12,7 +12,7 @@ from .._base.parameters import choice, flag, integer, number
 from .._base.runtime import running
 from .._model.calibration import Calibration, warn_if_no_threshold
 from .._model.compose import as_model
-from .._model.estimator import core_of, exported, samples_for
+from .._model.estimator import exported, samples_for
 from .._model.model import Model, from_core
 from . import decisions
 from .labels import INTEGERS, STRINGS, as_ids, from_text, to_text
@@ -167,7 +167,7 @@ class Gallery:
         n = len(samples)
         texts, kind = ([], None) if labels is None else to_text(labels, "labels", n)
         views = [] if cameras is None else to_text(cameras, "cameras", n)[0]
-        with self._running(samples, 0) as execution:
+        with running(self.n_threads) as execution:
             return self._store.enrol(samples, texts, kind, views, as_quality(weights, n), execution)
 
     def remove(self, labels: ArrayLike | None = None, *, ids: ArrayLike | None = None) -> None:
@@ -224,7 +224,7 @@ class Gallery:
         queries, rows = self._samples(Q)
         views = None if cameras is None else to_text(cameras, "cameras", len(queries))[0]
         k, rerank = integer(k, "k"), flag(rerank, "rerank")
-        with running(self.n_threads) if rerank else self._running(queries, len(self)) as execution:
+        with running(self.n_threads) if rerank else self._running(queries) as execution:
             scores, ids = self._store.search(queries, k, views, rerank, execution)
         return scores[rows], ids[rows]
 
@@ -306,7 +306,7 @@ class Gallery:
         """
         queries, rows = self._samples(Q)
         claims = self._texts(claimed_labels, "claimed_labels", len(queries))
-        with self._running(queries, 0) as execution:
+        with self._running(queries) as execution:
             return self._store.claim_scores(queries, claims, execution)[rows]
 
     def verify(self, Q: ArrayLike, claimed_labels: ArrayLike) -> Any:
@@ -374,7 +374,8 @@ class Gallery:
         return {"bytes": self._store.to_bytes(), "n_threads": self.n_threads}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        core = _core.from_bytes(state["bytes"])
+        with running():
+            core = _core.from_bytes(state["bytes"])
         assert isinstance(core, _core.Gallery)
         self._attach(core, state["n_threads"])
 
@@ -395,7 +396,7 @@ class Gallery:
         return from_text(texts, self._store.label_type())
 
     def _rank(self, queries: Floats, k: int) -> tuple[Doubles, NDArray[np.object_]]:
-        with self._running(queries, len(self)) as execution:
+        with self._running(queries) as execution:
             scores, texts, n_found = self._store.rank_people(queries, k, execution)
         shape = len(queries), n_found
         return scores.reshape(shape), self._labels(texts).reshape(shape)
@@ -406,10 +407,8 @@ class Gallery:
             return np.full(len(queries), -np.inf), np.full(len(queries), None)
         return scores[:, 0], labels[:, 0]
 
-    def _running(self, samples: Floats, n_compared: int) -> running:
-        width = core_of(self._scorer).embedding_width
-        work = len(samples) * width * (samples.shape[1] + n_compared)
-        return running(self.n_threads, work=work if len(samples) > 1 else 0)
+    def _running(self, queries: Floats) -> running:
+        return running(self.n_threads, uses_blas=len(queries) > 1)
 
 
 def gallery_from_core(core: _core.Gallery) -> Gallery:

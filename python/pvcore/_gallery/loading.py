@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from .. import _core
+from .._base.runtime import running
 from .._model.model import from_core
 from .gallery import gallery_from_core
 
@@ -29,5 +30,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> pvcore.load("model.pvc")
     Cosine(centre=False)
     """
-    stored = _core.load(os.fspath(path))
+    with running():  # Templates and cohorts are encoded as they load.
+        stored = _core.load(os.fspath(path))
     return from_core(stored) if isinstance(stored, _core.Model) else gallery_from_core(stored)

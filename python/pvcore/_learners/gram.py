@@ -45,6 +45,6 @@ def pair_gram(
     base = base_kernel(kernel, gamma, degree, coef0)
     samples, index = cols or rows
     gram = np.empty((len(rows[1]), len(index)), np.result_type(rows[0], samples))
-    with running(n_threads, work=4 * gram.size * width) as execution:
+    with running(n_threads) as execution:
         _core.pair_gram(rows, cols, base, gram, execution)
     return gram

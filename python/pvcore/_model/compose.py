@@ -116,7 +116,7 @@ def _side_by_side(models: list[_core.Model], columns: Sequence[slice]) -> list[_
     if len(columns) != len(models) or not closed:
         raise ValueError(f"columns must have a slice with an end for each model, not {columns!r}")
     width = max((part.stop for part in columns), default=0)
-    with running(work=0) as execution:
+    with running() as execution:
         return [
             model.after(_core.FeatureMap([adjacent_columns(part, width)]), width, execution)
             for model, part in zip(models, columns, strict=True)

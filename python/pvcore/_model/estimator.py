@@ -1,6 +1,5 @@
 """What all estimators share: a core model, the checks against it, and pickling."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -69,9 +68,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _samples(self, X: Any, name: str = "X") -> Floats:
         return as_samples(X, name, self._model.n_features, self._columns_for(X))
 
-    def _running(self, work: float = math.inf) -> running:
+    def _running(self, *, uses_blas: bool = True) -> running:
         state = vars(self)
-        return running(state.get("n_threads"), state.get("memory_mb", MEMORY_MB), work=work)
+        return running(
+            state.get("n_threads"), state.get("memory_mb", MEMORY_MB), uses_blas=uses_blas
+        )
 
     def _export(self) -> _core.Model:
         """A copy of the core model, with a note from which `from_core` restores self."""
@@ -90,7 +91,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         # Parameters that are newer than the pickle get their defaults.
         self.__dict__.update(vars(notes.construct(notes.describe(self))), **state)
         if "_core_model" in state:
-            model = _core.from_bytes(state["_core_model"])
+            with running():
+                model = _core.from_bytes(state["_core_model"])
             assert isinstance(model, _core.Model)
             if not (saved := notes.attached(model)):
                 raise ValueError("The pickle is from a later release: upgrade pvcore")

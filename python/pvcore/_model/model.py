@@ -197,10 +197,8 @@ class Model(Estimator):
         model = self._model
         width = model.n_features
         listed = as_pairs(pairs, "pairs", width, self._columns_for(pairs), check_values=False)
-        # A single pair takes no matrix product.
-        work = 2 * (len(listed[1]) - 1) * width * model.embedding_width
         try:
-            with self._running(work) as execution:
+            with self._running(uses_blas=len(listed[1]) > 1) as execution:
                 scores = _core.pair_scores(model, listed, execution)
         except ValueError as error:
             refusal = error
@@ -228,8 +226,7 @@ class Model(Estimator):
         """
         model, queries, gallery = self._model, self._samples(Q, "Q"), self._samples(G, "G")
         scores = np.empty((len(queries), len(gallery)))
-        work = (queries.size + gallery.size + scores.size) * model.embedding_width
-        with self._running(work) as execution:
+        with self._running() as execution:
             _core.score_matrix(model, queries, gallery, scores, execution)
         return scores
 
@@ -446,7 +443,7 @@ class Model(Estimator):
             raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
         model, samples = self._model, self._samples(X)
         vectors = np.empty((len(samples), model.embedding_width), dtype)
-        with self._running(vectors.size * model.n_features) as execution:
+        with self._running(uses_blas=len(samples) > 1) as execution:
             _core.embed(model, samples, side, vectors, execution)
         return vectors
 

@@ -32,7 +32,7 @@ class _TableTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estim
     def _mapped(self, samples: Floats) -> Doubles:
         feature_map = self._feature_map()
         mapped = np.empty((len(samples), feature_map.output_width(samples.shape[1])))
-        with self._running(mapped.size * samples.shape[1]) as execution:
+        with self._running(uses_blas=len(samples) > 1) as execution:
             feature_map.transform(samples, mapped, execution)
         return mapped
 

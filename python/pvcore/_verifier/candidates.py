@@ -9,7 +9,7 @@ from sklearn.utils.validation import has_fit_parameter
 from .._learners import LADF, Cosine, Whitener
 from .._model.model import Model
 from .sources import Source
-from .steps import Angle, Fit, Normalise, Reduce, Step, Transform
+from .steps import Angle, Distil, Fit, Normalise, Reduce, Step, Transform
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,13 @@ class Candidate:
     def adapts_locally(self) -> bool:
         """Whether it asks more of samples that resemble many people: by a cohort, or by LADF."""
         return isinstance(self.scorer[-1], Normalise) or isinstance(self.learner, LADF)
+
+    @property
+    def is_informed(self) -> bool:
+        """Whether it learns from privileged features."""
+        return any(isinstance(step, Distil) for step in self.space) or takes_privileged(
+            self.learner
+        )
 
     @property
     def ignores_rotation(self) -> bool:

@@ -73,7 +73,10 @@ def cross_validate(
     if all(candidate in refusals for candidate in candidates):
         raise ValueError(refusals[candidates[0]].reason)
     if n_leading < len(folds):
-        kept = {baseline, *_promising(leading, [c for c in candidates if c not in refusals])}
+        fitted = [c for c in candidates if c not in refusals]
+        kept = {baseline, *_promising(leading, fitted)}
+        if 0 < len(uninformed := [c for c in fitted if not c.is_informed]) < len(fitted):
+            kept.update(_promising(leading, uninformed))  # What privileged features must beat.
         finished = run([c for c in entrants if c in kept], n_leading, len(folds))
     return CrossValidation(folds, finished, leading, refusals, by_fold)
 

@@ -29,8 +29,17 @@ def comparison(
         return Figures(scores.pairs, scores.of_sum(weights), far, ranks)
 
     dropped = [c for c in leading.values if c not in finished.values]
-    pairs = finished.pairs
+    pairs, privileged = finished.pairs, {}
+    if gain := selection.privileged:
+        privileged["privileged"] = {
+            "gain": float(gain.gains.mean()),
+            "error": gain.error,
+            "used": any(candidate.is_informed for candidate in selection.weights),
+            "with": figures(finished, gain.informed).estimates(),
+            "without": figures(finished, gain.uninformed).estimates(),
+        }
     return {
+        **privileged,
         "far": far,
         "far_range": list(pairs.far_range),
         "counts": {

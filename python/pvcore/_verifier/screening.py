@@ -21,8 +21,8 @@ def for_the_refit(data: LabelledData, resources: Resources) -> LabelledData:
     warn_of_training_problems(data, columns=False)  # Some candidates standardise them.
     if data.privileged is not None and is_constant_within_people(data):
         warn(
-            "The privileged features are constant within each identity, so ERMML+ cannot use them "
-            "as they are. Given identities, it gets the outputs of AttributeDetectors instead"
+            "The privileged features are constant within each identity. Distillation takes them "
+            "as they are, but ERMML+ cannot: it gets the outputs of AttributeDetectors instead"
         )
     rows, is_wild = np.arange(len(data)), np.zeros(len(data.samples), bool)
     is_wild[wild_rows(data.samples)] = True

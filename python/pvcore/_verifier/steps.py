@@ -10,10 +10,12 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .. import _core
 from .._base.arrays import Doubles, Floats
+from .._base.products import product
 from .._base.warn import muted, warn
 from .._data.labelled import LabelledData, SampleData
 from .._learners import AttributeDetectors, Cosine, Whitener
 from .._learners.ermml_plus import is_constant_within_people
+from .._learners.student import Regression
 from .._model.estimator import core_of
 from .._model.model import Model
 from .._model.transformer import feature_map_of
@@ -174,19 +176,39 @@ class Whiten:
         centre, reduction = stage.all_steps()
         assert isinstance(reduction, _core.Projection)
         basis = reduction.components
-        V = _product(directions, basis / np.linalg.norm(basis[0]), stage.resources)
-        matrix = np.eye(V.shape[1]) + _product(V.T * (gains - 1), V, stage.resources)
+        with stage.resources.running() as execution:
+            V = product(directions, basis / np.linalg.norm(basis[0]), execution)
+            matrix = np.eye(V.shape[1]) + product(V.T * (gains - 1), V, execution)
         steps: list[MapStep] = [_core.Projection(matrix), _core.UnitLength()]
         return stage.start.then([centre, *steps] if self.centre else steps)
 
 
-def _product(left: Doubles, right: Doubles, resources: Resources) -> Doubles:
-    """On the fit's own threads, which NumPy's would compete with."""
-    result = np.empty((len(left), right.shape[1]))
-    with resources.running() as execution:
-        feature_map = _core.FeatureMap([_core.Projection(right.T)])
-        feature_map.transform(np.ascontiguousarray(left), result, execution)
-    return result
+@dataclass(frozen=True, eq=False)
+class Regress:
+    """What the students of all ridges share."""
+
+    name: str = ""
+
+    def __call__(self, stage: Stage) -> Stage:
+        data, resources = stage.train, stage.resources
+        assert data.privileged is not None
+        if not np.ptp(data.privileged, axis=0).any():
+            raise Unsuited("every column of privileged is constant")
+        return stage.then(estimator=Regression(data, resources.n_threads, resources.memory_mb))
+
+
+@dataclass(frozen=True, eq=False)
+class Distil:
+    """After `Regress`, the privileged features as `Distilled` predicts them."""
+
+    ridge: float
+
+    @property
+    def name(self) -> str:
+        return f"distil(ridge={self.ridge:g})"
+
+    def __call__(self, stage: Stage) -> Stage:
+        return stage.then(stage.estimator.outputs(self.ridge))
 
 
 @dataclass(frozen=True, eq=False)

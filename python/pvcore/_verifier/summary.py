@@ -24,6 +24,14 @@ def summarise(results: dict[str, Any], threshold: float, calibration: Calibratio
         f"{counts['same']:,} same and {counts['different']:,} different pairs):",
         *_table({"chosen": results["chosen"], baseline: results["cosine"]}),
     ]
+    if found := results.get("privileged"):
+        lines += [
+            "",
+            f"Privileged features gained {100 * found['gain']:+.1f} ± {100 * found['error']:.1f} "
+            "points of quality on people who had no say in the choice, and were "
+            + ("used:" if found["used"] else "not used:"),
+            *_table({"best with them": found["with"], "best without": found["without"]}),
+        ]
     titles = {"tried": "Tried, best first:", "dropped": "Dropped after two folds, on those folds:"}
     for key, title in titles.items():
         if rows := results.get(key):

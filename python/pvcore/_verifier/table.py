@@ -10,10 +10,12 @@ from .steps import (
     SIGMA,
     WIDEST_COHORT,
     Angle,
+    Distil,
     Fit,
     Leading,
     Normalise,
     Reduce,
+    Regress,
     Step,
     Transform,
     UnitLength,
@@ -36,6 +38,8 @@ _CAUTIOUS, _BOLD = 4, 0.3
 # slow, but there are pairs enough for LADF to correct a good prior on blocks of people.
 _MANY_SAME_PAIRS = 3000
 _HINGE_PAIRS, _METRIC_PAIRS = 300_000, 3_000_000  # About a second's work for each solver.
+
+_STUDENT_RIDGES = (0.1, 0.5, 2)  # In mean variances. Fewer samples want a larger one.
 
 _COHORT_SAMPLES = 300  # A cohort is drawn from Gaussians, which fewer samples do not fix.
 # It has two points for each sample, between these sizes. Its top twentieth is too noisy below the
@@ -63,6 +67,8 @@ def table(source: Source, shape: Shape, baseline: Candidate) -> Iterator[Candida
         yield from rows.in_all_directions()
     yield from rows.in_few_components()
     yield from rows.unwhitened()
+    if shape.has_privileged:
+        yield from rows.distilled()
 
 
 def standardised_table(source: Source) -> Iterator[Candidate]:
@@ -129,6 +135,13 @@ class _Rows:
                 yield self._row(pca, Fit(f"ERMML(max_iter={steps})", metric))
             hinge = LADF(10, tol=0.02, max_iter=100_000, max_pairs=_HINGE_PAIRS)
             yield self._row((*pca, UnitLength()), Fit("LADF(C=10)", hinge))
+
+    def distilled(self) -> Iterator[Candidate]:
+        start = (self.pca, Regress())
+        for ridge in _STUDENT_RIDGES:
+            space = (*start, Distil(ridge))
+            yield self._row(space, self.cosine)
+            yield self._row(space, Fit("PLDA", PLDA()))
 
     def with_cohort(self, candidate: Candidate) -> Iterator[Candidate]:
         yield candidate

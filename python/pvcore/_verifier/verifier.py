@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._base.parameters import choice, flag, integer, number, seed
 from .._base.runtime import MEMORY_MB, default_threads
 from .._base.warn import warn
-from .._data.intake import check_data, with_privileged
+from .._data.intake import check_data, per_sample, with_privileged
 from .._data.labelled import LabelledData
 from .._learners import LEARNERS, Whitener
 from .._model.calibration import decision_from_trials, set_decision, target
@@ -141,7 +141,8 @@ class Verifier(Model):
         cameras : array, optional
             The camera of each sample. Only pairs across cameras then count.
         privileged : array or Pairs, optional
-            Features that exist only in training, in the form of X.
+            Features that exist only in training: in the form of X, or per person as `Distilled`
+            takes them. ERMML+ and distillation are tried, and `summary` says what they gained.
 
         Returns
         -------
@@ -152,7 +153,7 @@ class Verifier(Model):
         max_members = max(_MAX_MEMBERS, 2 * len(blocks)) if flag(self.fuse, "fuse") else 1
         data = check_data(X, y, cameras)
         if privileged is not None:
-            data = with_privileged(data, privileged)
+            data = with_privileged(data, per_sample(privileged, y, data))
         everybody = self._workers(data)
         sample = replace(everybody, data=screening.for_the_choice(everybody))
         candidates, baseline = self._candidates(sample, blocks)

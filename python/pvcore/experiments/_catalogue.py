@@ -111,7 +111,7 @@ _ON_EMBEDDINGS = {
 
 
 def _embeddings(
-    title: str, file: str, measure: Measure = all_pairs, plot: str = "roc"
+    title: str, file: str, measure: Measure = all_pairs, plot: str = "low-far"
 ) -> Experiment:
     return Experiment(title, f"embeddings/{file}", _ON_EMBEDDINGS, measure, (plot,))
 

@@ -14,7 +14,7 @@ from ..metrics import retrieval_from_model, verification_from_model
 from ..model_selection import IdentityShuffleSplit
 from ._benchmark import Benchmark, as_table, per_row
 from ._learners import Fitted
-from ._measures import FAR_GRID, MAX_RANK, Outcome
+from ._measures import LOW_FAR_GRID, MAX_RANK, Outcome
 from ._types import Split
 
 Arrays = Mapping[str, Any]
@@ -71,8 +71,7 @@ def all_pairs(fitted: Fitted, test: LabelledData) -> Outcome:
     result = verification_from_model(fitted.model, test.X, test.y, test.cameras)
     figures = {"EER": 100 * result.eer}
     figures |= {f"TAR at 1e-{k}": 100 * result.tar_at_far(10.0**-k) for k in (3, 4)}
-    far, tar, _ = result.curve()
-    return Outcome(figures, np.interp(FAR_GRID, far, tar))
+    return Outcome(figures, np.array([result.tar_at_far(far) for far in LOW_FAR_GRID]))
 
 
 def _reidentification(is_query: NDArray[np.bool_], fitted: Fitted, test: LabelledData) -> Outcome:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .. import plot
-from ._measures import FAR_GRID
+from ._measures import FAR_GRID, LOW_FAR_GRID
 from ._report import Row, mean_and_error
 
 
@@ -44,6 +44,12 @@ def _roc(ax: Axes, rows: Sequence[Row]) -> None:
         ax.set_title(f"Training folds: {fewest}", fontsize=10)
 
 
+def _low_far(ax: Axes, rows: Sequence[Row]) -> None:
+    for row in sorted(rows, key=lambda row: -row.curve.mean()):
+        ax.semilogx(LOW_FAR_GRID, row.curve, label=row.method.label)
+    ax.set(xlabel="False accept rate", ylabel="True accept rate")
+
+
 def _folds(ax: Axes, rows: Sequence[Row]) -> None:
     for name in dict.fromkeys(row.name for row in rows):
         own = [row for row in rows if row.name == name]
@@ -68,7 +74,7 @@ def _gain(ax: Axes, rows: Sequence[Row]) -> None:
         mean, error = mean_and_error(gains)
         label = "Mean ± standard error" if first else ""
         ax.errorbar(mean, place, xerr=error, fmt="o", color="C0", capsize=4, label=label)
-    ax.axvline(0, color="black", linewidth=0.8, label="ERMML, set up alike")
+    ax.axvline(0, color="black", linewidth=0.8, label="Without privileged features")
     ax.set_yticks(range(len(compared)), [row.method.label for row in compared])
     ax.invert_yaxis()
     ax.set_xlabel(f"Gain in {next(iter(rows[0].values())).lower()} (points)")
@@ -77,6 +83,7 @@ def _gain(ax: Axes, rows: Sequence[Row]) -> None:
 _PLOTS: dict[str, Callable[[Axes, Sequence[Row]], None]] = {
     "cmc": _cmc,
     "roc": _roc,
+    "low-far": _low_far,
     "folds": _folds,
     "objective": _objective,
     "gain": _gain,

@@ -15,6 +15,7 @@ from ._types import Doubles
 RANKS = (1, 10, 20)
 MAX_RANK = 30
 FAR_GRID = np.linspace(0, 1, 201)
+LOW_FAR_GRID = np.geomspace(1e-5, 1e-1, 41)
 STEPS = (10, 30, 100)
 
 

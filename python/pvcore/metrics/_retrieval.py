@@ -127,7 +127,7 @@ def retrieval(
         ignore_ids,
         leave_one_out,
     )
-    with running(n_threads, work=0) as execution:
+    with running(n_threads, uses_blas=False) as execution:
         outcomes = _core.rank_queries(matrix, labels, execution)
     return _summary(outcomes, labels, max_rank, trapezoid)
 
@@ -208,7 +208,7 @@ def identification_rate(
             f"{known.sum()} of the {len(known)} queries are in the gallery"
         )
     warn_if_unsupported(fpir, int((~known).sum()))
-    with running(work=0) as execution:
+    with running(uses_blas=False) as execution:
         named_rightly = _core.rank_queries(matrix, labels, execution)[0] == 0
     best = matrix.max(axis=1).astype(np.float64)
     threshold = _core.Roc(best[known], best[~known]).at_far(fpir).threshold
