@@ -15,6 +15,17 @@ set_target_properties(pvcore PROPERTIES
   WINDOWS_EXPORT_ALL_SYMBOLS ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+# A folder is one translation unit. Eigen's templates are then instantiated a dozen times and not a
+# hundred, which halves the build. <windows.h> and the system BLAS's flag stay with their own files.
+set_target_properties(pvcore PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  if(NOT source MATCHES "/(file_writer_windows|blas)[.]cpp$")
+    string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" folder ${source})
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${folder})
+  endif()
+endforeach()
+# GCC takes the files that such a unit includes for headers.
+target_compile_options(pvcore PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_compile_features(pvcore PUBLIC cxx_std_17)
 target_include_directories(pvcore
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>

@@ -14,7 +14,7 @@ if(PVCORE_TESTS)
   target_compile_definitions(pvcore_tests PRIVATE
     DOCTEST_CONFIG_SUPER_FAST_ASSERTS GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}/golden")
   set_target_properties(pvcore_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
-  set_property(SOURCE support/main.cpp support/out_of_memory.cpp
+  set_property(SOURCE support/main.cpp support/out_of_memory.cpp test_windows_header.cpp
     PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     set_property(SOURCE support/out_of_memory.cpp PROPERTY COMPILE_DEFINITIONS PVCORE_WRAP_MALLOC)

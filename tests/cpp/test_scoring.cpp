@@ -1,16 +1,6 @@
 #include "support/allocations.hpp"
 #include "support/testing.hpp"
 
-namespace {
-
-Values all_scores(const Model& model, Samples queries, Samples gallery, const Execution& how = {}) {
-  Values scores(queries.rows() * gallery.rows());
-  score_matrix(model, queries, gallery, scores, how);
-  return scores;
-}
-
-}  // namespace
-
 TEST_CASE("every way of scoring gives the model's formula") {
   const Model model = full_model();
   const Index n = 19, width = embedding_width(model);

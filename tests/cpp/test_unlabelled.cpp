@@ -6,12 +6,6 @@
 
 namespace {
 
-Values all_scores(const Model& model, Samples queries, Samples gallery) {
-  Values scores(queries.rows() * gallery.rows());
-  score_matrix(model, queries, gallery, scores);
-  return scores;
-}
-
 double standard_score(const Model& model, Samples x, Samples cohort, int top, double score) {
   Values best;
   for (Index j = 0; j < cohort.rows(); ++j) best.push_back(plain_score(model, x, cohort.row(j)));

@@ -139,11 +139,11 @@ def test_bad_privileged_features_are_reported():
             pvcore.ERMMLPlus().fit(*data, privileged=privileged)
 
 
-@pytest.mark.filterwarnings("ignore:The privileged features are constant")
 def test_a_verifier_takes_privileged_features_per_sample_or_per_person():
-    for privileged in Z, Z[Y]:
-        verifier = pvcore.Verifier(learner="ermml+", n_splits=2).fit(X, Y, privileged=privileged)
-        assert verifier.score(X, Y) > 0.85
+    verifier = pvcore.Verifier(learner="ermml+", n_splits=2)
+    assert verifier.fit(X, Y, privileged=Z).score(X, Y) > 0.85
+    with pytest.warns(UserWarning, match="constant within each identity"):
+        assert verifier.fit(X, Y, privileged=Z[Y]).score(X, Y) > 0.85
 
 
 def test_the_whitener_without_whitening_is_pca():

@@ -93,7 +93,7 @@ def test_threads_that_share_a_model_or_fit_their_own_agree_with_a_sequence():
 def test_overlapping_calls_share_one_limit_on_blas():
     with threadpool_limits(2, "blas"):
         before, first, second = blas_threads(), running(), running()
-        with running(work=10):
+        with running(uses_blas=False):
             assert blas_threads() == before
         first.__enter__(), second.__enter__(), first.__exit__()
         assert blas_threads() == {1}

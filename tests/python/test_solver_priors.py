@@ -139,11 +139,10 @@ def test_a_fitted_prior_is_used_as_it_is(learner):
 
 
 def uneven_people(n_people, seed):
-    """The best features fail on a few pictures, so a Gaussian model trusts them too little."""
+    """Half of the features are mostly noise, which the Euclidean distance does not allow for."""
     rng = np.random.default_rng(seed)
     y = np.repeat(np.arange(n_people), 5)
-    noise = rng.normal(size=(len(y), 10)) * np.repeat([0.1, 0.6], 5)
-    noise[rng.random(len(y)) < 0.05, :5] *= 50
+    noise = rng.normal(size=(len(y), 10)) * np.repeat([0.3, 1.5], 5)
     return rng.normal(size=(n_people, 10))[y] + noise, y
 
 
@@ -154,8 +153,8 @@ def low_far_tar(model, samples, y):
 @pytest.mark.parametrize("loss", ["hinge", "log", "smooth_hinge"])
 def test_the_defaults_beat_a_prior_that_is_wrong(loss):
     train, test = uneven_people(200, 0), uneven_people(300, 1)
-    model = LADF(prior=PLDA(), loss=loss).fit(*train)
-    assert low_far_tar(model, *test) > low_far_tar(PLDA().fit(*train), *test) + 0.03
+    model = LADF(prior=Euclidean(), loss=loss).fit(*train)
+    assert low_far_tar(model, *test) > low_far_tar(Euclidean().fit(*train), *test) + 0.2
 
 
 @pytest.mark.parametrize("seed", range(3))

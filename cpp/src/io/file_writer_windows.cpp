@@ -34,6 +34,19 @@ void clear_abandoned_drafts(const fs::path& folder, const std::string& prefix) {
 
 }  // namespace
 
+// Where the system refuses the mutex, the file is used without a turn.
+FileTurn::FileTurn(const fs::path& path) {
+  const std::string key = std::to_string(crc32(name_of(follow_links(path).filename())));
+  mutex_ = CreateMutexA(nullptr, FALSE, ("pvcore-" + key).c_str());
+  if (mutex_) WaitForSingleObject(mutex_, INFINITE);
+}
+
+FileTurn::~FileTurn() {
+  if (!mutex_) return;
+  ReleaseMutex(mutex_);
+  CloseHandle(mutex_);
+}
+
 struct FileWriter::State {
   ~State() {
     if (file >= 0) _close(file);
@@ -49,6 +62,7 @@ struct FileWriter::State {
 FileWriter::FileWriter(const fs::path& path, Draft) : state_(std::make_unique<State>()) {
   State& state = *state_;
   check_name(path);
+  const FileTurn turn(path);
   state.path = path;
   state.file = _wopen(path.c_str(), kWriting);
   check_errno(state.file >= 0 || errno == ENOENT, "cannot write", path);
@@ -83,6 +97,7 @@ void FileWriter::write(std::string_view bytes) {
 void FileWriter::commit() {
   State& state = *state_;
   if (state.target.empty()) return;
+  const FileTurn turn(state.target);
   check_errno(_commit(state.file) == 0 && _close(std::exchange(state.file, -1)) == 0,
               "cannot write", state.path);
   // Of the two, only ReplaceFile keeps the old file's ACL.

@@ -38,7 +38,7 @@ fs::path follow_links(const fs::path& path) {
   return target;
 }
 
-FileReader::FileReader(const fs::path& path) : path_(path) {
+FileReader::FileReader(const fs::path& path) : turn_(path), path_(path) {
   check_name(path);
   if (fs::is_directory(path)) refuse("cannot read", path, std::errc::is_a_directory);
   // Opening a pipe would wait for its writer.

@@ -18,6 +18,23 @@ void check_errno(bool succeeded, const char* what, const std::filesystem::path& 
 /// Where a chain of symbolic links ends, whether or not a file is there.
 std::filesystem::path follow_links(const std::filesystem::path& path);
 
+/// On Windows an open file cannot be replaced, and a file is absent while it is being replaced. So
+/// there, threads and processes that read or replace files of one name take turns.
+class FileTurn {
+ public:
+#ifdef _WIN32
+  explicit FileTurn(const std::filesystem::path& path);
+  FileTurn(const FileTurn&) = delete;
+  FileTurn& operator=(const FileTurn&) = delete;
+  ~FileTurn();
+
+ private:
+  void* mutex_;
+#else
+  explicit FileTurn(const std::filesystem::path&) {}
+#endif
+};
+
 /// Opens a file once, so that its size and its bytes belong together even if the path is replaced.
 class FileReader {
  public:
@@ -28,6 +45,7 @@ class FileReader {
   std::string read_start(std::uint64_t size);
 
  private:
+  FileTurn turn_;
   std::filesystem::path path_;
   std::ifstream stream_;
   std::uint64_t size_;

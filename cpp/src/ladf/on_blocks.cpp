@@ -16,7 +16,7 @@ constexpr double kMaxStepSize = 4;
 // As a share of the mean variance. It keeps the penalty of PLDA's weights within bounds.
 constexpr double kStartRidge = 0.05;
 // Of the features' size, held at once: the descent's vectors, the weights and their temporaries.
-constexpr double kWorkMatrices = 40;
+constexpr double kDescentMatrices = 40;
 // The objective by which curvature is guessed is a running mean, of which each block is this share.
 constexpr double kObjectiveRenewal = 0.05;
 
@@ -33,7 +33,7 @@ class LadfOnBlocks final : public BlockProblem {
                            : nullptr),
         problem_(pilot_, options_, execution, prior_.get()),
         primal_(problem_) {
-    require_matrices(kWorkMatrices, problem_.samples.cols(), kFewerFeatures, execution);
+    require_matrices(kDescentMatrices, problem_.samples.cols(), kFewerFeatures, execution);
     const auto factor = [](Index whole, Index part) {
       return static_cast<double>(whole) / static_cast<double>(part);
     };

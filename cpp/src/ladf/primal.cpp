@@ -6,7 +6,7 @@ namespace pvcore {
 namespace {
 
 // In d x d matrices, of which a vector of the variables takes two.
-constexpr double kWorkMatrices = 28;
+constexpr double kPrimalMatrices = 28;
 // L-BFGS remembers as many steps as memory_mb allows. More than the most gain little.
 constexpr double kLeastRemembered = 2, kMostRemembered = 12;
 constexpr double kMatricesPerRemembered = 4;
@@ -36,12 +36,12 @@ void minimise_hinge(PrimalProblem& problem, Vec& x, const LbfgsOptions& options,
 
 LadfResult fit_in_primal(const LadfProblem& problem, const ProgressCallback& progress) {
   const Index d = problem.samples.cols();
-  require_matrices(kWorkMatrices + kLeastRemembered * kMatricesPerRemembered, d, kFewerFeatures,
+  require_matrices(kPrimalMatrices + kLeastRemembered * kMatricesPerRemembered, d, kFewerFeatures,
                    problem.execution);
   PrimalProblem primal(problem);
   Vec x = primal.start();
-  const double spare =
-      budget_bytes(problem.execution) / sizeof(double) - kWorkMatrices * static_cast<double>(d * d);
+  const double spare = budget_bytes(problem.execution) / sizeof(double) -
+                       kPrimalMatrices * static_cast<double>(d * d);
   const auto memory =
       static_cast<Index>(std::clamp(spare / (2.0 * x.size()), kLeastRemembered, kMostRemembered));
   const LbfgsOptions options{std::min(problem.options.tol, kLoosestTol),

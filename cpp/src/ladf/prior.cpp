@@ -20,9 +20,9 @@ constexpr double kLeastSlope = 1e-3;
 // Tolerance, steps and memory: ample for two variables.
 const LbfgsOptions kLineFit{1e-6, 50, 4};
 // Values that vary less count as all equal, and are not rescaled.
-constexpr double kLeastVariance = 1e-200;
+constexpr double kLeastSpread = 1e-200;
 // Of the features' size, held at once while the prior's weights are written out and turned.
-constexpr double kWorkMatrices = 8;
+constexpr double kPriorMatrices = 8;
 
 struct WrittenOut {
   Index width;
@@ -67,7 +67,7 @@ QuadraticPrior as_one_form(const Model& model, const Mat& samples, const Executi
   const Term& first = model.terms()[0];
   const FeatureMap front = split_map(first.map).first;
   const Index width = output_width(model.terms().size() == 1 ? first.map : front, samples.cols());
-  require_matrices(kWorkMatrices, width, kFewerFeatures, execution);
+  require_matrices(kPriorMatrices, width, kFewerFeatures, execution);
   if (model.terms().size() == 1) return {first.map, weights_of(first, samples.cols()), 0};
 
   const Mat shared = mapped(front, samples, execution);
@@ -115,7 +115,7 @@ void fit_line(QuadraticPrior& prior, const Roc& roc, Loss loss, double odds) {
   const double centre = (same.mean() + different.mean()) / 2;
   const double variance =
       ((same.array() - centre).square().mean() + (different.array() - centre).square().mean()) / 2;
-  const double spread = variance > kLeastVariance ? std::sqrt(variance) : 1;
+  const double spread = variance > kLeastSpread ? std::sqrt(variance) : 1;
   const LineProblem problem((scores.array() - centre) / spread, std::move(labels),
                             {loss == Loss::kLog ? loss : Loss::kSmoothHinge,
                              std::max(odds, 1.0) / static_cast<double>(same.size()),
@@ -148,7 +148,7 @@ QuadraticPrior quadratic_prior(const Model& model, const Dataset& pilot, const P
   const Mat features = mapped(prior.map, samples, execution);
   const RowVec mean = features.colwise().mean();
   const double square = (features.rowwise() - mean).rowwise().squaredNorm().mean();
-  const double length = square > kLeastVariance ? std::sqrt(square) : 1;
+  const double length = square > kLeastSpread ? std::sqrt(square) : 1;
   const Mat identity = Mat::Identity(mean.size(), mean.size());
   prior.weights = in_frame(prior.weights, mean, length * identity, execution);
   const FeatureMap standardising{Centre{to_vector(mean)}, Projection{to_matrix(identity / length)}};

@@ -10,7 +10,8 @@
 namespace pvcore {
 namespace {
 
-constexpr double kWorkMatrices = 20;  // d x d: ten sets of weights live at once, each with A and B
+constexpr double kSemidefiniteMatrices =
+    20;  // d x d: ten sets of weights live at once, each with A and B
 // SMO's tolerance starts loose and follows this share of the relative duality gap down: an inner
 // solution more exact than the multiplier is wasted. The least is near double's rounding error.
 constexpr double kFirstInnerTol = 0.1, kInnerTolShare = 0.02, kLeastInnerTol = 1e-10;
@@ -29,7 +30,7 @@ Weights projected(Weights weights, const Execution& execution) {
 
 LadfResult fit_semidefinite(const LadfProblem& problem, const ProgressCallback& progress) {
   const Index d = problem.samples.cols();
-  require_matrices(kWorkMatrices, d, kFewerFeatures, problem.execution);
+  require_matrices(kSemidefiniteMatrices, d, kFewerFeatures, problem.execution);
   FeatureSpace space(problem);
   DualSolver solver(problem, space);
   const Weights prior = space.prior;

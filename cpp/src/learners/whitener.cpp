@@ -10,14 +10,14 @@ namespace pvcore {
 namespace {
 
 // A principal component with less than this share of the largest variance is rounding error.
-constexpr double kRankTolerance = 1e-13;
+constexpr double kComponentTolerance = 1e-13;
 // Whitening raises a variance to this share of the typical one, so as not to magnify such error.
 constexpr double kVarianceFloor = 1e-10;
 
 // What is left of `pca` without the components that have no variance. Constant data keep one.
 Spectrum with_variance(Spectrum pca) {
   if (!(pca.values[0] > 1e-200)) return {Vec::Ones(1), Mat::Identity(1, pca.vectors.cols())};
-  const Index rank = (pca.values.array() > kRankTolerance * pca.values[0]).count();
+  const Index rank = (pca.values.array() > kComponentTolerance * pca.values[0]).count();
   pca.values.conservativeResize(rank);
   pca.vectors.conservativeResize(rank, Eigen::NoChange);
   return pca;
@@ -101,7 +101,7 @@ Mat whiten_within(const PairSet& pairs, const CentredSamples& samples, Index lim
   // If PCA would keep every direction, it is only a rotation, which whitening undoes.
   const double total = covariance.trace();
   if (limit >= d && total > 1e-200 &&
-      inverse_cholesky(covariance, kRankTolerance * total, execution)) {
+      inverse_cholesky(covariance, kComponentTolerance * total, execution)) {
     return whitened(eigenpairs(same / 2, execution), ridge, total / static_cast<double>(d));
   }
   const Spectrum pca = with_variance(eigenpairs(covariance, execution, limit));

@@ -9,12 +9,12 @@ namespace pvcore {
 namespace {
 
 // Vectors made at a time: enough for BLAS to reach its speed, and few enough to stay in cache.
-constexpr Index kChunk = 256;
+constexpr Index kOuterChunk = 256;
 // With fewer vectors than this to a run of equal weights, adding each run's product to every sum
 // costs more than one product for each sum.
 constexpr Index kMinRun = 64;
 // Threads share out the vectors if that makes this many parts, and otherwise the tiles of the sums.
-constexpr Index kMinParts = 4, kMaxParts = 32;
+constexpr Index kMinOuterParts = 4, kMaxOuterParts = 32;
 // Vectors in a part for each feature, which keeps the parts' sums small beside the input.
 constexpr Index kPartDepth = 32;
 
@@ -99,16 +99,17 @@ class PartialSums {
 std::vector<Mat> sum_outer_products(const VectorStream& vectors, const Mat& weights,
                                     const Execution& execution) {
   const Index width = vectors.width;
-  const Index most_parts = vectors.count / std::max(kPartDepth * width, 4 * kChunk);
-  const bool by_parts = most_parts >= kMinParts;
-  const Index n_parts = by_parts ? std::min(most_parts / kMinParts * kMinParts, kMaxParts) : 1;
+  const Index most_parts = vectors.count / std::max(kPartDepth * width, 4 * kOuterChunk);
+  const bool by_parts = most_parts >= kMinOuterParts;
+  const Index n_parts =
+      by_parts ? std::min(most_parts / kMinOuterParts * kMinOuterParts, kMaxOuterParts) : 1;
   const Blocks parts(vectors.count, std::max<Index>(ceil_div(vectors.count, n_parts), 1));
   const Execution within_part = by_parts ? serial() : execution;
 
   std::vector<std::vector<Mat>> partial(parts.count());
   parallel_for(parts.count(), execution, [&](Index p, int worker) {
     PartialSums sums(weights, width, by_parts ? nullptr : &execution);
-    const Blocks chunks(parts[p].count, by_parts ? kChunk : 4 * kChunk);
+    const Blocks chunks(parts[p].count, by_parts ? kOuterChunk : 4 * kOuterChunk);
     Mat chunk(chunks.max_size(), width);
     for (Index c = 0; c < chunks.count(); ++c) {
       if (worker == 0) poll(execution);

@@ -13,7 +13,7 @@ using Kind = InputProblem::Kind;
 
 constexpr Index kMinZeroWidth = 4;
 // A wrong scale or offset affects every row, so a few microseconds' worth of them will show it.
-constexpr Index kMaxValues = 1 << 16;
+constexpr Index kMaxCheckedValues = 1 << 16;
 constexpr Index kMinBatch = 8;           // rows whose median is judged as a batch's
 constexpr double kUnitTolerance = 1e-3;  // of a length of 1, after rounding to half precision
 // In d dimensions a sample is f times too short by chance about once in f^d, so short ones get a
@@ -86,7 +86,7 @@ struct Measurements {
 
 Measurements measure(const Input& input, const TrainingStatistics& usual) {
   const Index width = input.samples.cols();
-  const Index count = std::min(input.size(), std::max(kMinCrowd, kMaxValues / width));
+  const Index count = std::min(input.size(), std::max(kMinCrowd, kMaxCheckedValues / width));
   Measurements measured;
   std::vector<double> x(width), sum(width);
   for (Index step = 0; step < count; ++step) {

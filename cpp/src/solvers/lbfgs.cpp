@@ -8,7 +8,8 @@
 namespace pvcore {
 namespace {
 
-constexpr Index kWindow = 10;  // steps over which progress is judged, since single ones vary widely
+constexpr Index kLbfgsWindow =
+    10;  // steps over which progress is judged, since single ones vary widely
 
 // The Wolfe conditions' c1 and c2, at the values usual for quasi-Newton methods.
 constexpr double kSufficientDecrease = 1e-4, kCurvatureCondition = 0.9;
@@ -109,8 +110,8 @@ Status descend(const SmoothProblem& problem, Iterate& point, const LbfgsOptions&
     report.history.push_back(point.value);
     ++report.iterations;
     if (progress && !progress({report.iterations, point.value})) return Status::kCancelled;
-    if (length(values) > kWindow &&
-        values.end()[-1 - kWindow] - point.value < options.tol * point.value) {
+    if (length(values) > kLbfgsWindow &&
+        values.end()[-1 - kLbfgsWindow] - point.value < options.tol * point.value) {
       return Status::kConverged;
     }
   }

@@ -1,4 +1,4 @@
-"""What the iterative learners share: how they go through the data, a progress bar, and the solver's report."""
+"""What the iterative learners share: their training options, progress bar and report."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

@@ -75,8 +75,10 @@ def cross_validate(
     if n_leading < len(folds):
         fitted = [c for c in candidates if c not in refusals]
         kept = {baseline, *_promising(leading, fitted)}
-        if 0 < len(uninformed := [c for c in fitted if not c.is_informed]) < len(fitted):
-            kept.update(_promising(leading, uninformed))  # What privileged features must beat.
+        informed = [c for c in fitted if c.is_informed]
+        if 0 < len(informed) < len(fitted):  # Both kinds go on, so that they can be compared.
+            kept.update(_promising(leading, informed))
+            kept.update(_promising(leading, [c for c in fitted if not c.is_informed]))
         finished = run([c for c in entrants if c in kept], n_leading, len(folds))
     return CrossValidation(folds, finished, leading, refusals, by_fold)
 

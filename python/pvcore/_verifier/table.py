@@ -39,7 +39,7 @@ _CAUTIOUS, _BOLD = 4, 0.3
 _MANY_SAME_PAIRS = 3000
 _HINGE_PAIRS, _METRIC_PAIRS = 300_000, 3_000_000  # About a second's work for each solver.
 
-_STUDENT_RIDGES = (0.1, 0.5, 2)  # In mean variances. Fewer samples want a larger one.
+_STUDENT_RIDGES = (2, 0.5)  # In mean variances. Few samples want the first.
 
 _COHORT_SAMPLES = 300  # A cohort is drawn from Gaussians, which fewer samples do not fix.
 # It has two points for each sample, between these sizes. Its top twentieth is too noisy below the
@@ -141,7 +141,7 @@ class _Rows:
         for ridge in _STUDENT_RIDGES:
             space = (*start, Distil(ridge))
             yield self._row(space, self.cosine)
-            yield self._row(space, Fit("PLDA", PLDA()))
+        yield self._row(space, Fit("PLDA", PLDA()))  # For outputs too few for a cosine.
 
     def with_cohort(self, candidate: Candidate) -> Iterator[Candidate]:
         yield candidate

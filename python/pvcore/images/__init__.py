@@ -10,6 +10,7 @@ except ImportError as error:
 
 from ._descriptors import DESCRIPTORS, describe
 from ._extract import PictureFeatures, extract
+from ._fisher import FisherVectors
 from ._pictures import find_pictures, read_picture
 
-__all__ = ["DESCRIPTORS", "PictureFeatures", "describe", "extract", "find_pictures", "read_picture"]
+__all__ = ["DESCRIPTORS", "FisherVectors", "PictureFeatures", "describe", "extract", "find_pictures", "read_picture"]

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import Array
 from ._dense_sift import dense_sift
+from ._fisher import FisherVectors
 from ._gog import gog
 from ._lbp import face_lbp, head_lbp
 from ._lomo import lomo
@@ -25,21 +26,23 @@ _FUNCTIONS: dict[str, Callable[[Array], Array]] = {
 DESCRIPTORS = tuple(_FUNCTIONS)
 
 
-def describe(image: ArrayLike, descriptor: str = "lomo") -> NDArray[np.float32]:
+def describe(image: ArrayLike, descriptor: str | FisherVectors = "lomo") -> NDArray[np.float32]:
     """Return the feature vector of one picture.
 
     Parameters
     ----------
     image : array of shape (height, width) or (height, width, channels)
         Grey, BGR or BGRA, of any size: uint8, uint16, or floating point within [0, 1].
-    descriptor : str
-        "lomo" or "gog" for a pedestrian; "point-sift", "dense-sift", "face-lbp" or "head-lbp"
-        for an aligned face.
+    descriptor : str or FisherVectors
+        "lomo" or "gog" for a pedestrian; "point-sift", "dense-sift", "face-lbp", "head-lbp" or
+        a fitted `FisherVectors` for an aligned face.
 
     Returns
     -------
     float32 array of shape (n_features,)
     """
+    if isinstance(descriptor, FisherVectors):
+        return descriptor(as_bgr(image))
     if descriptor not in DESCRIPTORS:
         raise ValueError(f"unknown descriptor {descriptor!r}; choose from {', '.join(DESCRIPTORS)}")
     return _FUNCTIONS[descriptor](as_bgr(image)).astype(np.float32)

@@ -12,9 +12,11 @@ from tqdm import tqdm
 
 from ._arrays import Array
 from ._descriptors import describe
+from ._fisher import FisherVectors
 from ._pictures import find_pictures, read_picture
 
 PathLike = str | os.PathLike[str]
+Descriptor = str | FisherVectors
 
 _MOST_FAILURES_NAMED = 10
 
@@ -51,7 +53,7 @@ class PictureFeatures:
 
 def extract(
     pictures: PathLike | Iterable[PathLike],
-    descriptor: str | Sequence[str] = "lomo",
+    descriptor: Descriptor | Sequence[Descriptor] = "lomo",
     *,
     mirror: bool = False,
     n_jobs: int | None = None,
@@ -64,8 +66,8 @@ def extract(
     pictures : path, or iterable of paths
         A folder is searched recursively, skipping hidden files and other suffixes; its pictures
         are named relative to it and sorted by name. Listed files keep their order and names.
-    descriptor : str or sequence of str
-        One or more of `DESCRIPTORS`.
+    descriptor : str, FisherVectors or a sequence of them
+        One or more of `DESCRIPTORS`. The block of a fitted `FisherVectors` is called "fisher".
     mirror : bool
         Also describe each picture flipped left to right.
     n_jobs : int or None
@@ -82,14 +84,15 @@ def extract(
     ValueError
         If there are no pictures, or some cannot be read; the message names them.
     """
-    blocks = _blocks([descriptor] if isinstance(descriptor, str) else list(descriptor))
+    descriptors = [descriptor] if isinstance(descriptor, Descriptor) else list(descriptor)
+    blocks = _blocks(descriptors)
     names, paths = _names_and_paths(pictures)
     n_features = max(block.stop for block in blocks.values())
     # Filled as results arrive, so that the features are never in memory twice.
     views = np.empty((2 if mirror else 1, len(paths), n_features), np.float32)
     # Absolute paths, because joblib reuses workers that may have started in another directory.
     results = Parallel(n_jobs=n_jobs, return_as="generator")(
-        delayed(_describe_file)(path.absolute(), list(blocks), mirror) for path in paths
+        delayed(_describe_file)(path.absolute(), descriptors, mirror) for path in paths
     )
     failures = []
     for row, result in enumerate(tqdm(results, total=len(paths), unit="pic", disable=not verbose)):
@@ -102,12 +105,13 @@ def extract(
     return PictureFeatures(names, views[0], blocks, views[1] if mirror else None)
 
 
-def _blocks(descriptors: list[str]) -> dict[str, slice]:
-    if not descriptors or len(set(descriptors)) < len(descriptors):
-        raise ValueError(f"name one or more descriptors, each once; got {descriptors}")
+def _blocks(descriptors: list[Descriptor]) -> dict[str, slice]:
+    names = ["fisher" if isinstance(one, FisherVectors) else one for one in descriptors]
+    if not names or len(set(names)) < len(names):
+        raise ValueError(f"name one or more descriptors, each once; got {names}")
     blocks, start = {}, 0
-    for name in descriptors:
-        length = len(describe(np.zeros((1, 1), np.uint8), name))
+    for name, descriptor in zip(names, descriptors, strict=True):
+        length = len(describe(np.zeros((1, 1), np.uint8), descriptor))
         blocks[name] = slice(start, start + length)
         start += length
     return blocks
@@ -128,14 +132,14 @@ def _names_and_paths(pictures: PathLike | Iterable[PathLike]) -> tuple[list[str]
     return [path.as_posix() for path in paths], paths
 
 
-def _describe_file(path: Path, descriptors: list[str], mirror: bool) -> Array | str:
+def _describe_file(path: Path, descriptors: list[Descriptor], mirror: bool) -> Array | str:
     """One row for each view of the picture, or the reason why it cannot be read."""
     try:
         picture = read_picture(path)
     except ValueError as error:
         return str(error)
     views = [picture, picture[:, ::-1]] if mirror else [picture]
-    return np.array([np.concatenate([describe(v, name) for name in descriptors]) for v in views])
+    return np.array([np.concatenate([describe(v, one) for one in descriptors]) for v in views])
 
 
 def _failure_message(failures: list[str], n_pictures: int) -> str:

@@ -246,5 +246,6 @@ def _wrong_pairs(model: Model, data: LabelledData, threshold: float) -> Iterator
         with running(vars(model).get("n_threads")) as execution:
             _core.score_matrix(core_of(model), first, second, scores, execution)
         accepted = (scores > threshold) & usable[rows, None] & usable[columns]
-        index = np.argwhere(accepted != (data.y[rows, None] == data.y[columns])) + (top, left)
+        index = np.argwhere(accepted != (data.y[rows, None] == data.y[columns]))
+        index += top, left
         yield index[index[:, 0] < index[:, 1]]

@@ -41,6 +41,13 @@ inline Execution on_threads(int n_threads) {
   return execution;
 }
 
+inline Values all_scores(const Model& model, Samples queries, Samples gallery,
+                         const Execution& how = {}) {
+  Values scores(queries.rows() * gallery.rows());
+  score_matrix(model, queries, gallery, scores, how);
+  return scores;
+}
+
 struct Interrupt {};
 
 inline Execution interrupted() {
