@@ -2,7 +2,7 @@
 
 import pytest
 
-from . import data, scale, suite, table
+from . import data, privileged, scale, suite, table, unlabelled, verifier
 from .measure import in_new_process, peak_mb
 
 CASES = [(group, case) for group in (suite.SideBySide, suite.Jobs) for case in group.params]
@@ -39,3 +39,18 @@ def test_every_scale_row_is_reported(capsys):
     scale.main([])
     printed = capsys.readouterr().out
     assert all(f"| {name} | " in printed for name in scale.rows())
+
+
+@at_tiny_size
+def test_every_verifier_row_is_reported(capsys):
+    verifier.main(["lfw-embeddings", "million"])
+    assert capsys.readouterr().out.count(" MB |") == 2
+
+
+@at_tiny_size
+@pytest.mark.parametrize(
+    ("report", "row"), [(privileged, "Those shuffled"), (unlabelled, "cluster")]
+)
+def test_a_report_runs_on_generated_data(report, row, capsys):
+    report.main([])
+    assert f"| {row} | " in capsys.readouterr().out

@@ -1,13 +1,13 @@
 """From folders of pictures to feature files and to the benchmarks' tables."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 
-from pvcore import PLDA, Pairs, Whitener
 from pvcore._cli import main
-from pvcore.experiments import _picture_recipe as picture_recipe
+from pvcore.experiments._loading import load
 from pvcore.experiments._picture_folders import holds_pictures, load_pictures
 from pvcore.files import read_samples
 
@@ -82,12 +82,13 @@ def test_refusals(tmp_path, capsys, line, cause):
 
 
 def test_reproduce_from_vipers_layout(tmp_path, capsys):
-    for person in range(12):
+    for person in range(32):
         for view, camera in enumerate("ab"):
             draw(tmp_path / f"data/VIPeR/cam_{camera}/{person:03}_{45 * view}.bmp", person, view)
-    line = "reproduce viper data -m fused-plda --trials 1 -j 1 -o results -q"
+    line = "reproduce viper data -m fused-plda -m fused-ladf --trials 1 -j 1 -o results -q"
     assert main(line.split()) == 0
-    assert "| 100.0" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "| 100.0" in printed and "Prior alone" in printed
     assert json.loads((tmp_path / "results/viper.json").read_text())
 
 
@@ -112,26 +113,22 @@ def test_lfws_layout_describes_only_the_listed_pictures(tmp_path):
     assert len(found["features"]) == 4
 
 
-def test_many_pairs_are_fitted_in_bands(monkeypatch):
-    monkeypatch.setattr(picture_recipe, "BAND_WIDTH", 8)
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(200, 24)).repeat(2, axis=0) + 0.7 * rng.normal(size=(400, 24))
-    index = np.array([(i, i + step) for i in range(0, 398, 2) for step in (1, 2)])
-    pairs, same = Pairs(X, index), np.arange(len(index)) % 2 == 0
-    blocks = {"a": slice(0, 17), "b": slice(17, 24)}
-    model = picture_recipe.fit_fused(pairs[:300], same[:300], blocks)
-    assert len(model._model.terms) == 4
-    assert model.score(pairs[300:], same[300:]) > 0.95
+def test_the_mixture_sees_no_picture_of_the_folds_that_it_describes(tmp_path, monkeypatch):
+    for person, name in enumerate(["Al", "Bo", "Cy", "Di"]):
+        for view in 1, 2:
+            draw(tmp_path / f"lfw/{name}/{name}_000{view}.jpg", person, view)
+    (tmp_path / "pairs.txt").write_text("2\t1\nAl\t1\t2\nAl\t1\tBo\t2\nCy\t1\t2\nCy\t1\tDi\t2\n")
+    monkeypatch.setattr(images, "FisherVectors", partial(images.FisherVectors, 4))
 
+    def training_sides():
+        benchmark = load("lfw", tmp_path / "lfw", fisher=True)
+        split = next(split for split in benchmark.splits() if 0 in split[1])
+        sides = [benchmark.data.take(rows) for rows in split]
+        return benchmark.with_learned_descriptor(split, *sides)
 
-def test_few_samples_follow_the_documented_recipe():
-    rng = np.random.default_rng(0)
-    y = np.arange(40) // 2
-    X = rng.normal(size=(20, 90))[y] + rng.normal(size=(40, 90))
-    blocks = {"a": slice(0, 60), "b": slice(60, 90)}
-    expected = 0
-    for block in blocks.values():
-        white = Whitener(whiten="within", ridge=0.1, columns=block).fit_transform(X, y)
-        expected += PLDA(ridge=4 / white.shape[1]).fit(white, y).score_matrix(white, white)
-    model = picture_recipe.fit_fused(X, y, blocks)
-    np.testing.assert_allclose(model.score_matrix(X, X), expected, atol=1e-8)
+    train, test, blocks = training_sides()
+    assert blocks["fisher"].stop == train.samples.shape[1] > blocks["fisher"].start
+    draw(tmp_path / "lfw/Al/Al_0001.jpg", 7, 1)
+    same_train, other_test, _ = training_sides()
+    np.testing.assert_array_equal(same_train.samples, train.samples)
+    assert not np.array_equal(other_test.samples, test.samples)

@@ -47,12 +47,12 @@ def folder(tmp_path_factory):
         sift=np.repeat(np.clip(100 + 20 * features, 0, 255), 16, axis=1).astype(np.uint8),
         pairs=np.column_stack([np.tile(first, 2), np.r_[first + 1, strangers]]),
         label=np.repeat([1, -1], 140),
-        fold=np.tile(first // 40, 2),
+        fold=np.tile(first // 28, 2),
         attributes=attributes ^ (np.random.default_rng(1).random(attributes.shape) < 0.2),
         has_attributes=np.arange(280) % 50 > 0,
     )
-    features, identity, _ = population(80, 4, 8)
-    is_test, camera = identity >= 30, np.arange(320) % 4
+    features, identity, _ = population(70, 4, 8)  # As many as the pictures of LFW above.
+    is_test, camera = identity >= 30, np.arange(280) % 4
     split = np.where(is_test, np.where(camera == 0, "query", "gallery"), "train")
     labels = dict(
         identity=identity, camera=camera, is_test=is_test, group=identity % 3, split=split
@@ -124,6 +124,38 @@ def test_nothing_learned_depends_on_the_test_side(name, folder):
     np.testing.assert_array_equal(
         np.vstack(seen[: len(seen) // 2]), np.vstack(seen[len(seen) // 2 :])
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "method"),
+    [
+        ("ilids", "verifier"),
+        ("ilids", "fused-ladf"),
+        ("lfw", "fused-ladf"),
+        ("distil-lfw", "informed"),
+    ],
+)
+def test_no_choice_of_settings_depends_on_the_test_side(name, method, folder):
+    experiment = EXPERIMENTS[name]
+    benchmark = load(experiment.benchmark, folder)
+    data, split = benchmark.data, benchmark.splits()[0]
+    tested = split[1] if isinstance(data, SampleData) else data.index[split[1]]
+    table, teacher, found = data.samples.copy(), data.samples[:, ::16].copy(), []
+
+    def spy(model, test):
+        found.append(np.append(model.scores(data.take(split[0])), model.threshold))
+        return experiment.measure(model, test)
+
+    for _ in range(2):
+        version = replace(data, samples=table, privileged=teacher)
+        run_trial(
+            replace(benchmark, data=version, blocks={"all": slice(None)}),
+            split,
+            [experiment.methods[method]],
+            spy,
+        )
+        table[tested], teacher[tested] = table[tested][..., ::-1] + 5, 0
+    np.testing.assert_array_equal(found[0], found[len(found) // 2])
 
 
 def test_accuracy_uses_the_threshold_from_training(folder):

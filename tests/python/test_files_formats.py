@@ -266,7 +266,7 @@ def test_refusals_name_the_cause(name, content, cause):
 def test_limits():
     assert "over 150,000 columns" in refusal(save("v.csv", "0.5," * 1_000_000))
     assert "over 100 times" in refusal(save("v.csv.gz", gzip.compress(bytes(1 << 20)) * 40))
-    assert "recursion" in refusal(save("v.json", "[" * 1_000_000)).lower()
+    assert "cannot be read as a .json file" in refusal(save("v.json", "[" * 1_000_000))
     scattered = json_lines({"a": 1, str(at): 1} for at in range(1000))
     assert "leave nearly all of them out" in refusal(save("v.jsonl", scattered))
     with pytest.importorskip("h5py").File("v.h5", "w") as file:

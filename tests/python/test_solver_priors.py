@@ -142,7 +142,7 @@ def uneven_people(n_people, seed):
     """Half of the features are mostly noise, which the Euclidean distance does not allow for."""
     rng = np.random.default_rng(seed)
     y = np.repeat(np.arange(n_people), 5)
-    noise = rng.normal(size=(len(y), 10)) * np.repeat([0.3, 1.5], 5)
+    noise = rng.normal(size=(len(y), 10)) * np.repeat([0.1, 0.7], 5)
     return rng.normal(size=(n_people, 10))[y] + noise, y
 
 

@@ -355,3 +355,27 @@ def test_a_fit_that_fails_while_calibrating_changes_nothing(fitted, monkeypatch,
     with pytest.raises(failure):
         model.fit(*people(20, 3, d=7))
     assert pickle.dumps(model) == before
+
+
+def taught_people(n_people, seed):
+    """A teacher who knows the eight directions that matter, among many that do not."""
+    rng, y = np.random.default_rng(seed), np.repeat(np.arange(n_people), 2)
+    teacher = rng.normal(size=(n_people, 8))[y]
+    return (
+        np.hstack([teacher, np.zeros((len(y), 100))]) + rng.normal(size=(len(y), 108)),
+        y,
+        teacher,
+    )
+
+
+@pytest.mark.filterwarnings("ignore:The privileged features are constant")
+def test_a_teacher_pays_and_a_shuffled_one_does_no_harm():
+    (X, y, teacher), unseen = taught_people(120, 0), taught_people(300, 1)[:2]
+    shuffled = np.random.default_rng(0).permutation(teacher[::2])  # A row for each person.
+    alone, taught, misled = (Verifier().fit(X, y, privileged=z) for z in (None, teacher, shuffled))
+    assert taught.score(*unseen) > alone.score(*unseen) + 0.03
+    assert misled.score(*unseen) > alone.score(*unseen) - 0.01
+    found = taught.results_["privileged"]
+    assert found["used"] and found["gain"] > 2 * found["error"] > 0
+    assert f"Privileged features gained {100 * found['gain']:+.1f}" in taught.summary()
+    assert "Privileged" not in alone.summary()

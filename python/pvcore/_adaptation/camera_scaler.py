@@ -131,7 +131,7 @@ class CameraScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  # ty
     def _install(self, scaler: _core.CameraScaler, columns: list[str] | None) -> None:
         self.cameras_, self.means_, self.scales_ = scaler.cameras, scaler.means, scaler.scales
         self.n_features_in_ = self.means_.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if columns:
             self.feature_names_in_ = np.array(columns, dtype=object)
 

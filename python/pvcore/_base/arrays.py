@@ -19,8 +19,8 @@ def as_array(values: Any) -> NDArray[Any]:
     """`np.asarray`, for tensors and bfloat16 too. What is masked becomes NaN or None."""
     if type(values) is not np.ndarray:
         if np.ma.is_masked(values):
-            gap = np.nan if values.dtype.kind in "fiub" else None
-            return np.where(values.mask, gap, values.data)  # type: ignore[arg-type]
+            gap: Any = np.nan if values.dtype.kind in "fiub" else None
+            return np.where(values.mask, gap, values.data)
         if hasattr(type(values), "detach"):  # A torch tensor, perhaps on a GPU or with a gradient.
             values = values.detach().cpu()
             values = values.float() if "bfloat16" in str(values.dtype) else values

@@ -20,7 +20,7 @@ _core.set_blas(
 
 def _address(binary: ctypes.CDLL, symbol: str) -> int:
     """Of a function in the binary or in one that it links to; 0 if there is none."""
-    return ctypes.cast(getattr(binary, symbol, None), ctypes.c_void_p).value or 0
+    return ctypes.cast(getattr(binary, symbol, 0), ctypes.c_void_p).value or 0
 
 
 @cache

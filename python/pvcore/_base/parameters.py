@@ -68,3 +68,14 @@ def adjacent_columns(columns: Any, width: int) -> _core.Columns:
     raise ValueError(
         f"columns must be a slice of adjacent features out of {width}, not {columns!r}"
     )
+
+
+def named_blocks(blocks: Any) -> dict[str, slice]:
+    """Groups of columns by name. The one block of all columns has none."""
+    if blocks is None:
+        return {"": slice(None)}
+    if isinstance(blocks, list | tuple) and blocks:
+        return {f"block {place}": block for place, block in enumerate(blocks)}
+    if not isinstance(blocks, Mapping) or not blocks:
+        raise ValueError(f"blocks must be a list or dict of column slices, not {blocks!r}")
+    return {str(name): block for name, block in blocks.items()}

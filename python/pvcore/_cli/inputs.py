@@ -127,7 +127,7 @@ def load_samples(
 
 def are_blank(samples: Samples) -> NDArray[np.bool_]:
     is_wide = samples.features.shape[1] >= _FEWEST_BLANK_FEATURES
-    return np.logical_not(samples.features.any(axis=1)) & is_wide
+    return np.asarray(np.logical_not(samples.features.any(axis=1)) & is_wide)
 
 
 def load_unlabelled(

@@ -9,7 +9,7 @@ from .output import make_folder
 
 EXAMPLE = """\
   pvcore reproduce viper viper.npz -o results
-  pvcore reproduce viper pictures/viper --method fused-plda"""
+  pvcore reproduce viper pictures/viper --method fused-ladf"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:

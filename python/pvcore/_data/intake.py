@@ -93,6 +93,7 @@ def per_sample(privileged: Any, y: Any, data: LabelledData) -> Any:
             raise ValueError("privileged per person needs identities, which listed pairs lack")
         return privileged
     people = encode_labels(as_labels(y, "y"))[1]  # in the order of the numbers in data.y
+    table: Any
     if isinstance(privileged, Mapping):
         keys, table = list(privileged), [np.atleast_1d(row) for row in privileged.values()]
     else:

@@ -3,6 +3,7 @@
 from .attributes import AttributeDetectors
 from .cohort_norm import CohortNorm
 from .cosine import Cosine
+from .descriptor_fusion import DescriptorFusion
 from .distilled import Distilled
 from .ermml import ERMML
 from .ermml_plus import ERMMLPlus
@@ -23,6 +24,7 @@ __all__ = [
     "AttributeDetectors",
     "CohortNorm",
     "Cosine",
+    "DescriptorFusion",
     "Distilled",
     "ERMMLPlus",
     "Euclidean",

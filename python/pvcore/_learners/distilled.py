@@ -1,7 +1,6 @@
 """Distillation of privileged features into any learner's score."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,16 +8,16 @@ from numpy.typing import ArrayLike
 from sklearn.pipeline import make_pipeline
 
 from .. import _core
-from .._base.arrays import Bools, Doubles, Ints
+from .._base.arrays import Doubles
 from .._base.parameters import integer, number_or_auto, seed
 from .._base.runtime import MEMORY_MB
 from .._base.warn import muted, warn
 from .._data.intake import check_data, per_sample, with_privileged
 from .._data.labelled import LabelledData, PairData
 from .._model.model import Model
-from ..model_selection import IdentityKFold
 from .cosine import Cosine
 from .nested import inner_model
+from .scored_pairs import ScoredPairs, folds_of_people, least_error
 from .student import Regression
 from .whitener import Whitener
 
@@ -26,8 +25,6 @@ _RIDGES = (0.01, 0.1, 0.5, 2.0, 8.0)  # Real sets did best between 0.1 and 2.
 _WEIGHTS = (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0)
 # The best of so many settings gains something by chance. It must gain this many standard errors.
 _LEAST_GAIN = 2.0
-_SCORED_SAMPLES = 1200  # Their 700,000 pairs are enough to compare settings.
-_LEAST_PEOPLE = 4  # In a fold, with two samples each.
 
 
 class Distilled(Model):
@@ -140,8 +137,8 @@ class Distilled(Model):
             base, student = self._parts(data, weight < 1, [ridge])
             model = _blend(base, student, weight)
             if threshold is None:
-                pairs = _Scored.of(data)
-                threshold = _least_error(self._scores(model, pairs), pairs.same)
+                pairs = ScoredPairs.of(data)
+                threshold = least_error(pairs.scores(model, self._running()), pairs.same)
             model.threshold = threshold
         self._adopt(model, data, weight_=weight, ridge_=ridge)
         return self
@@ -168,40 +165,24 @@ class Distilled(Model):
         models = [regression.student(ridge) for ridge in ridges]
         if with_base:
             models.insert(0, self._base(data))
-        pairs, standardised = _Scored.of(data), []
+        pairs, standardised = ScoredPairs.of(data), []
         for model in models:
-            different = self._scores(model, pairs)[~pairs.same]
+            different = pairs.scores(model, self._running())[~pairs.same]
             spread = float(different.std()) or 1.0
             standardised.append(_core.fuse([model], [1 / spread], -different.mean() / spread))
         return standardised if with_base else [standardised[0], *standardised]  # It weighs 0.
 
-    def _scores(self, model: _core.Model, pairs: "_Scored") -> Doubles:
-        table = pairs.data.samples
-        with self._running() as execution:
-            if isinstance(pairs.data, PairData):
-                return _core.pair_scores(model, (table, pairs.index), execution)
-            matrix = np.empty((len(table), len(table)))
-            _core.score_matrix(model, table, table, matrix, execution)
-        return np.asarray(matrix[pairs.index[:, 0], pairs.index[:, 1]])
-
     def _held_out(
         self, data: LabelledData, with_base: bool, ridges: Sequence[float]
-    ) -> Iterator[tuple["_Scored", list[Doubles]]]:
+    ) -> Iterator[tuple[ScoredPairs, list[Doubles]]]:
         """Each fold's held-out pairs, and their scores under its `_parts`."""
         n_splits = integer(self.n_splits, "n_splits", least=2)
-        repeated = np.bincount(data.people)[data.people] > 1
-        if (count := len(np.unique(data.people[repeated]))) < _LEAST_PEOPLE * n_splits:
-            raise ValueError(
-                f"Only {count} people have two samples, which is too few for {n_splits} folds: "
-                "lower n_splits, or give weight and ridge as numbers"
-            )
-        folds = IdentityKFold(n_splits, shuffle=True, random_state=seed(self.random_state))
-        for train, test in folds.split(data.X, data.y):
-            pairs = _Scored.of(data.take(test))
-            if pairs.same.any() and not pairs.same.all():
-                with muted():  # The last fit gives the same warnings, once.
-                    models = self._parts(data.take(train), with_base, ridges)
-                yield pairs, [self._scores(model, pairs) for model in models]
+        remedy = "lower n_splits, or give weight and ridge as numbers"
+        for train, test in folds_of_people(data, n_splits, seed(self.random_state), remedy):
+            pairs = ScoredPairs.of(data.take(test))
+            with muted():  # The last fit gives the same warnings, once.
+                models = self._parts(data.take(train), with_base, ridges)
+            yield pairs, [pairs.scores(model, self._running()) for model in models]
 
     def _choose(
         self, data: LabelledData, weights: Sequence[float], ridges: Sequence[float]
@@ -225,50 +206,8 @@ class Distilled(Model):
                 warn("The privileged features gave no clear gain on held-out people: left unused")
         scores = np.concatenate(blended(weight, r))
         same = np.concatenate([pairs.same for pairs, _ in folds])
-        return weight, ridges[r], _least_error(scores, same)
-
-
-def _least_error(scores: Doubles, same: Bools) -> float:
-    return _core.Roc(scores[same], scores[~same]).least_error(0.5).threshold
+        return weight, ridges[r], least_error(scores, same)
 
 
 def _blend(base: _core.Model, student: _core.Model, weight: float) -> _core.Model:
     return student if weight == 1 else _core.fuse([base, student], [1 - weight, weight], 0.0)
-
-
-@dataclass(frozen=True)
-class _Scored:
-    """The pairs of some data or, if its samples are many, those of its first people."""
-
-    data: LabelledData
-    index: Ints
-    same: Bools
-
-    @staticmethod
-    def of(data: LabelledData) -> "_Scored":
-        if isinstance(data, PairData):
-            return _Scored(data, data.index, data.y)
-        data = replace(data, privileged=None).take(_few_of_each(data.y))
-        views = np.arange(len(data)) if data.cameras is None else data.cameras
-        index = np.argwhere(views[:, None] < views)
-        return _Scored(data, index, data.y[index[:, 0]] == data.y[index[:, 1]])
-
-    def losses(self, scores: Doubles) -> Doubles:
-        """For each person, the mean root of the false accept rate at their same pairs' scores.
-
-        The rate itself would give the ROC AUC. Its root also tells low rates apart.
-        """
-        different = np.sort(scores[~self.same])
-        rates = 1 - np.searchsorted(different, scores[self.same]) / len(different)
-        people = np.unique(self.data.people[self.index[self.same, 0]], return_inverse=True)[1]
-        return np.asarray(np.bincount(people, np.sqrt(rates)) / np.bincount(people))
-
-
-def _few_of_each(people: Ints) -> Ints:
-    """At most `_SCORED_SAMPLES` rows, taken in turns of six from each person who has several."""
-    order = np.random.default_rng(0).permutation(len(people))
-    order = order[np.argsort(people[order], kind="stable")]
-    owners = people[order]
-    turns = (np.arange(len(order)) - np.searchsorted(owners, owners)) // 6
-    turns[np.bincount(owners)[owners] == 1] = 1
-    return np.asarray(order[np.argsort(turns, kind="stable")[:_SCORED_SAMPLES]])

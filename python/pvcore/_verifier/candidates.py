@@ -66,7 +66,7 @@ def with_whitener(candidates: Sequence[Candidate], whitener: Whitener | None) ->
 
 def with_learner(candidates: Sequence[Candidate], learner: Model | type[Model]) -> list[Candidate]:
     """A class keeps its own candidates. An estimator goes in the spaces that suit its class."""
-    kind = learner if isinstance(learner, type) else type(learner)
+    kind: Any = learner if isinstance(learner, type) else type(learner)
     own = [c for c in candidates if type(c.learner) is kind]
     if own and kind is learner:
         return own

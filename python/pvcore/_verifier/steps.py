@@ -115,9 +115,15 @@ class Reduce:
 
 
 def principal_components(samples: Floats, count: int, resources: Resources) -> Whitener:
-    pca = Whitener(count, whiten=None, unit_length=False, n_threads=resources.n_threads)
+    pca = Whitener(
+        count,
+        whiten=None,
+        unit_length=False,
+        n_threads=resources.n_threads,
+        memory_mb=resources.memory_mb,
+    )
     with muted():
-        return pca.set_params(memory_mb=resources.memory_mb).fit(samples)
+        return pca.fit(samples)
 
 
 @dataclass(frozen=True, eq=False)

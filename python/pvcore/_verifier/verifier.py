@@ -8,7 +8,7 @@ from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.parameters import choice, flag, integer, number, seed
+from .._base.parameters import choice, flag, integer, named_blocks, number, seed
 from .._base.runtime import MEMORY_MB, default_threads
 from .._base.warn import warn
 from .._data.intake import check_data, per_sample, with_privileged
@@ -149,7 +149,7 @@ class Verifier(Model):
         self
         """
         wanted = target(self.far, self.p_target, self.confidence)
-        n_splits, blocks = integer(self.n_splits, "n_splits", 2), self._blocks()
+        n_splits, blocks = integer(self.n_splits, "n_splits", 2), named_blocks(self.blocks)
         max_members = max(_MAX_MEMBERS, 2 * len(blocks)) if flag(self.fuse, "fuse") else 1
         data = check_data(X, y, cameras)
         if privileged is not None:
@@ -197,17 +197,6 @@ class Verifier(Model):
         resources = Resources(cores, number(self.memory_mb, "memory_mb"), seed(self.random_state))
         verbose = None if self.verbose is None else flag(self.verbose, "verbose")
         return Workers(screening.for_the_refit(data, resources), resources, self.n_jobs, verbose)
-
-    def _blocks(self) -> dict[str, slice]:
-        """By name; the one block of all columns has none."""
-        blocks: Any = self.blocks
-        if blocks is None:
-            return {"": slice(None)}
-        if isinstance(blocks, list | tuple):
-            blocks = {f"block {number}": block for number, block in enumerate(blocks)}
-        if not isinstance(blocks, Mapping) or not blocks:
-            raise ValueError(f"blocks must be a list or dict of column slices, not {self.blocks!r}")
-        return {str(name): block for name, block in blocks.items()}
 
     def _candidates(
         self, workers: Workers, blocks: dict[str, slice]

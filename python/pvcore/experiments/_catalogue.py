@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, CohortNorm, Cosine, ERMMLPlus, Euclidean, Whitener
 from ._embeddings import all_pairs
 from ._learners import after, behind, cosine_after, itml, lmnn, plain, summed, verifier
 from ._measures import STEPS, Measure, accuracy, objectives, ranking
-from ._privileged import attributes, informed, noise, shuffled, tuned
-from ._trial import Method
+from ._privileged import attributes, exchanged, informed, noise, shuffled, tuned
+from ._trial import Fusion, Method
 
 Methods = Mapping[str, Method]
 
@@ -22,6 +23,7 @@ class Experiment:
     plots: tuple[str, ...] = ("cmc",)
     train_folds: tuple[int | None, ...] = (None,)
     needs_attributes: bool = False
+    has_teacher: bool = False
 
     @property
     def default_methods(self) -> list[str]:
@@ -69,7 +71,10 @@ _COMMON = {
     ),
     "itml": Method("ITML, 100 components", itml, 100, needs="metric-learn"),
     "lmnn": Method("LMNN, 100 components", lmnn, 100, needs="metric-learn"),
-    "fused-plda": Method("PLDA on each descriptor, fused", None, "raw", needs="pictures"),
+    "fused-ladf": Method("LADF on each descriptor, fused", Fusion(True), "raw", needs="pictures"),
+    "fused-plda": Method(
+        "PLDA on each descriptor, fused", Fusion(False), "raw", needs="pictures", by_default=False
+    ),
     "verifier": Method("Verifier", verifier, "raw", by_default=False),
 }
 
@@ -88,7 +93,7 @@ _FACES = {
         "LADF with prior, whitened", after(Whitener(ridge=0), plain(LADF(C=3, prior=5))), 300
     ),
     **_at(_some(_COMMON, "ermml", "ermml-plus"), 200, unit_length=True),
-    **_some(_COMMON, "fused-plda", "verifier"),
+    **_some(_COMMON, "fused-ladf", "fused-plda", "verifier"),
 }
 
 _FEW_FOLDS = _at(
@@ -191,6 +196,22 @@ def _privileged(title: str, benchmark: str, methods: Methods) -> Experiment:
     )
 
 
+_DISTILLATION = {
+    "verifier": Method("Verifier", verifier, "raw"),
+    "informed": Method(
+        "Verifier, privileged features",
+        partial(verifier, informed=True),
+        "raw",
+        baseline="verifier",
+    ),
+    "shuffled": Method(
+        "Verifier, those shuffled",
+        lambda train: verifier(exchanged(train), informed=True),
+        "raw",
+        baseline="verifier",
+    ),
+}
+
 # Yang et al. (2016): tables 1 and 2, and figures 4 and 5. Li et al. (2013): table 1.
 _VIPER_100 = {
     "ermml-plus": (35.32, 77.94, 89.15),
@@ -244,6 +265,16 @@ EXPERIMENTS = {
         ("objective",),
         (1,),
         needs_attributes=True,
+    ),
+    "distil-viper": _privileged("VIPeR, with Verifier", "viper", _DISTILLATION),
+    "distil-lfw": Experiment(
+        "LFW, with a network's embeddings as teacher",
+        "lfw",
+        _DISTILLATION,
+        accuracy,
+        ("folds",),
+        (1, 3, 9),
+        has_teacher=True,
     ),
     "privileged-viper": _privileged("VIPeR at 100 components", "viper", _at(_study(), 100)),
     "privileged-viper-all": _privileged("VIPeR at all components", "viper", _study()),

@@ -10,11 +10,10 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
-from .. import Cosine, Euclidean, Verifier, as_model
+from .. import Cosine, DescriptorFusion, Euclidean, Verifier, as_model
 from ..data import LabelledData, PairData, SampleData
 from ..metrics import verification
 from ..model_selection import IdentityKFold
-from ._picture_recipe import fit_fused
 from ._types import Doubles
 
 
@@ -27,6 +26,7 @@ class Fitted:
     settings: Mapping[str, Any] | None = None  # If the method chose them.
     history: Doubles | None = None
     model: Any = None  # If the method ends in one model.
+    prior: "Fitted | None" = None  # What the method started from, to be measured beside it.
 
 
 Learner = Callable[[LabelledData], Fitted]
@@ -117,23 +117,21 @@ def matched_threshold(learner: Learner, model: Fitted, train: LabelledData) -> f
     return float(np.quantile(model.scores(random_pairs), share))
 
 
-def verifier(train: LabelledData) -> Fitted:
+def verifier(train: LabelledData, *, informed: bool = False) -> Fitted:
     """One fit serves both thresholds: its calibration holds what `far=0.01` would choose."""
-    model = fit(Verifier(), train)
+    model = fit(Verifier(), train, informed=informed)
     return replace(
         fitted(model), threshold=model.threshold_, far_threshold=model.threshold_at_far(0.01)
     )
 
 
-def fused_descriptors(blocks: Mapping[str, slice], train: LabelledData) -> Fitted:
-    def learn(data: LabelledData) -> Fitted:
-        return fitted(fit_fused(data.X, data.y, blocks, cameras=data.cameras))
-
-    if isinstance(train, SampleData):
-        return learn(train)
-    # The fit is too costly to repeat on all the pairs.
-    inner, threshold = held_out_threshold(learn, train, n_splits=9)
-    return replace(inner, threshold=threshold)
+def fused_descriptors(blocks: Mapping[str, slice], correct: bool, train: LabelledData) -> Fitted:
+    model = fit(DescriptorFusion(blocks, correct=correct), train)
+    found = replace(fitted(model), threshold=model.threshold_, settings=model.settings_)
+    if not correct:
+        return found
+    is_its_prior = model.settings_["ladf_steps"] == 0
+    return replace(found, prior=found if is_its_prior else fused_descriptors(blocks, False, train))
 
 
 def itml(train: LabelledData) -> Fitted:

@@ -1,6 +1,7 @@
 """A benchmark, from a feature file or a folder of pictures."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -19,7 +20,9 @@ from ._types import Floats
 _SIFT_LENGTH = 128
 
 
-def load(name: str, path: Path, *, n_jobs: int | None = None, verbose: bool = False) -> Benchmark:
+def load(
+    name: str, path: Path, *, fisher: bool = False, n_jobs: int | None = None, verbose: bool = False
+) -> Benchmark:
     """`path` is NAME.npz, a folder that holds it, or the data set's own folder of pictures.
 
     A file of embeddings may also lie in that folder's `embeddings`, which then comes first.
@@ -29,7 +32,7 @@ def load(name: str, path: Path, *, n_jobs: int | None = None, verbose: bool = Fa
     if not path.is_dir():
         arrays = _read(path)
     elif name == base and holds_pictures(name, path):
-        arrays = load_pictures(name, path, n_jobs=n_jobs, verbose=verbose)
+        arrays = load_pictures(name, path, fisher=fisher, n_jobs=n_jobs, verbose=verbose)
     else:
         raise ValueError(f"{path} holds neither {name}.npz nor the pictures of {name}")
     try:
@@ -40,6 +43,17 @@ def load(name: str, path: Path, *, n_jobs: int | None = None, verbose: bool = Fa
         raise ValueError(f"{path} lacks the array {error}, which {name} needs") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def with_teacher(benchmark: Benchmark, name: str, path: Path) -> Benchmark:
+    """A network's embeddings of the same pictures become the privileged features."""
+    file = (path if path.is_dir() else path.parent) / "embeddings" / f"{name}.npz"
+    teacher, n_samples = _read(file).get("features"), len(benchmark.data.samples)
+    if teacher is None or len(teacher) != n_samples:
+        raise ValueError(f"{file} must have features with a row for each of {n_samples} samples")
+    return replace(
+        benchmark, data=replace(benchmark.data, privileged=as_table(teacher, "features"))
+    )
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -74,7 +88,7 @@ def _faces(arrays: Mapping[str, Any]) -> Benchmark:
     same = labels == 1
     data = PairData(table, same, index, privileged=_attributes(arrays, len(table)))
     folds = per_row(arrays["fold"], "fold", len(index))
-    return Benchmark(data, folds=folds, blocks=arrays.get("blocks"))
+    return Benchmark(data, folds=folds, blocks=arrays.get("blocks"), learned=arrays.get("learned"))
 
 
 def _root_sift(sift: NDArray[Any]) -> Floats:

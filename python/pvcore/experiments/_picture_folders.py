@@ -1,6 +1,7 @@
 """The benchmarks' own folders of pictures, described and labelled as their feature files are."""
 
 import re
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..files import Samples, read_pairs
+from ._benchmark import in_second_half
 
 PEDESTRIAN_DESCRIPTORS = ("lomo", "gog")
-FACE_DESCRIPTORS = ("point-sift", "dense-sift", "face-lbp", "head-lbp")
+FACE_DESCRIPTORS = ("point-sift", "face-lbp")
+_MIXTURE_PICTURES = 300  # Their million descriptors are far more than the mixture takes.
 
 # A picture that only that layout has, and the layout in words.
 _LAYOUTS = {
@@ -28,18 +31,33 @@ def holds_pictures(name: str, folder: str | PathLike[str]) -> bool:
 
 
 def load_pictures(
-    name: str, folder: str | PathLike[str], *, n_jobs: int | None = None, verbose: bool = False
+    name: str,
+    folder: str | PathLike[str],
+    *,
+    fisher: bool = False,
+    n_jobs: int | None = None,
+    verbose: bool = False,
 ) -> dict[str, Any]:
     """The arrays of the data set's feature file, and `blocks`: each descriptor's columns."""
     root = _root(name, Path(folder))
     if root is None:
         raise ValueError(f"{folder}: has no pictures of {name}, such as {_LAYOUTS[name][1]}")
-    from ..images import find_pictures  # OpenCV is optional.
+    from ..images import extract, find_pictures  # OpenCV is optional.
 
     names = find_pictures(root)
     is_faces = name == "lfw"
     labels = _face_pairs(root, names) if is_faces else _pedestrians(root, names, name == "viper")
-    return labels | _describe(root, labels["image"], is_faces, n_jobs, verbose)
+    paths = [root / image for image in labels["image"]]
+    describe = partial(extract, paths, mirror=is_faces, n_jobs=n_jobs, verbose=verbose)
+    found = describe(FACE_DESCRIPTORS if is_faces else PEDESTRIAN_DESCRIPTORS)
+    arrays = labels | {"features": found.averaged(), "blocks": found.blocks}
+    if is_faces and fisher:
+        second = in_second_half(labels["fold"])
+        mixtures = [_mixture(paths, labels["pairs"], others) for others in (second, ~second)]
+        arrays["learned"] = np.stack([describe(mixture).averaged() for mixture in mixtures])
+    elif (splits := root / "test_identities.npy").is_file():
+        arrays["test_identities"] = np.load(splits)
+    return arrays
 
 
 def _root(name: str, folder: Path) -> Path | None:
@@ -74,12 +92,9 @@ def _face_pairs(root: Path, names: list[str]) -> dict[str, Any]:
     return dict(image=np.array(names)[used], pairs=index, label=pairs.labels, fold=pairs.folds)
 
 
-def _describe(
-    root: Path, names: Any, is_faces: bool, n_jobs: int | None, verbose: bool
-) -> dict[str, Any]:
-    from ..images import extract
+def _mixture(paths: list[Path], pairs: Any, allowed: Any) -> Any:
+    """Fisher vectors fitted on pictures that only the allowed pairs use."""
+    from ..images import FisherVectors, read_picture
 
-    descriptors = FACE_DESCRIPTORS if is_faces else PEDESTRIAN_DESCRIPTORS
-    paths = [root / name for name in names]
-    found = extract(paths, descriptors, mirror=is_faces, n_jobs=n_jobs, verbose=verbose)
-    return {"features": found.averaged(), "blocks": found.blocks}
+    rows = np.random.default_rng(0).permutation(np.setdiff1d(pairs[allowed], pairs[~allowed]))
+    return FisherVectors().fit(read_picture(paths[row]) for row in rows[:_MIXTURE_PICTURES])

@@ -29,12 +29,16 @@ def attributes(train: LabelledData) -> Floats:
 
 
 def shuffled(train: LabelledData) -> Floats:
-    """The same, after each person (on LFW, each image) has received another's attributes."""
+    return attributes(exchanged(train))
+
+
+def exchanged(train: LabelledData) -> LabelledData:
+    """Each person (on LFW, each image) has received another's privileged features."""
     assert train.privileged is not None
     owners = train.y if isinstance(train, SampleData) else np.arange(len(train.samples))
     _, first_rows, places = np.unique(owners, return_index=True, return_inverse=True)
     donors = np.random.default_rng(0).permutation(first_rows)[places]
-    return attributes(replace(train, privileged=train.privileged[donors]))
+    return replace(train, privileged=train.privileged[donors])
 
 
 def noise(train: LabelledData) -> Floats:

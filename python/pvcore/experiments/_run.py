@@ -13,9 +13,9 @@ from tqdm import tqdm
 from ..files import write_bytes, write_json
 from ._benchmark import Benchmark
 from ._catalogue import EXPERIMENTS, Experiment
-from ._loading import load
+from ._loading import load, with_teacher
 from ._report import Row, record, table
-from ._trial import Method, run_trial
+from ._trial import Fusion, Method, run_trial
 
 
 def reproduce(
@@ -57,7 +57,13 @@ def reproduce(
         _require_among(method, experiment.methods, f"A method of {name}")
     if n_trials is not None and not (isinstance(n_trials, Integral) and n_trials >= 1):
         raise ValueError(f"The number of trials must be an integer of at least 1, not {n_trials!r}")
-    benchmark = load(experiment.benchmark, Path(data), n_jobs=n_jobs, verbose=verbose)
+    wanted = [experiment.methods[key] for key in methods or experiment.default_methods]
+    fisher = any(isinstance(method.learner, Fusion) for method in wanted)
+    benchmark = load(
+        experiment.benchmark, Path(data), fisher=fisher, n_jobs=n_jobs, verbose=verbose
+    )
+    if experiment.has_teacher:
+        benchmark = with_teacher(benchmark, experiment.benchmark, Path(data))
     chosen = _choose(experiment, benchmark, methods)
     if output is not None:
         try:

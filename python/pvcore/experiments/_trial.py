@@ -17,9 +17,16 @@ from ._types import Split
 
 
 @dataclass(frozen=True)
+class Fusion:
+    """Stands for `DescriptorFusion` on all the pictures' descriptors."""
+
+    correct: bool
+
+
+@dataclass(frozen=True)
 class Method:
     label: str
-    learner: Learner | None  # None stands for the fusion of all the pictures' descriptors.
+    learner: Learner | Fusion
     # Principal components of the training side: a number, all, or the features as they are.
     components: int | Literal["all", "raw"] = "all"
     unit_length: bool = False
@@ -36,7 +43,10 @@ def run_trial(
     outcomes = []
     for method in methods:
         train, test = trial.sides(method)
-        learner = method.learner or partial(fused_descriptors, benchmark.blocks or {})
+        learner = method.learner
+        if isinstance(learner, Fusion):
+            train, test, blocks = benchmark.with_learned_descriptor(split, train, test)
+            learner = partial(fused_descriptors, blocks, learner.correct)
         start = time.perf_counter()
         model = learner(train)
         seconds = time.perf_counter() - start
@@ -44,6 +54,8 @@ def run_trial(
             # A learner separates its own training pairs too well to take a threshold from them.
             model = replace(model, threshold=matched_threshold(learner, model, train))
         outcome = measure(model, test)
+        if model.prior is not None:
+            outcome.figures["Prior alone"] = next(iter(measure(model.prior, test).figures.values()))
         outcome.figures["Fit (s)"] = seconds
         outcome.settings.update(model.settings or {})
         outcomes.append(outcome)
@@ -61,7 +73,7 @@ class _Trial:
 
     def sides(self, method: Method) -> list[LabelledData]:
         if method.components == "raw":
-            return self._raw if method.learner else self._whole
+            return self._whole if isinstance(method.learner, Fusion) else self._raw
         width = None if method.components == "all" else method.components
         sides = [side.with_samples(side.samples[:, :width]) for side in self._principal]
         if method.unit_length:

@@ -30,11 +30,13 @@ def read_mat(path: Path, stream: BinaryIO) -> Arrays:
         parts = matlab.varmats_from_mat(stream)
     entries = {}
     for variable, part in parts:
-        if variable == "None":  # SciPy's name for any object. Its first field has the real one.
-            name = as_text(matlab.loadmat(part)[variable][0][0])
-            entries[name] = matlab_object(path, name)
-            continue
-        for name, shape, kind in matlab.whosmat(part):
+        try:
+            listed = matlab.whosmat(part)
+        except TypeError:
+            # An older SciPy calls any object "None", and has its name in its first field.
+            name = as_text(matlab.loadmat(part)["None"][0][0]) if variable == "None" else variable
+            entries[name], listed = matlab_object(path, name), []
+        for name, shape, kind in listed:
             if not name.startswith("__"):
                 entries[name] = Entry(shape, kind in MATLAB_NUMBERS, partial(load, part, name))
     return Arrays(path, entries, is_matlab=True)

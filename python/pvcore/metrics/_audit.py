@@ -221,8 +221,8 @@ class _Counter:
         people = np.unique(self._people[rows], return_inverse=True)[1]
         different, same = (
             Tally(
-                np.bincount(people, pairs[rows, columns]),
-                np.bincount(people, errors[rows, columns]),
+                np.bincount(people, pairs[rows, columns]).astype(float),
+                np.bincount(people, errors[rows, columns]).astype(float),
             )
             for pairs, errors in zip(self._pairs, self._errors, strict=True)
         )

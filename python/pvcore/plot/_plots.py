@@ -204,7 +204,7 @@ def audit(result: Audit, *, ax: Axes | None = None, name: str | None = None, **s
     }
     for shift, (kind, values) in zip((-0.15, 0.15), kinds.items(), strict=True):
         places, (rate, low, high) = np.arange(len(rows)) + shift, values.T
-        defaults = {"label": _label(name, kind), "marker": "o", "linestyle": "none"}
+        defaults: dict[str, Any] = {"label": _label(name, kind), "marker": "o", "linestyle": "none"}
         (points,) = ax.plot(np.where(rate > 0, rate, math.nan), places, **(defaults | style))
         ax.hlines(places, low, high, color=points.get_color())
     ends = np.concatenate(list(kinds.values()))
