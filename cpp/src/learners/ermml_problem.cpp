@@ -8,7 +8,6 @@
 
 namespace pvcore {
 namespace {
-double knob(const char* name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
 
 // The fewer the pairs, the more readily P fits their noise. sigma is the privileged features'.
 double default_privileged_alpha(double sigma, Index n_pairs) {
@@ -80,9 +79,7 @@ void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
   if (rescale && sigma > 1e-100 && sigma_ > 1e-100) {
     const Vec counts = pairs_->multiplicity();
     const double excess = stiffness(rows / std::sqrt(sigma), counts, execution_) /
-                          stiffness(form_.right / std::sqrt(sigma_), counts, execution_) /
-                          knob("KAPPA", 1);
-    if (getenv("TRACE")) fprintf(stderr, "excess %g ", excess);
+                          stiffness(form_.right / std::sqrt(sigma_), counts, execution_);
     privileged_scale_ = std::sqrt(sigma_ / sigma / std::sqrt(std::max(excess, 1.0)));
   }
   const double alpha = privileged.alpha.value_or(default_privileged_alpha(sigma, pairs_->size()));

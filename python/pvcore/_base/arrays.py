@@ -20,7 +20,7 @@ def as_array(values: Any) -> NDArray[Any]:
     if type(values) is not np.ndarray:
         if np.ma.is_masked(values):
             gap: Any = np.nan if values.dtype.kind in "fiub" else None
-            return np.where(values.mask, gap, values.data)
+            return np.asarray(np.where(values.mask, gap, values.data))
         if hasattr(type(values), "detach"):  # A torch tensor, perhaps on a GPU or with a gradient.
             values = values.detach().cpu()
             values = values.float() if "bfloat16" in str(values.dtype) else values

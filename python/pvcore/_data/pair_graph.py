@@ -31,7 +31,7 @@ def sample_ends(pairs: Any) -> Ints:
 
 def person_ends(ends: Ints, same: Bools) -> Ints:
     """The ends renumbered so that samples joined by a chain of positive pairs are one person."""
-    people: Ints = connected_components(_graph(ends[same], ends.max() + 1))[1]
+    people: Ints = connected_components(_graph(ends[same], int(ends.max()) + 1))[1]
     return people[ends]
 
 
@@ -46,14 +46,14 @@ def pack(
 
     Connected components stay whole unless they hold more than `slack` times a fold's share.
     """
-    n_nodes = ends.max() + 1
+    n_nodes = int(ends.max()) + 1
     counts = [np.bincount(ends[rows].ravel(), minlength=n_nodes) for rows in (same, ~same)]
-    shares = np.column_stack([count / max(count.sum(), 1) for count in counts])
+    shares = np.column_stack([count / max(int(count.sum()), 1) for count in counts])
     pieces = _pieces(ends, np.add(*counts) * n_folds / ends.size, slack, rng)
     weights = np.column_stack([np.bincount(pieces, share) for share in shares.T])
     sizes = weights.sum(axis=1)
     if rng is not None:
-        sizes *= rng.uniform(0.5, 1, len(sizes))
+        sizes = sizes * rng.uniform(0.5, 1, len(sizes))
 
     folds = np.empty(len(weights), np.int64)
     loads = np.zeros((n_folds, 2))

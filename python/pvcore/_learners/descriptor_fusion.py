@@ -59,8 +59,7 @@ class DescriptorFusion(Model):
 
     Each descriptor is whitened within people and gets a LADF, which starts from PLDA. The scores
     are added up. The ridges, the components, LADF's steps, each descriptor's weight and the
-    threshold are chosen on held-out
-    people. For a network's embeddings, `Verifier` is the better choice.
+    threshold are chosen on held-out people. For a network's embeddings, use `Verifier`.
 
     Parameters
     ----------

@@ -55,7 +55,7 @@ class ERMML(Metric, Iterative):
     random_state : int, RandomState or None
         Seeds that choice, the blocks and the people held out.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
     verbose : bool

@@ -13,7 +13,7 @@ class Euclidean(Metric, PlainScore):
     Parameters
     ----------
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
     """

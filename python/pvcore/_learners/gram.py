@@ -31,7 +31,7 @@ def pair_gram(
     gamma, degree, coef0 : numbers
         As in `sklearn.metrics.pairwise`, where gamma is by default 1 / d, or 1 for "chi2".
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
 
     Returns
     -------

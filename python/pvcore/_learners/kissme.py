@@ -18,7 +18,7 @@ class KISSME(Metric, ClosedForm):
     ridge : float
         Added to the diagonals of S+ and S-.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
 

@@ -76,7 +76,7 @@ class LADF(Iterative):
     random_state : int, RandomState or None
         Seeds that choice, the blocks and the people held out.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
     verbose : bool

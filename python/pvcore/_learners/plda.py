@@ -14,7 +14,7 @@ class PLDA(ClosedForm):
     ridge : float
         Added to the diagonal of the same pairs' covariance.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
 

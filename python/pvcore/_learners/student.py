@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 
 from .. import _core
 from .._base.arrays import Doubles
-from .._base.products import product
+from .._base.products import product, serial_scipy
 from .._base.runtime import running
 from .._base.warn import muted
 from .._data.labelled import LabelledData
@@ -51,7 +51,7 @@ class Regression:
         spans = np.ptp(data.privileged, axis=0)
         self._cross = self._product(x.T, z[:, spans > 0] / spans[spans > 0])
         if self._cross.shape[1] > len(self._cross):  # A rotation of Z, which changes no score.
-            with self._running():
+            with serial_scipy():
                 self._cross = linalg.qr(self._cross.T, mode="raw")[1].T
 
         _, people, counts = np.unique(data.people, return_inverse=True, return_counts=True)
@@ -64,7 +64,7 @@ class Regression:
     def outputs(self, ridge: float) -> list[_core.Centre | _core.Projection | _core.UnitLength]:
         """The steps to the outputs: whitened within people and, unless few, of unit length."""
         system = self._system + ridge * self._variance * np.eye(len(self._system))
-        with self._running():
+        with serial_scipy():
             weights = linalg.cho_solve(linalg.cho_factor(system, overwrite_a=True), self._cross)
         components = self._whitened(weights).T / self._unit
         if self._basis is not None:
@@ -81,7 +81,7 @@ class Regression:
 
     def _whitened(self, weights: Doubles) -> Doubles:
         within = self._product(weights.T, self._product(self._within, weights))
-        with self._running():
+        with serial_scipy():
             variances, axes = linalg.eigh(within)
         variances = variances.clip(0)
         if not variances.any():

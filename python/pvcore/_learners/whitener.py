@@ -32,7 +32,7 @@ class Whitener(Transformer):
     columns : slice, optional
         Use only these adjacent features.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
 

@@ -16,7 +16,7 @@ class XQDA(Metric, ClosedForm):
         Added to the diagonal of the same pairs' covariance. "auto" follows the features' scale;
         the paper has 0.001.
     n_threads : int, optional
-        By default OpenMP's number.
+        By default every core.
     memory_mb : float
         The working memory for `fit`, in MiB.
 

@@ -11,6 +11,7 @@ from tqdm.auto import tqdm
 from .. import _core
 from .._base.arrays import Doubles, Floats
 from .._base.batch import Batch
+from .._base.products import serial_scipy
 from .._base.warn import muted
 from .._data.labelled import LabelledData
 from .candidates import Candidate
@@ -73,7 +74,7 @@ class Workers:
         if n_samples >= width or not all(candidate.ignores_rotation for candidate in group):
             return data
         if source not in self._rotated:
-            with self.resources.running():  # NumPy's BLAS would take every core.
+            with serial_scipy():
                 _, triangle = qr(data.samples.T.astype(np.float64), overwrite_a=True, mode="raw")
             self._rotated[source] = data.with_samples(np.ascontiguousarray(triangle.T))
         return self._rotated[source]

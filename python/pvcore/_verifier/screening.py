@@ -14,7 +14,7 @@ from .stage import Resources
 # That is thirty samples for each of 512 features, beyond which candidates keep their order.
 _CHOICE_SAMPLES = 16_000
 _CHOICE_PAIRS = 2_500_000
-_BYTES_PER_VALUE = 32  # A refit holds the samples in up to eight spaces, as float32.
+_BYTES_PER_VALUE = 40  # A refit holds the samples as float32 in up to eight spaces, and two copies.
 
 
 def for_the_refit(data: LabelledData, resources: Resources) -> LabelledData:

@@ -13,4 +13,12 @@ from ._extract import PictureFeatures, extract
 from ._fisher import FisherVectors
 from ._pictures import find_pictures, read_picture
 
-__all__ = ["DESCRIPTORS", "FisherVectors", "PictureFeatures", "describe", "extract", "find_pictures", "read_picture"]
+__all__ = [
+    "DESCRIPTORS",
+    "FisherVectors",
+    "PictureFeatures",
+    "describe",
+    "extract",
+    "find_pictures",
+    "read_picture",
+]

@@ -70,13 +70,13 @@ def _rate(tally: Tally, people_in_pair: int) -> tuple[float, tuple[float, float]
     pairs, errors = (counts[tally.pairs > 0] * people_in_pair / 2 for counts in tally)
     if not len(pairs):
         return math.nan, (math.nan, math.nan)
-    n, total = len(pairs), pairs.sum() / people_in_pair
+    n, total = len(pairs), float(pairs.sum()) / people_in_pair
     rate = float(errors.sum() / pairs.sum())
     if pairs.max() >= total:  # One person is in every pair, so nothing shows how others differ.
         return rate, (0.0, 1.0)
 
     # At worst all the pairs of one person, or of two, are decided alike.
-    people = pairs.sum() ** 2 / (pairs @ pairs)
+    people = float(pairs.sum() ** 2 / (pairs @ pairs))
     fewest = min(total, people if people_in_pair == 1 else people * (people - 1) / 2)
     shifts = (errors - rate * pairs) / (total - pairs)
     variance = float(shifts @ shifts) * (n - 1) / n * (stdtrit(n - 1, _UPPER) / ndtri(_UPPER)) ** 2
