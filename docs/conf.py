@@ -66,7 +66,7 @@ def _write_header_pages(app):
     folder = Path(app.srcdir) / "reference/generated/cpp"
     folder.mkdir(parents=True, exist_ok=True)
     for header in (Path(app.srcdir).parent / "cpp/include/pvcore").glob("*.hpp"):
-        opening = header.read_text(encoding="utf-8").partition("#pragma once")[0]
+        opening = header.read_text(encoding="utf-8").partition("\n#")[0] + "\n"
         summary = _as_text(re.sub(r"(?m)^// ?", "", opening))
         title = f"{header.name}\n{'=' * len(header.name)}"
         page = f"{title}\n\n{summary}\n.. doxygenfile:: {header.name}\n"

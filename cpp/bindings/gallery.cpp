@@ -38,6 +38,11 @@ std::vector<Index> enrol(Gallery& gallery, Samples samples, Texts labels,
       samples, {std::move(labels), std::move(cameras), std::move(weights), label_type}, execution);
 }
 
+std::optional<Calibration> calibration_in_use(const Gallery& gallery) {
+  const std::optional<Decision> own = gallery.decision();
+  return own ? own->calibration : gallery.model().calibration;
+}
+
 }  // namespace
 
 void bind_gallery(py::module_& module) {
@@ -54,9 +59,7 @@ void bind_gallery(py::module_& module) {
   py::class_<OpenSetThreshold>(module, "OpenSetThreshold")
       .def_readonly("threshold", &OpenSetThreshold::threshold)
       .def_readonly("far", &OpenSetThreshold::far)
-      .def_readonly("n_impostors", &OpenSetThreshold::n_impostors)
-      .def_readonly("n_pairs_of_people", &OpenSetThreshold::n_pairs_of_people)
-      .def_readonly("confidence", &OpenSetThreshold::confidence);
+      .def_readonly("n_impostors", &OpenSetThreshold::n_impostors);
 
   py::class_<Gallery>(module, "Gallery")
       .def(py::init([](Model model, Pooling pooling) {
@@ -78,6 +81,7 @@ void bind_gallery(py::module_& module) {
       .def("rank_people", &rank_people, NoGil())
       .def("claim_scores", &Gallery::claim_scores, NoGil())
       .def("calibrate", &Gallery::calibrate, NoGil())
+      .def("calibration", &calibration_in_use, NoGil())
       .def("decision", &Gallery::decision, NoGil())
       .def("threshold", &Gallery::threshold, NoGil())
       .def("open_set_threshold", &Gallery::open_set_threshold, NoGil())

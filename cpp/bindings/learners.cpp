@@ -45,6 +45,18 @@ void bind_training(py::module_& module) {
           "blocks"_a, "early_stopping"_a, "max_pairs"_a, "seed"_a);
 }
 
+// The rows of the samples for each key of a fit's dual solution.
+std::vector<IndexPair> support_pairs(const Dataset& data, const LadfOptions& options,
+                                     const LadfResult& fit, const Execution& execution) {
+  if (fit.dual.keys.empty()) return {};
+  const std::optional<Index> max_pairs = options.training.max_pairs;
+  const Dataset train =
+      max_pairs ? data.sampled(*max_pairs, options.training.seed, execution) : data;
+  std::vector<IndexPair> pairs;
+  for (const Index key : fit.dual.keys) pairs.push_back(train.pair(key));
+  return pairs;
+}
+
 void bind_ladf(py::module_& module) {
   py::class_<DualSolution>(module, "DualSolution")
       .def(py::init<std::vector<Index>, std::vector<double>>())
@@ -70,8 +82,8 @@ void bind_ladf(py::module_& module) {
   py::class_<LadfResult>(module, "LadfResult")
       .def_readonly("model", &LadfResult::model)
       .def_readonly("report", &LadfResult::report)
-      .def_readonly("dual", &LadfResult::dual)
-      .def_readonly("support", &LadfResult::support);
+      .def_readonly("dual", &LadfResult::dual);
+  module.def("support_pairs", &support_pairs, NoGil());
   module.def("fit_ladf", &fit_ladf, "data"_a, "options"_a, "execution"_a, "progress"_a = py::none(),
              NoGil());
 }

@@ -341,8 +341,6 @@ class OpenSetThreshold:
     threshold: float
     far: float
     n_impostors: int
-    n_pairs_of_people: int
-    confidence: float | None
 
 class LabelType:
     strings: ClassVar[LabelType]
@@ -395,6 +393,7 @@ class Gallery:
         execution: _Execution,
         confidence: float | None,
     ) -> Decision: ...
+    def calibration(self) -> Calibration | None: ...
     def decision(self) -> Decision | None: ...
     def threshold(self) -> float: ...
     def open_set_threshold(self, fpir: float | None) -> OpenSetThreshold: ...
@@ -454,8 +453,10 @@ class LadfResult:
     model: Model
     report: Report
     dual: DualSolution
-    support: _Ints
 
+def support_pairs(
+    data: Dataset, options: LadfOptions, fit: LadfResult, execution: _Execution, /
+) -> _Ints: ...
 def fit_ladf(
     data: Dataset, options: LadfOptions, execution: _Execution, progress: _Progress = None
 ) -> LadfResult: ...

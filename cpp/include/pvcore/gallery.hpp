@@ -64,9 +64,6 @@ struct OpenSetThreshold {
   double threshold;
   double far = 0;         ///< The rate for one comparison that it aims at; 0 if it aims at none.
   Index n_impostors = 0;  ///< That rate is not supported by fewer than 1 / far impostor scores.
-  /// The calibration's, to hold against pairs_of_people_needed(far, confidence); 0 if unknown.
-  Index n_pairs_of_people = 0;
-  std::optional<double> confidence = {};
 };
 
 struct GalleryState;

@@ -14,7 +14,7 @@ namespace pvcore {
 
 /// The non-zero dual variables of a fit, from which another on the same Dataset can start.
 struct DualSolution {
-  std::vector<Index> keys;           ///< Identify pairs within the Dataset.
+  std::vector<Index> keys;           ///< For Dataset::pair; with max_pairs, of the sampled set.
   std::vector<double> coefficients;  ///< label * alpha
 };
 
@@ -57,8 +57,7 @@ struct LadfOptions {
 struct LadfResult {
   Model model;
   Report report;
-  DualSolution dual;                    ///< Empty after a fit in the primal.
-  std::vector<IndexPair> support = {};  ///< The rows of the samples for each of dual.keys.
+  DualSolution dual;  ///< Empty after a fit in the primal.
 };
 
 /// Learns a decision function from `data`, whose samples should have about unit length.

@@ -81,10 +81,6 @@ OpenSetThreshold Gallery::open_set_threshold(std::optional<double> fpir) const {
   if (!own && (calibration->curve || roster.pooling() == Pooling::kTemplate)) {
     found.threshold = for_pooled_scores(*state_, found.threshold);
   }
-  if (calibration->curve) {
-    found.n_pairs_of_people = calibration->curve->n_pairs_of_people;
-    found.confidence = calibration->curve->confidence;
-  }
   return found;
 }
 

@@ -134,7 +134,6 @@ LadfResult fit_exactly(const Dataset& data, const LadfOptions& given, const Exec
                       : options.semidefinite ? fit_semidefinite(problem, progress)
                                              : fit_in_dual(problem, progress);
   result.model = problem.over_data(result.model);
-  for (const Index key : result.dual.keys) result.support.push_back(train.pair(key));
   return result;
 }
 

@@ -18,7 +18,9 @@ constexpr Index kFolds = 5;
 // Quality moves with the logarithm of the steps, so checks come ever more seldom.
 constexpr Index kFirstCheck = 8;
 constexpr double kCheckGrowth = 1.5;
-constexpr Index kPatience = 3;  // checks
+// Checks that beat neither the best nor the one before. The first steps from a good start often
+// lose quality, and the climb back is no miss.
+constexpr Index kPatience = 3;
 // A smaller gain in log_auc is not worth the steps, or the risk of leaving the start.
 constexpr double kLeastGain = 5e-4;
 
@@ -76,21 +78,21 @@ BlockDescent train_on_blocks(const std::function<BlockDescent(const Dataset&)>& 
   }
   Index steps = 0, best_steps = splits.empty() ? max_steps : 0;
   Vec at_start, quality(length(splits));
-  double best_gain = 0;
+  double best_gain = 0, last_gain = 0;
   for (Index misses = 0; misses < kPatience && !splits.empty();) {
     for (Index s = 0; s < length(splits); ++s) {
       const Status status = descents[s].run(steps, progress).status;
       if (status != Status::kConverged) return std::move(descents[s]);
       quality[s] = held_out_quality(descents[s].model(), held_out[s], execution);
     }
-    if (steps == 0) {
-      at_start = quality;
-    } else if (const double gain = assured_gain(quality - at_start);
-               gain > best_gain + kLeastGain) {
+    if (steps == 0) at_start = quality;
+    const double gain = assured_gain(quality - at_start);
+    if (gain > best_gain + kLeastGain) {
       best_gain = gain, best_steps = steps, misses = 0;
-    } else {
+    } else if (steps > 0 && gain <= last_gain + kLeastGain) {
       ++misses;
     }
+    last_gain = gain;
     if (steps == max_steps) break;
     const auto grown = static_cast<Index>(kCheckGrowth * static_cast<double>(steps));
     steps = std::min(std::max(grown, steps + kFirstCheck), max_steps);

@@ -29,16 +29,17 @@ def calibrate(
 
 
 def calibration_of(store: _core.Gallery) -> Calibration | None:
-    own = store.decision()
-    return described(store.model().calibration if own is None else own.calibration)
+    return described(store.calibration())
 
 
 def open_set_threshold(store: _core.Gallery, fpir: float | None) -> float:
     found = store.open_set_threshold(None if fpir is None else number(fpir, "fpir"))
     warn_if_no_threshold(found.threshold)
-    if found.n_pairs_of_people:
+    calibration = store.calibration()
+    curve = None if calibration is None else calibration.curve
+    if curve is not None and curve.n_pairs_of_people:
         context = "A stranger is compared with the whole gallery, so each comparison is stricter. "
-        warn_if_too_few_people(found.far, found.confidence, found.n_pairs_of_people, context)
+        warn_if_too_few_people(found.far, curve.confidence, curve.n_pairs_of_people, context)
     else:
         warn_if_unsupported(found.far, found.n_impostors)
     return found.threshold

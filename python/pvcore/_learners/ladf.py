@@ -189,10 +189,11 @@ class LADF(Iterative):
             if flag(self.warm_start, "warm_start") and problem and problem == self._dual_problem:
                 options.warm_start = _core.DualSolution(self._dual_keys, self.dual_coef_)
             result = _core.fit_ladf(dataset, options, execution, progress)
+            pairs = _core.support_pairs(dataset, options, result, execution)
         report, keys, dual = result.report, result.dual.keys, {}
         if not np.isnan(report.gap):
             dual = {
-                "support_": self._support(data, result),
+                "support_": self._support(data, keys, pairs),
                 "dual_coef_": result.dual.coefficients,
                 "duality_gap_": report.gap,
                 "_dual_keys": keys,
@@ -271,16 +272,16 @@ class LADF(Iterative):
             digest.update(b"-" if part is None else np.ascontiguousarray(part).data)
         return digest.hexdigest()
 
-    def _support(self, data: LabelledData, result: _core.LadfResult) -> Ints:
+    def _support(self, data: LabelledData, keys: Ints, pairs: Ints) -> Ints:
         if not isinstance(data, PairData):
-            return result.support
+            return pairs
         if not self._is_sampled(data):
-            return result.dual.keys
+            return keys
         # The keys count the sampled pairs only. Repeats of a pair are interchangeable.
         weights = np.array([len(data.samples), 1])
         listed = data.index @ weights
         order = np.argsort(listed, kind="stable")
-        places: Ints = np.searchsorted(listed, result.support @ weights, sorter=order)
+        places: Ints = np.searchsorted(listed, pairs @ weights, sorter=order)
         return order[places]
 
     def _weights(self) -> tuple[Doubles, Doubles, Doubles, float]:
