@@ -41,8 +41,8 @@ def main(argv=None):
     parser.add_argument("--repeat", type=int, default=3, help="report the best of this many runs")
     options = parser.parse_args(argv)
     print("Data:", "LFW and VIPeR" if data.FOLDER else "generated", end="\n\n")
-    times = ["Baseline", "Tuned NumPy", "pvcore", "Bare calls"]
-    print_header("Work", *times, "Baseline / ours", "NumPy / ours", "Bare / ours", "Quality")
+    times = ["Baseline", "Tuned NumPy", "pvcore", "Routines alone"]
+    print_header("Work", *times, "Baseline / ours", "NumPy / ours", "Routines / ours", "Quality")
     passed = [compare(name, options.only, options.repeat) for name in options.rows or COMPARISONS]
     return 0 if all(passed) else 1
 

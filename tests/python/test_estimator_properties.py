@@ -78,14 +78,14 @@ def test_ermml(seed):
 
 
 @every_estimator
-def test_the_same_threads_give_the_same_bits_and_others_agree(make):
+def test_any_number_of_threads_gives_the_same_bits(make):
     X, y = people(150, 2, 24)  # More than one tile.
     first, again, alone = (
         output(fit(threaded(make(), n_threads), X, y, cameras=np.arange(300) % 2), X)
         for n_threads in (3, 3, 1)
     )
     assert np.array_equal(first, again)
-    assert_close(alone, first, 1e-7)
+    assert np.array_equal(first, alone)
 
 
 def threaded(estimator, n_threads):

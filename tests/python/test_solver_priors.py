@@ -1,6 +1,8 @@
 """LADF and ERMML from a prior model, against CVXPY and scikit-learn."""
 
+import os
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -155,6 +157,15 @@ def test_the_defaults_beat_a_prior_that_is_wrong(loss):
     train, test = uneven_people(200, 0), uneven_people(300, 1)
     model = LADF(prior=Euclidean(), loss=loss).fit(*train)
     assert low_far_tar(model, *test) > low_far_tar(Euclidean().fit(*train), *test) + 0.2
+
+
+@pytest.mark.skipif(not os.environ.get("PVCORE_DATA"), reason="PVCORE_DATA is unset")
+def test_early_stopping_outlasts_the_dip_of_the_first_steps():
+    with np.load(Path(os.environ["PVCORE_DATA"]) / "embeddings/market1501.npz") as file:
+        train = file["split"] == "train"
+        samples, y, cameras = (file[name][train] for name in ("features", "identity", "camera"))
+    white = Whitener(ridge=0.1).fit_transform(samples, y, cameras=cameras)
+    assert LADF(prior=PLDA()).fit(white, y, cameras=cameras).n_iter_ > 24
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -55,7 +55,7 @@ _COMMON = {
     "kissme": Method("KISSME, 100 components", plain(KISSME()), 100),
     "xqda": Method("XQDA", plain(XQDA(ridge=1e-3))),
     "plda": Method("PLDA, 100 components", plain(PLDA()), 100),
-    "ladf": Method("LADF as printed", plain(LADF(C=30, prior=0)), 600, True),
+    "ladf": Method("LADF, the paper's form", plain(LADF(C=30, prior=0)), 600, True),
     "ladf-prior": Method("LADF with prior", _LADF_WITH_PRIOR, 600, True),
     "ladf-whitened": Method("LADF with prior, whitened", after(Whitener(), _LADF_WITH_PRIOR)),
     "ermml": Method("ERMML", plain(ERMML())),
@@ -87,7 +87,9 @@ _FACES = {
     "cosine": replace(_COMMON["cosine"], components=500),
     "whitened-cosine": Method("Whitened cosine", after(Whitener(ridge=0), plain(Euclidean())), 300),
     **_some(_COMMON, "kissme", "plda"),
-    "ladf": Method("LADF as printed", plain(LADF(C=3, prior=0), own_threshold=True), 500, True),
+    "ladf": Method(
+        "LADF, the paper's form", plain(LADF(C=3, prior=0), own_threshold=True), 500, True
+    ),
     "ladf-prior": Method("LADF with prior", plain(LADF(C=3, prior=5)), 500, True),
     "ladf-whitened": Method(
         "LADF with prior, whitened", after(Whitener(ridge=0), plain(LADF(C=3, prior=5))), 300
@@ -121,14 +123,14 @@ def _embeddings(
     return Experiment(title, f"embeddings/{file}", _ON_EMBEDDINGS, measure, (plot,))
 
 
-_AS_PRINTED = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
+_PAPERS_FORM = {"offset": 0, "privileged_alpha": 0, "privileged_init": "identity"}
 
 
 def _solver(label: str, solver: str, step: str) -> Method:
     estimator = ERMMLPlus(solver=solver, step=step, tol=0, max_iter=STEPS[-1])
     return Method(
         label,
-        informed(estimator.set_params(**_AS_PRINTED), attributes),
+        informed(estimator.set_params(**_PAPERS_FORM), attributes),
         200,
         True,
         needs="attributes",
@@ -137,7 +139,7 @@ def _solver(label: str, solver: str, step: str) -> Method:
 
 _SOLVERS = {
     "gradient": _solver("Gradient descent", "gradient", "monotone"),
-    "apg": _solver("APG as printed", "apg", "monotone"),
+    "apg": _solver("APG, the paper's form", "apg", "monotone"),
     "apg-adaptive": _solver("APG with adaptive steps", "apg", "adaptive"),
 }
 
@@ -157,7 +159,7 @@ _PLUS_GRID = [
 
 def _study() -> Methods:
     """Each form of ERMML, followed by the forms of ERMML+ that are measured against it."""
-    printed = ERMMLPlus(step="monotone", tol=0, max_iter=150).set_params(**_AS_PRINTED)
+    printed = ERMMLPlus(step="monotone", tol=0, max_iter=150).set_params(**_PAPERS_FORM)
     methods = {"ermml": Method("ERMML, defaults", plain(ERMML()))}
     for name, label, source in [
         ("ermml-plus", "ERMML+, defaults", attributes),
@@ -174,11 +176,11 @@ def _study() -> Methods:
         learner = tuned(ERMMLPlus(tol=0, max_iter=30), _PLUS_GRID, source)
         methods[name] = Method(label, learner, baseline="ermml-tuned")
     methods["ermml-printed"] = Method(
-        "ERMML as printed", plain(ERMML(step="monotone", tol=0, max_iter=150))
+        "ERMML, the paper's form", plain(ERMML(step="monotone", tol=0, max_iter=150))
     )
     for name, label, source in [
-        ("ermml-plus-printed", "ERMML+ as printed", attributes),
-        ("shuffled-printed", "ERMML+ as printed, shuffled attributes", shuffled),
+        ("ermml-plus-printed", "ERMML+, the paper's form", attributes),
+        ("shuffled-printed", "ERMML+, the paper's form, shuffled attributes", shuffled),
     ]:
         methods[name] = Method(label, informed(printed, source), baseline="ermml-printed")
     return methods
@@ -258,7 +260,7 @@ EXPERIMENTS = {
     "speechocean": _embeddings("speechocean762 embeddings, all pairs", "speechocean"),
     "voxceleb1": _embeddings("VoxCeleb1 embeddings, half the speakers a side", "voxceleb1"),
     "convergence": Experiment(
-        "The objective of ERMML+ as printed, on one fold of LFW",
+        "The objective of the paper's ERMML+, on one fold of LFW",
         "lfw",
         _SOLVERS,
         objectives,
