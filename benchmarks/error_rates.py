@@ -106,6 +106,7 @@ def main(argv=None):
     parser.add_argument("--draws", type=int, default=50, help="the audit takes four times as many")
     options = parser.parse_args(argv)
     warnings.filterwarnings("ignore", ".*too few people")
+    warnings.filterwarnings("ignore", "Q has vectors")  # The heavy tail's are far out indeed.
     failed = False
     for table in options.rows or TABLES:
         rows = TABLES[table](MODELS[options.model], options.people, options.draws)

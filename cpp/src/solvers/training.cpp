@@ -24,12 +24,15 @@ constexpr Index kPatience = 3;
 // A smaller gain in log_auc is not worth the steps, or the risk of leaving the start.
 constexpr double kLeastGain = 5e-4;
 
-// The splits' mean gain less its standard error, so that luck among few people is not taken for
-// one.
+// The best of several checks on a few people often looks one standard error better than it is.
+constexpr double kStandardErrors = 2;
+
+// The splits' mean gain, less what luck could explain.
 double assured_gain(const Vec& gains) {
   const auto n = static_cast<double>(gains.size());
   if (n < 2) return gains.mean();
-  return gains.mean() - std::sqrt((gains.array() - gains.mean()).square().sum() / (n * (n - 1)));
+  const double variance = (gains.array() - gains.mean()).square().sum() / (n * (n - 1));
+  return gains.mean() - kStandardErrors * std::sqrt(variance);
 }
 
 }  // namespace
