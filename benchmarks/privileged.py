@@ -49,14 +49,14 @@ def narrow(_):
         yield gains(*([part[side] for part in everybody] for side in (~test, test)), tables)
 
 
-def with_controls(train, test, amounts, rng):
-    tables = {"The amounts": amounts, "Those shuffled": rng.permutation(amounts)}
+def with_controls(train, test, tables, rng):
+    tables = tables | {f"{name}, shuffled": rng.permutation(one) for name, one in tables.items()}
     weak = {f"{name}, weak penalty": table for name, table in tables.items()}
     return gains(train, test, tables) | gains(train, test, weak, privileged_alpha=WEAK_PENALTY)
 
 
 def generated(_):
-    """The best features fail on some training samples, by a known amount."""
+    """The best features fail on some training samples, by a known amount and direction."""
     rng, y, cameras = np.random.default_rng(0), np.arange(600) // 2, np.arange(600) % 2
     for _ in range(N_SPLITS):
         train, test = (
@@ -64,8 +64,10 @@ def generated(_):
             for _ in range(2)
         )
         amounts = (rng.random((600, 1)) < DEGRADED) * rng.uniform(1, 3, (600, 1))
-        train[:, :10] += amounts * rng.normal(size=(600, 10))
-        yield with_controls((train / 4, y, cameras), (test / 4, y, cameras), amounts, rng)
+        errors = amounts * rng.normal(size=(600, 10))
+        train[:, :10] += errors
+        tables = {"The amounts": amounts, "The errors themselves": errors}
+        yield with_controls((train / 4, y, cameras), (test / 4, y, cameras), tables, rng)
 
 
 def degraded(picture, blur, occlusion, shift):
@@ -93,7 +95,7 @@ def pictures(folder):
         spoiled[row] = describe(degraded(read_picture(paths[row]), *amounts[row]))
     for train, test in IdentityShuffleSplit(random_state=0).split(clean, y):
         sides = (spoiled[train], y[train], cameras[train]), (clean[test], y[test], cameras[test])
-        yield with_controls(*sides, amounts[train], rng)
+        yield with_controls(*sides, {"The amounts": amounts[train]}, rng)
 
 
 ROWS = {"narrow": narrow, "generated": generated, "pictures": pictures}
