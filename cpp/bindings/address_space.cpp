@@ -38,7 +38,8 @@ void start_threads_within_limit(Execution& execution) {
   thread_local int n_started = 1;  // OpenMP keeps a team for each calling thread.
   int n = thread_count(execution);
   if (n == 1 || n == n_started || !is_limited()) return;
-  while (n > n_started && !has_address_space((n - n_started) * kRoomPerThread)) --n;
+  // The caller keeps a share too, or a new thread would cost it the memory for the work itself.
+  while (n > n_started && !has_address_space((n - n_started + 1) * kRoomPerThread)) --n;
   Execution team;
   team.n_threads = execution.n_threads = n_started = n;
   parallel_for(n, team, [](Index, int) {});

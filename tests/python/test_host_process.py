@@ -156,12 +156,12 @@ def test_a_tight_address_space_gives_a_memory_error_or_the_result():
                 os._exit(0)
             assert os.waitpid(child, 0)[1] == 0, room
 
-        for room in [*range(4, 100, 8), 200, 600]:
+        for room in [*range(4, 100, 8), 140, 200, 270, 400, 600]:
             attempt(room, X)
         attempt(100, wide)
     """)
     *attempts, wide = printed.splitlines()
-    assert attempts[0] != "fitted" and attempts[-2:] == ["fitted", "fitted"]
+    assert attempts[0] != "fitted" and attempts[-5:] == 5 * ["fitted"]
     assert "bad_alloc" not in printed and "MB of memory for its matrices" in wide
 
 
