@@ -49,7 +49,7 @@ def test_every_verifier_row_is_reported(capsys):
 
 @at_tiny_size
 @pytest.mark.parametrize(
-    ("report", "row"), [(privileged, "Those shuffled"), (unlabelled, "cluster")]
+    ("report", "row"), [(privileged, "The amounts, shuffled"), (unlabelled, "cluster")]
 )
 def test_a_report_runs_on_generated_data(report, row, capsys):
     report.main([])

@@ -16,7 +16,7 @@ from .measure import in_new_process, peak_mb, print_header, print_row, row_parse
 
 
 def _generated(n_samples, n_people, d):
-    X, identities, _ = data.crowd(*sized((n_samples, n_people, d), (120, 30, 16)), 0, np.float32)
+    X, identities, _ = data.crowd(*sized((n_samples, n_people, d), (120, 30, 32)), 0, np.float32)
     return X, identities, {}
 
 

@@ -14,6 +14,8 @@ namespace {
 constexpr int kMaxCallers = 60;
 /// It maps one, and a little more, for each caller that finds the others in use.
 constexpr std::size_t kBufferSize = 33 * kMegabyte;
+/// Other builds, such as conda-forge's, map this much. Assuming it only makes callers take turns.
+constexpr std::size_t kLargestBufferSize = 129 * kMegabyte;
 
 std::atomic<int> n_callers{0};
 
@@ -35,7 +37,7 @@ class Turn {
  public:
   Turn() {
     for (int n = n_callers;;) {
-      if (n < kMaxCallers && has_address_space((n + 1) * kBufferSize)) {
+      if (n < kMaxCallers && has_address_space(n ? (n + 1) * kLargestBufferSize : kBufferSize)) {
         if (n_callers.compare_exchange_weak(n, n + 1)) break;
         continue;
       }

@@ -1,15 +1,16 @@
 """The compiled core. It mirrors cpp/include/pvcore, where each name is explained.
 
-Arrays are never converted: they must be C-contiguous and of the stated dtype, as `_validation`
-leaves them. An `Execution` comes from `_runtime.running`.
+Arrays are never converted: they must be C-contiguous and of the stated dtype, as `_base.arrays`
+leaves them. An `Execution` comes from `_base.runtime.running`.
 """
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, TypeAlias, overload
+from typing import Any, ClassVar, TypeAlias, overload, type_check_only
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Never, Self
 
 _Floats: TypeAlias = NDArray[np.floating[Any]]  # float32 or float64
 _Doubles: TypeAlias = NDArray[np.float64]
@@ -20,16 +21,44 @@ _Progress: TypeAlias = Callable[[Progress], bool] | None
 _Step: TypeAlias = Columns | Centre | Projection | UnitLength | KernelValues
 _Form: TypeAlias = Distance | InnerProduct | Quadratic | SparseQuadratic
 
+# What pybind11 gives every class
+
+@type_check_only
+class _Metaclass(type): ...
+
+@type_check_only
+class _Bound(metaclass=_Metaclass): ...
+
+@type_check_only
+class _Result(_Bound):  # Only the core makes one.
+    def __init__(self, *args: Never, **kwargs: Never) -> None: ...
+
+@type_check_only
+class _Enum(_Bound):
+    __members__: ClassVar[dict[str, Self]]
+    @property
+    def name(self) -> str: ...
+    @property
+    def value(self) -> int: ...
+    def __init__(self, value: int) -> None: ...
+    def __index__(self) -> int: ...
+    def __int__(self) -> int: ...
+
 # Configuration
 
 class OverBudget(ValueError): ...
 
-class Config:
-    blas: str
-    eigen_version: str
-    instruction_set: str
-    openmp: bool
-    n_threads: int
+class Config(_Result):
+    @property
+    def blas(self) -> str: ...
+    @property
+    def eigen_version(self) -> str: ...
+    @property
+    def instruction_set(self) -> str: ...
+    @property
+    def openmp(self) -> bool: ...
+    @property
+    def n_threads(self) -> int: ...
 
 def config() -> Config: ...
 def set_blas(name: str, capsules: Mapping[str, object]) -> None: ...
@@ -40,7 +69,7 @@ def forget_other_threads() -> None: ...
 
 # Data
 
-class Dataset:
+class Dataset(_Bound):
     @overload
     def __init__(
         self, samples: _Floats, identities: _Ints, cameras: _Ints | None = None
@@ -52,14 +81,21 @@ class Dataset:
     @property
     def n_different(self) -> int: ...
 
-class KernelType:
-    __members__: ClassVar[dict[str, KernelType]]  # linear, rbf, poly, chi2
+class KernelType(_Enum):
+    linear: ClassVar[KernelType]
+    rbf: ClassVar[KernelType]
+    poly: ClassVar[KernelType]
+    chi2: ClassVar[KernelType]
 
-class Kernel:
-    type: KernelType
-    gamma: float
-    degree: int
-    coef0: float
+class Kernel(_Bound):
+    @property
+    def type(self) -> KernelType: ...
+    @property
+    def gamma(self) -> float: ...
+    @property
+    def degree(self) -> int: ...
+    @property
+    def coef0(self) -> float: ...
     def __init__(self, type: KernelType, gamma: float, degree: int, coef0: float) -> None: ...
 
 def pair_gram(
@@ -68,27 +104,33 @@ def pair_gram(
 
 # The model
 
-class Columns:
-    first: int
-    count: int
+class Columns(_Bound):
+    @property
+    def first(self) -> int: ...
+    @property
+    def count(self) -> int: ...
     def __init__(self, first: int, count: int) -> None: ...
 
-class Centre:
-    mean: _Doubles
+class Centre(_Bound):
+    @property
+    def mean(self) -> _Doubles: ...
     def __init__(self, mean: ArrayLike) -> None: ...
 
-class Projection:
-    components: _Doubles
+class Projection(_Bound):
+    @property
+    def components(self) -> _Doubles: ...
     def __init__(self, components: ArrayLike) -> None: ...
 
-class UnitLength: ...
+class UnitLength(_Bound): ...
 
-class KernelValues:
-    kernel: Kernel
-    support: _Doubles
+class KernelValues(_Bound):
+    @property
+    def kernel(self) -> Kernel: ...
+    @property
+    def support(self) -> _Doubles: ...
     def __init__(self, kernel: Kernel, support: ArrayLike) -> None: ...
 
-class FeatureMap:
+class FeatureMap(_Bound):
     def __init__(self, steps: Sequence[_Step]) -> None: ...
     @property
     def steps(self) -> list[_Step]: ...
@@ -96,35 +138,49 @@ class FeatureMap:
     def transform(self, samples: _Floats, out: _Doubles, execution: _Execution) -> None: ...
     def compose(self, second: FeatureMap, execution: _Execution) -> FeatureMap: ...
 
-class Distance: ...
-class InnerProduct: ...
+class Distance(_Bound): ...
+class InnerProduct(_Bound): ...
 
-class Quadratic:
-    a: _Doubles
-    b: _Doubles
-    c: _Doubles
+class Quadratic(_Bound):
+    @property
+    def a(self) -> _Doubles: ...
+    @property
+    def b(self) -> _Doubles: ...
+    @property
+    def c(self) -> _Doubles: ...
     def __init__(self, a: ArrayLike, b: ArrayLike, c: ArrayLike) -> None: ...
 
-class SparseQuadratic:
-    a: _Doubles
-    b_index: _Ints
-    b_values: _Doubles
-    c: _Doubles
+class SparseQuadratic(_Bound):
+    @property
+    def a(self) -> _Doubles: ...
+    @property
+    def b_index(self) -> _Ints: ...
+    @property
+    def b_values(self) -> _Doubles: ...
+    @property
+    def c(self) -> _Doubles: ...
     def __init__(self, a: ArrayLike, b_index: _Ints, b_values: ArrayLike, c: ArrayLike) -> None: ...
 
-class Term:
-    map: FeatureMap
-    form: _Form
-    weight: float
+class Term(_Bound):
+    @property
+    def map(self) -> FeatureMap: ...
+    @property
+    def form(self) -> _Form: ...
+    @property
+    def weight(self) -> float: ...
     def __init__(self, map: FeatureMap, form: _Form, weight: float = 1.0) -> None: ...
 
-class NormalisedTerm:
-    model: Model
-    size: int
-    top: int
-    weight: float
+class NormalisedTerm(_Result):
+    @property
+    def model(self) -> Model: ...
+    @property
+    def size(self) -> int: ...
+    @property
+    def top(self) -> int: ...
+    @property
+    def weight(self) -> float: ...
 
-class Model:
+class Model(_Bound):
     """`calibration`, `columns`, `labels` and `notes` are read as copies: assign to change them."""
 
     threshold: float
@@ -154,7 +210,7 @@ def load(path: str | os.PathLike[str]) -> Model | Gallery: ...
 def python_state(model: Model) -> tuple[int, bytes] | None: ...
 def set_python_state(model: Model, state: tuple[int, bytes] | None) -> None: ...
 
-class FileWriter:
+class FileWriter(_Bound):
     def __init__(self, path: str | os.PathLike[str], named: bool = False) -> None: ...
     def fileno(self) -> int: ...
     def commit(self) -> None: ...
@@ -162,13 +218,13 @@ class FileWriter:
 
 # Cohorts and adaptation
 
-class CohortOptions:
+class CohortOptions(_Bound):
     size: int
     n_components: int
     seed: int
     def __init__(self) -> None: ...
 
-class CameraScaler:
+class CameraScaler(_Bound):
     def __init__(
         self, cameras: Sequence[str], means: ArrayLike, scales: ArrayLike, columns: Sequence[str]
     ) -> None: ...
@@ -183,7 +239,7 @@ class CameraScaler:
     def standardise(self, samples: _Floats, cameras: Sequence[str], out: _Doubles) -> None: ...
     def save(self, path: str) -> None: ...
 
-class AdaptationOptions:
+class AdaptationOptions(_Bound):
     ridge: float
     def __init__(self) -> None: ...
 
@@ -207,7 +263,7 @@ def recentre(model: Model, samples: _Floats, execution: _Execution) -> Model: ..
 
 # Scores
 
-class Side:
+class Side(_Enum):
     query: ClassVar[Side]
     gallery: ClassVar[Side]
 
@@ -222,12 +278,15 @@ def evaluate(model: Model, data: Dataset, execution: _Execution, max_scores: int
 
 # Metrics
 
-class OperatingPoint:
-    threshold: float
-    far: float
-    tar: float
+class OperatingPoint(_Result):
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def far(self) -> float: ...
+    @property
+    def tar(self) -> float: ...
 
-class Roc:
+class Roc(_Bound):
     def __init__(self, genuine: ArrayLike, impostor: ArrayLike) -> None: ...
     @property
     def genuine(self) -> _Doubles: ...  # A read-only view, ascending.
@@ -243,12 +302,15 @@ class Roc:
     def min_cllr(self) -> float: ...
     def curve(self) -> tuple[_Doubles, _Doubles, _Doubles]: ...  # threshold, far, tar
 
-class RateCurve:
-    confidence: float | None
-    n_people: int
-    n_pairs_of_people: int
+class RateCurve(_Result):
+    @property
+    def confidence(self) -> float | None: ...
+    @property
+    def n_people(self) -> int: ...
+    @property
+    def n_pairs_of_people(self) -> int: ...
 
-class Calibration:
+class Calibration(_Result):
     slope: float
     intercept: float
     p_target: float
@@ -256,18 +318,21 @@ class Calibration:
     n_impostors: int
     tail_counts: _Ints
     tail_thresholds: _Doubles
-    curve: RateCurve | None
+    @property
+    def curve(self) -> RateCurve | None: ...
     def llr(self, scores: _Doubles) -> _Doubles: ...
     def probability(self, scores: _Doubles) -> _Doubles: ...
     def threshold_for(self, far: float) -> float: ...
 
-class Decision:
-    threshold: float
-    calibration: Calibration
+class Decision(_Result):
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def calibration(self) -> Calibration: ...
 
 def calibrate(scores: Roc, far: float | None = None, p_target: float = 0.5) -> Decision: ...
 
-class Target:
+class Target(_Bound):
     def __init__(
         self, far: float | None, p_target: float | None, confidence: float | None, /
     ) -> None: ...
@@ -295,33 +360,46 @@ def rank_queries_by_model(
 
 # Checks of samples
 
-class UsualSize:
-    median: float
-    batch_factor: float
-    row_factor: float
+class UsualSize(_Bound):
+    @property
+    def median(self) -> float: ...
+    @property
+    def batch_factor(self) -> float: ...
+    @property
+    def row_factor(self) -> float: ...
     def __init__(self, median: float, batch_factor: float, row_factor: float, /) -> None: ...
 
-class TrainingStatistics:
-    mean: _Doubles
-    length: UsualSize
-    distance: UsualSize
+class TrainingStatistics(_Bound):
+    @property
+    def mean(self) -> _Doubles: ...
+    @property
+    def length(self) -> UsualSize: ...
+    @property
+    def distance(self) -> UsualSize: ...
     def __init__(self, mean: ArrayLike, length: UsualSize, distance: UsualSize, /) -> None: ...
 
-class TrainingProblems:
-    zero_rows: _Ints
-    wild_rows: _Ints
-    dominant_columns: _Ints
-    spread: float
+class TrainingProblems(_Result):
+    @property
+    def zero_rows(self) -> _Ints: ...
+    @property
+    def wild_rows(self) -> _Ints: ...
+    @property
+    def dominant_columns(self) -> _Ints: ...
+    @property
+    def spread(self) -> float: ...
 
-class InputKind:
+class InputKind(_Enum):
     zero: ClassVar[InputKind]
     length: ClassVar[InputKind]
     position: ClassVar[InputKind]
 
-class InputProblem:
-    kind: InputKind
-    rows: _Ints
-    message: str
+class InputProblem(_Result):
+    @property
+    def kind(self) -> InputKind: ...
+    @property
+    def rows(self) -> _Ints: ...
+    @property
+    def message(self) -> str: ...
 
 def training_statistics(data: Dataset) -> TrainingStatistics | None: ...
 def training_of(model: Model) -> TrainingStatistics | None: ...
@@ -333,24 +411,27 @@ def zero_rows(samples: _Floats) -> _Ints: ...
 
 # The gallery
 
-class Pooling:
-    __members__: ClassVar[dict[str, Pooling]]  # max, mean, template
-    name: str
+class Pooling(_Enum):
+    max: ClassVar[Pooling]
+    mean: ClassVar[Pooling]
+    template: ClassVar[Pooling]
 
-class OpenSetThreshold:
-    threshold: float
-    far: float
-    n_impostors: int
+class OpenSetThreshold(_Result):
+    @property
+    def threshold(self) -> float: ...
+    @property
+    def far(self) -> float: ...
+    @property
+    def n_impostors(self) -> int: ...
 
-class LabelType:
+class LabelType(_Enum):
     strings: ClassVar[LabelType]
     integers: ClassVar[LabelType]
     undecided: ClassVar[LabelType]
-    name: str
 
 def make_template(samples: _Floats, weights: _Doubles) -> _Doubles: ...
 
-class Gallery:
+class Gallery(_Bound):
     def __init__(self, model: Model, pooling: Pooling) -> None: ...
     def enrol(
         self,
@@ -402,37 +483,49 @@ class Gallery:
 
 # Learners
 
-class Loss:
-    __members__: ClassVar[dict[str, Loss]]  # hinge, log, smooth_hinge, squared
+class Loss(_Enum):
+    hinge: ClassVar[Loss]
+    log: ClassVar[Loss]
+    smooth_hinge: ClassVar[Loss]
+    squared: ClassVar[Loss]
 
-class Status:
+class Status(_Enum):
     converged: ClassVar[Status]
     iteration_limit: ClassVar[Status]
     badly_scaled: ClassVar[Status]
     cancelled: ClassVar[Status]
 
-class Progress:
-    iteration: int
-    objective: float
+class Progress(_Result):
+    @property
+    def iteration(self) -> int: ...
+    @property
+    def objective(self) -> float: ...
 
-class Report:
-    status: Status
-    iterations: int
-    objective: float
-    gap: float
-    history: _Doubles
+class Report(_Result):
+    @property
+    def status(self) -> Status: ...
+    @property
+    def iterations(self) -> int: ...
+    @property
+    def objective(self) -> float: ...
+    @property
+    def gap(self) -> float: ...
+    @property
+    def history(self) -> _Doubles: ...
 
-class TrainingOptions:
+class TrainingOptions(_Bound):
     def __init__(
         self, blocks: bool | None, early_stopping: bool | None, max_pairs: int | None, seed: int
     ) -> None: ...
 
-class DualSolution:
-    keys: _Ints
-    coefficients: _Doubles
+class DualSolution(_Bound):
+    @property
+    def keys(self) -> _Ints: ...
+    @property
+    def coefficients(self) -> _Doubles: ...
     def __init__(self, keys: ArrayLike, coefficients: ArrayLike) -> None: ...
 
-class LadfOptions:
+class LadfOptions(_Bound):
     C: float
     same_weight: float
     different_weight: float
@@ -449,10 +542,13 @@ class LadfOptions:
     training: TrainingOptions
     def set_prior_learner(self, fit: Callable[[_Ints], Model], /) -> None: ...
 
-class LadfResult:
-    model: Model
-    report: Report
-    dual: DualSolution
+class LadfResult(_Result):
+    @property
+    def model(self) -> Model: ...
+    @property
+    def report(self) -> Report: ...
+    @property
+    def dual(self) -> DualSolution: ...
 
 def support_pairs(
     data: Dataset, options: LadfOptions, fit: LadfResult, execution: _Execution, /
@@ -461,10 +557,10 @@ def fit_ladf(
     data: Dataset, options: LadfOptions, execution: _Execution, progress: _Progress = None
 ) -> LadfResult: ...
 
-class Privileged:
+class Privileged(_Bound):
     def __init__(self, samples: _Floats, alpha: float | None, init: float) -> None: ...
 
-class ErmmlOptions:
+class ErmmlOptions(_Bound):
     loss: Loss
     alpha: float
     offset: float
@@ -476,10 +572,13 @@ class ErmmlOptions:
     training: TrainingOptions
     def set_prior_learner(self, fit: Callable[[_Ints], Model], /) -> None: ...
 
-class ErmmlResult:
-    model: Model
-    report: Report
-    privileged_matrix: _Doubles
+class ErmmlResult(_Result):
+    @property
+    def model(self) -> Model: ...
+    @property
+    def report(self) -> Report: ...
+    @property
+    def privileged_matrix(self) -> _Doubles: ...
 
 def fit_ermml(
     data: Dataset,
@@ -497,10 +596,12 @@ def fit_kissme(data: Dataset, ridge: float, execution: _Execution) -> Model: ...
 def fit_xqda(data: Dataset, ridge: float | None, execution: _Execution) -> Model: ...
 def fit_plda(data: Dataset, ridge: float, execution: _Execution) -> Model: ...
 
-class Whitening:
-    __members__: ClassVar[dict[str, Whitening]]  # none, total, within
+class Whitening(_Enum):
+    none: ClassVar[Whitening]
+    total: ClassVar[Whitening]
+    within: ClassVar[Whitening]
 
-class WhitenerOptions:
+class WhitenerOptions(_Bound):
     n_components: int | None
     whiten: Whitening
     ridge: float

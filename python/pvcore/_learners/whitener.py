@@ -125,7 +125,7 @@ class Whitener(Transformer):
 
     @property
     def components_(self) -> Doubles:
-        """Before scaling, `transform` is `(X[:, columns] - mean_) @ components_.T`."""
+        """The rows onto which `transform` projects the centred columns, before it scales them."""
         projection = find_step(self, _core.Projection)
         return np.eye(self.n_components_) if projection is None else projection.components
 
