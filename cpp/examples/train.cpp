@@ -29,13 +29,12 @@ int main(int argc, char** argv) try {
   const Table training = read_table(argv[1]), held_out = read_table(argv[2]);
   pvcore::Model model = train(training);
 
-  const pvcore::Roc roc = pvcore::evaluate(model, all_pairs(held_out.samples(), held_out.names));
-  const pvcore::Decision decision = pvcore::calibrate(roc, /*far=*/0.01);
-  model.threshold = decision.threshold;
-  model.calibration = decision.calibration;
+  const pvcore::Dataset others = all_pairs(held_out.samples(), held_out.names);
+  pvcore::calibrate_model(model, others, {/*far=*/0.01});
   pvcore::save(model, argv[3]);
 
-  std::printf("EER %.4f\nthreshold %.17g\n", roc.eer(), model.threshold);
+  std::printf("EER %.4f\nthreshold %.17g\n", pvcore::evaluate(model, others).eer(),
+              model.threshold);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -20,6 +20,8 @@ set_target_properties(races PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group scoring gallery tests)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+# Merged into another file, a class with a member of a file-local type would draw a warning.
+set_source_files_properties(${src}/io/file_writer_posix.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(races PRIVATE ../cpp ${src} ${src}/../include)
 target_link_libraries(races PRIVATE doctest::doctest Eigen3::Eigen Threads::Threads)
 target_compile_features(races PRIVATE cxx_std_17)
