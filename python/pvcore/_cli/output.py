@@ -37,7 +37,8 @@ def showing_warnings(about: Path | None = None, names: Sequence[object] = ()) ->
         if str(message) not in shown:
             shown.add(str(message))
             text = _without_arrays(str(message), names)
-            say(f"warning: {text}" if about is None else f"warning: {about}: {text}")
+            subject = f"{about}: " if about else "the input " if text.startswith("has ") else ""
+            say(f"warning: {subject}{text}")
 
     with warnings.catch_warnings():
         warnings.showwarning = show
