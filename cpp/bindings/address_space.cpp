@@ -1,10 +1,15 @@
 #include "address_space.hpp"
 
+#include <algorithm>
+#include <optional>
+
 #include "../src/base/parallel.hpp"
 
 #ifdef __linux__
-#include <sys/mman.h>
 #include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
 #endif
 
 namespace pvcore::bindings {
@@ -13,31 +18,28 @@ namespace {
 /// Its stack, the arena that malloc reserves for it, and a buffer for BLAS.
 constexpr std::size_t kRoomPerThread = 128 * kMegabyte;
 
-bool is_limited() {
+/// The bytes that the limit still allows, if there is one. They are read and not probed for, since
+/// a probe would take them from other threads while it lasts.
+std::optional<std::size_t> room_left() {
 #ifdef __linux__
   rlimit limit;
-  return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-#else
-  return false;
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    std::size_t n_pages = 0;
+    std::ifstream("/proc/self/statm") >> n_pages;
+    return limit.rlim_cur - std::min<rlim_t>(limit.rlim_cur, n_pages * sysconf(_SC_PAGESIZE));
+  }
 #endif
+  return {};
 }
 
 }  // namespace
 
-bool has_address_space([[maybe_unused]] std::size_t size) {
-  if (!is_limited()) return true;
-#ifdef __linux__
-  void* const probe = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (probe == MAP_FAILED) return false;
-  munmap(probe, size);
-#endif
-  return true;
-}
+bool has_address_space(std::size_t size) { return size <= room_left().value_or(size); }
 
 void start_threads_within_limit(Execution& execution) {
   thread_local int n_started = 1;  // OpenMP keeps a team for each calling thread.
   int n = thread_count(execution);
-  if (n == 1 || n == n_started || !is_limited()) return;
+  if (n == 1 || n == n_started || !room_left()) return;
   // The caller keeps a share too, or a new thread would cost it the memory for the work itself.
   while (n > n_started && !has_address_space((n - n_started + 1) * kRoomPerThread)) --n;
   Execution team;

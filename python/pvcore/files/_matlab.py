@@ -13,6 +13,7 @@ from ._names import as_text
 
 def read_mat(path: Path, stream: BinaryIO) -> Arrays:
     from scipy.io import matlab  # Slow to import, and only needed here.
+    from scipy.io.matlab._mio5 import varmats_from_mat  # The oldest SciPy has it only there.
     from scipy.sparse import issparse
 
     if matlab.matfile_version(stream)[0] == 2:
@@ -27,7 +28,7 @@ def read_mat(path: Path, stream: BinaryIO) -> Arrays:
         matlab.whosmat(stream)
         parts = [("", stream)]
     except TypeError:  # SciPy cannot list a file that holds an object, only its other variables.
-        parts = matlab.varmats_from_mat(stream)
+        parts = varmats_from_mat(stream)
     entries = {}
     for variable, part in parts:
         try:
