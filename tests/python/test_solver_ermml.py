@@ -42,15 +42,20 @@ def test_ermml_plus_matches_cvxpy(loss, offset, start):
     assert_allclose(model.privileged_matrix_, best.P, atol=2e-3)
 
 
-@pytest.mark.parametrize("n_people", [10, 80])
-def test_the_default_penalty_on_p_grows_where_pairs_are_few(n_people):
+@pytest.mark.parametrize(("n_people", "width"), [(10, 1), (80, 1), (80, 60)])
+def test_the_default_penalty_on_p_grows_where_pairs_or_columns_are_few(n_people, width):
     data = people(n_people)
-    x, y = data.privileged[data.listed()[0]].swapaxes(0, 1)
+    privileged = np.random.default_rng(0).normal(size=(len(data.X), width))
+    same = data.identities[:, None] == data.identities
+    privileged -= same @ privileged / same.sum(axis=1, keepdims=True)  # Nuisance, which P can use.
+    x, y = privileged[data.listed()[0]].swapaxes(0, 1)
     assert (len(x) < 10_000) == (n_people == 10)
-    alpha = max(0.01, 100 / len(x)) * np.square(x - y).sum(axis=1).mean() ** 2
+    sigma = np.square(x - y).sum(axis=1).mean()
+    narrowness = 64 * np.mean((privileged - privileged.mean()) ** 4) / sigma**2 if width == 1 else 1
+    alpha = max(0.01, 100 / len(x)) * narrowness * sigma**2
     default, explicit = (
         ERMMLPlus(privileged_alpha=value, early_stopping=False)
-        .fit(data.X, data.identities, privileged=data.privileged)
+        .fit(data.X, data.identities, privileged=privileged)
         .privileged_matrix_
         for value in ("auto", alpha)
     )

@@ -16,7 +16,7 @@ namespace pvcore {
 struct Privileged {
   Samples samples;
   /// By default in proportion to the squared spread of these features, so their unit is immaterial,
-  /// and larger where the pairs are few.
+  /// and larger where the pairs or the columns are few.
   std::optional<double> alpha;
   /// P starts as this multiple of the identity. The paper has 1.
   double init = 0;

@@ -9,9 +9,15 @@
 namespace pvcore {
 namespace {
 
-// The fewer the pairs, the more readily P fits their noise. sigma is the privileged features'.
-double default_privileged_alpha(double sigma, Index n_pairs) {
-  return std::max(1e-2, 100 / static_cast<double>(n_pairs)) * sigma * sigma;
+// The stiffness of 16 even, independent columns with a sigma of 1. With fewer, a small P moves the
+// threshold of every pair, whatever the columns describe.
+constexpr double kAmpleWidthStiffness = 1.0 / (4 * 16);
+
+// The fewer the pairs, the more readily P fits their noise. sigma and the stiffness are the
+// privileged features'.
+double default_privileged_alpha(double sigma, double stiffness, Index n_pairs) {
+  const double narrowness = std::max(stiffness / kAmpleWidthStiffness, 1.0);
+  return std::max(1e-2, 100 / static_cast<double>(n_pairs)) * narrowness * sigma * sigma;
 }
 
 // The largest mean of (x'Ux)^2 over the rows x, for |U| = 1, by the power method. The loss's
@@ -76,13 +82,14 @@ void ErmmlProblem::add_privileged(const Privileged& privileged, bool rescale) {
   const auto [mean, rows] = centred(*pairs_, privileged_);
   privileged_mean_ = mean;
   const double sigma = mean_squared_distance(*pairs_, rows, execution_);
-  if (rescale && sigma > 1e-100 && sigma_ > 1e-100) {
-    const Vec counts = pairs_->multiplicity();
-    const double excess = stiffness(rows / std::sqrt(sigma), counts, execution_) /
-                          stiffness(form_.right / std::sqrt(sigma_), counts, execution_);
+  const Vec counts = pairs_->multiplicity();
+  const double own = sigma > 1e-100 ? stiffness(rows / std::sqrt(sigma), counts, execution_) : 0;
+  if (rescale && own > 0 && sigma_ > 1e-100) {
+    const double excess = own / stiffness(form_.right / std::sqrt(sigma_), counts, execution_);
     privileged_scale_ = std::sqrt(sigma_ / sigma / std::sqrt(std::max(excess, 1.0)));
   }
-  const double alpha = privileged.alpha.value_or(default_privileged_alpha(sigma, pairs_->size()));
+  const double alpha =
+      privileged.alpha.value_or(default_privileged_alpha(sigma, own, pairs_->size()));
   const double square = privileged_scale_ * privileged_scale_;
   const Index d = width();
   parts_.push_back({d, rows.cols(), d * d, 1, alpha * square * square, privileged.init / square});

@@ -28,7 +28,7 @@ class ERMMLPlus(ERMML):
         The part of each pair's threshold that is fixed, as a multiple of sigma.
     privileged_alpha : "auto" or float
         The penalty `privileged_alpha |P|^2 / 2`. "auto" follows the privileged features' scale, and
-        grows where there are fewer than 10,000 pairs.
+        grows where there are fewer than 10,000 pairs, or in effect fewer than 16 columns.
     privileged_init : "zero", "identity" or float
         P starts as this multiple of the identity.
     loss, alpha, prior, solver, step, early_stopping, blocks, tol, max_iter, max_pairs
