@@ -6,6 +6,7 @@ The row "narrow" needs PVCORE_DATA, and "pictures" needs --viper.
 from pathlib import Path
 
 import numpy as np
+from sklearn.decomposition import PCA
 
 import pvcore
 from pvcore.model_selection import IdentityShuffleSplit
@@ -94,8 +95,12 @@ def pictures(folder):
     for row in np.flatnonzero(amounts.any(axis=1)):
         spoiled[row] = describe(degraded(read_picture(paths[row]), *amounts[row]))
     for train, test in IdentityShuffleSplit(random_state=0).split(clean, y):
-        sides = (spoiled[train], y[train], cameras[train]), (clean[test], y[test], cameras[test])
-        yield with_controls(*sides, {"The amounts": amounts[train]}, rng)
+        labels, new = (y[train], cameras[train]), (clean[test], y[test], cameras[test])
+        errors = PCA().fit_transform(spoiled[train] - clean[train])  # The same distances.
+        tables = {"The amounts": amounts[train], "The errors themselves": errors}
+        (ceiling,) = gains((clean[train], *labels), new, {}).values()
+        found = with_controls((spoiled[train], *labels), new, tables, rng)
+        yield {"ERMML's rank-1, trained on clean pictures": ceiling} | found
 
 
 ROWS = {"narrow": narrow, "generated": generated, "pictures": pictures}

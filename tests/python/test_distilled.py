@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -28,16 +29,16 @@ NEW, NEW_Y, _ = people(300, seed=1)
 
 
 def student_scores(X, y, Z, ridge, queries):
-    """The penalty on variation within people is extra rows, whose targets are zero."""
-    n, centred = len(X), X - X.mean(axis=0)
-    within = (X - pd.DataFrame(X).groupby(y).transform("mean").to_numpy()) / np.sqrt(n / 2)
-    rows = np.r_[centred, np.sqrt(3 * n) * within]
-    targets = np.r_[(Z - Z.mean(axis=0)) / np.ptp(Z, axis=0), np.zeros_like(Z)]
-    alpha = ridge * np.square(centred).sum() / min(X.shape[1], n - 1)
-    W = Ridge(alpha, fit_intercept=False).fit(rows, targets).coef_.reshape(Z.shape[1], -1).T
-    spread = W.T @ within.T @ within @ W
-    ridged = spread + np.trace(spread) / min(W.shape) * np.eye(len(spread))
-    outputs = (queries - X.mean(axis=0)) @ W @ np.linalg.cholesky(np.linalg.inv(ridged))
+    """By the formula in docs/methods.md, in the span of the training samples."""
+    pca = PCA(min(X.shape[1], len(X) - 1), svd_solver="full").fit(X)
+    X, Z = pca.transform(X), (Z - Z.mean(axis=0)) / np.ptp(Z, axis=0)
+    explained = Ridge(3 * Z.var(axis=0).sum()).fit(Z, X).predict(Z)
+    signal, residual = (np.cov(part.T, bias=True) for part in (explained, X - explained))
+    within = X - pd.DataFrame(X).groupby(y).transform("mean").to_numpy()
+    nuisance = (residual + within.T @ within / (len(X) - len(set(y)))) / 2
+    nuisance += ridge * nuisance.diagonal().mean() * np.eye(len(nuisance))
+    values, axes = np.linalg.eigh(np.linalg.inv(nuisance) - np.linalg.inv(nuisance + signal))
+    outputs = pca.transform(queries) @ axes * np.sqrt(values.clip(0))
     if Z.shape[1] < 4:
         return -cdist(outputs, outputs, "sqeuclidean")
     return 1 - cdist(outputs, outputs, "cosine")
@@ -49,7 +50,8 @@ def standardised(scores_of, queries, X=X, y=Y):
 
 
 @pytest.mark.parametrize(
-    ("n_people", "width", "n_taught"), [(60, 10, 5), (60, 10, 1), (60, 10, 25), (15, 80, 6)]
+    ("n_people", "width", "n_taught"),
+    [(60, 10, 5), (60, 10, 1), (60, 10, 25), (15, 80, 6), (15, 10, 70)],
 )
 def test_the_student_follows_its_formula(n_people, width, n_taught):
     X, y, _ = people(n_people, 2, width)

@@ -21,7 +21,8 @@ from .scored_pairs import ScoredPairs, folds_of_people, least_error
 from .student import Regression
 from .whitener import Whitener
 
-_RIDGES = (0.01, 0.1, 0.5, 2.0, 8.0)  # Real sets did best between 0.1 and 2.
+_RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0)  # Real sets did best between 0.03 and 0.5.
+_TRUST = 0.5  # A network as teacher deserves more and attributes less, but both do well at this.
 _WEIGHTS = (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0)
 # The best of so many settings gains something by chance. It must gain this many standard errors.
 _LEAST_GAIN = 2.0
@@ -31,8 +32,8 @@ class Distilled(Model):
     """Any learner's score, plus one that is learned from privileged features.
 
     Privileged features exist only in training, and tell people apart: attributes, or the embeddings
-    of a network too heavy to deploy. A ridge regression, the student, predicts them from X. The
-    cosine of two samples' predictions is added to the learner's score. The result is an ordinary
+    of a network too heavy to deploy. The student is a linear map that keeps what they explain of X.
+    The cosine of two samples' outputs is added to the learner's score. The result is an ordinary
     model, which needs nothing but X.
 
     Parameters
@@ -44,7 +45,7 @@ class Distilled(Model):
         The student's share, when both scores have the same spread. At 1 the estimator is not
         used. "auto" chooses on held-out people, and is 0 unless they show a clear gain.
     ridge : "auto" or float
-        The regression's penalty, as a multiple of the features' mean variance.
+        Steadies the student's whitening, as a multiple of the mean variance that it whitens.
     n_splits : int
         The folds of people for "auto". The estimator is fitted on each.
     random_state : int, RandomState or None
@@ -162,7 +163,7 @@ class Distilled(Model):
     ) -> list[_core.Model]:
         """The estimator's model, then a student for each ridge, all with standardised scores."""
         regression = Regression(data, self.n_threads, self.memory_mb)
-        models = [regression.student(ridge) for ridge in ridges]
+        models = [regression.student(ridge, _TRUST) for ridge in ridges]
         if with_base:
             models.insert(0, self._base(data))
         pairs, standardised = ScoredPairs.of(data), []

@@ -25,6 +25,7 @@ from .stage import MapStep, Resources, Stage, mapped
 SIGMA = 4.0
 _SCALE_SAMPLES = 2000  # Enough to know a total variance to about one per cent.
 _DETECTOR_FOLDS = 5
+_STUDENT_RIDGE = 0.35  # Times features over samples, with which a covariance's error grows.
 # Of the mean variance. Whitening without a ridge must not magnify rounding error.
 _VARIANCE_FLOOR = 1e-8
 # Of features. Most networks give no more, and a wider cohort costs more than all the rest.
@@ -191,7 +192,7 @@ class Whiten:
 
 @dataclass(frozen=True, eq=False)
 class Regress:
-    """What the students of all ridges share."""
+    """What all students share."""
 
     name: str = ""
 
@@ -205,16 +206,18 @@ class Regress:
 
 @dataclass(frozen=True, eq=False)
 class Distil:
-    """After `Regress`, the privileged features as `Distilled` predicts them."""
+    """After `Regress`, a student's outputs. `Regression` explains the settings."""
 
-    ridge: float
+    trust: float
+    floor: float = 0
 
     @property
     def name(self) -> str:
-        return f"distil(ridge={self.ridge:g})"
+        return f"distil(trust={self.trust:g})"
 
     def __call__(self, stage: Stage) -> Stage:
-        return stage.then(stage.estimator.outputs(self.ridge))
+        ridge = _STUDENT_RIDGE * stage.width / len(stage.train.samples)
+        return stage.then(stage.estimator.outputs(ridge, self.trust, self.floor))
 
 
 @dataclass(frozen=True, eq=False)

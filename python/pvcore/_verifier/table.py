@@ -39,7 +39,10 @@ _CAUTIOUS, _BOLD = 4, 0.3
 _MANY_SAME_PAIRS = 3000
 _HINGE_PAIRS, _METRIC_PAIRS = 300_000, 3_000_000  # About a second's work for each solver.
 
-_STUDENT_RIDGES = (2, 0.5)  # In mean variances. Few samples want the first.
+# A good network knows nearly all that tells people apart, so what it cannot explain is nuisance.
+# With a floor under the other directions, its student can win alone, which few pairs show sooner
+# than the best weights of a sum. Attributes know little, and their student can only join a sum.
+_OF_A_NETWORK, _OF_ATTRIBUTES = Distil(trust=0.85, floor=0.05), Distil(trust=0.1)
 
 _COHORT_SAMPLES = 300  # A cohort is drawn from Gaussians, which fewer samples do not fix.
 # It has two points for each sample, between these sizes. Its top twentieth is too noisy below the
@@ -138,9 +141,9 @@ class _Rows:
 
     def distilled(self) -> Iterator[Candidate]:
         start = (self.pca, Regress())
-        for ridge in _STUDENT_RIDGES:
-            space = (*start, Distil(ridge))
-            yield self._row(space, self.cosine)
+        for student in _OF_A_NETWORK, _OF_ATTRIBUTES:
+            space = (*start, student)
+            yield from self.with_cohort(self._row(space, self.cosine))
         yield self._row(space, Fit("PLDA", PLDA()))  # For outputs too few for a cosine.
 
     def with_cohort(self, candidate: Candidate) -> Iterator[Candidate]:

@@ -212,6 +212,12 @@ _DISTILLATION = {
         "raw",
         baseline="verifier",
     ),
+    "noise": Method(
+        "Verifier, pure noise",
+        lambda train: verifier(replace(train, privileged=noise(train)), informed=True),
+        "raw",
+        baseline="verifier",
+    ),
 }
 
 # Yang et al. (2016): tables 1 and 2, and figures 4 and 5. Li et al. (2013): table 1.
