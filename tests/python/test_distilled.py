@@ -12,7 +12,10 @@ from sklearn.pipeline import make_pipeline
 
 import pvcore
 from estimators import assert_close
-from pvcore import Distilled
+from pvcore import Distilled, _core
+from pvcore._data.labelled import SampleData
+from pvcore._learners.student import Regression
+from pvcore._model.model import from_core
 
 
 def people(n_people, seed, width=40, n_traits=6):
@@ -28,16 +31,17 @@ X, Y, TRAITS = people(120, seed=0)
 NEW, NEW_Y, _ = people(300, seed=1)
 
 
-def student_scores(X, y, Z, ridge, queries):
+def student_scores(X, y, Z, ridge, queries, trust=0.5, floor=0):
     """By the formula in docs/methods.md, in the span of the training samples."""
     pca = PCA(min(X.shape[1], len(X) - 1), svd_solver="full").fit(X)
     X, Z = pca.transform(X), (Z - Z.mean(axis=0)) / np.ptp(Z, axis=0)
     explained = Ridge(3 * Z.var(axis=0).sum()).fit(Z, X).predict(Z)
     signal, residual = (np.cov(part.T, bias=True) for part in (explained, X - explained))
     within = X - pd.DataFrame(X).groupby(y).transform("mean").to_numpy()
-    nuisance = (residual + within.T @ within / (len(X) - len(set(y)))) / 2
+    nuisance = trust * residual + (1 - trust) * within.T @ within / (len(X) - len(set(y)))
     nuisance += ridge * nuisance.diagonal().mean() * np.eye(len(nuisance))
-    values, axes = np.linalg.eigh(np.linalg.inv(nuisance) - np.linalg.inv(nuisance + signal))
+    metric = (1 + floor) * np.linalg.inv(nuisance) - np.linalg.inv(nuisance + signal)
+    values, axes = np.linalg.eigh(metric)
     outputs = pca.transform(queries) @ axes * np.sqrt(values.clip(0))
     if Z.shape[1] < 4:
         return -cdist(outputs, outputs, "sqeuclidean")
@@ -59,6 +63,15 @@ def test_the_student_follows_its_formula(n_people, width, n_taught):
     model = Distilled(weight=1, ridge=0.3).fit(X, y, privileged=Z)
     expected = standardised(lambda q: student_scores(X, y, Z, 0.3, q), queries, X, y)
     assert_close(model.score_matrix(queries, queries), expected, 1e-7)
+
+
+@pytest.mark.parametrize(("trust", "floor"), [(0.85, 0.05), (0.1, 0)])
+def test_the_verifiers_students_follow_it_too(trust, floor):
+    regression = Regression(SampleData(X, Y, privileged=TRAITS[Y]), None, 256)
+    outputs = _core.FeatureMap(regression.outputs(0.2, trust, floor))
+    model = from_core(_core.Model(X.shape[1], [_core.Term(outputs, _core.InnerProduct())]))
+    expected = student_scores(X, Y, TRAITS[Y], 0.2, NEW[:20], trust, floor)
+    assert_close(model.score_matrix(NEW[:20], NEW[:20]), expected, 1e-7)
 
 
 @pytest.mark.parametrize("base", [pvcore.XQDA(), make_pipeline(pvcore.Whitener(), pvcore.PLDA())])
