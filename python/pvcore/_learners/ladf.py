@@ -281,8 +281,7 @@ class LADF(Iterative):
         weights = np.array([len(data.samples), 1])
         listed = data.index @ weights
         order = np.argsort(listed, kind="stable")
-        places: Ints = np.searchsorted(listed, pairs @ weights, sorter=order)
-        return order[places]
+        return np.asarray(order[np.searchsorted(listed, pairs @ weights, sorter=order)])
 
     def _weights(self) -> tuple[Doubles, Doubles, Doubles, float]:
         """A, B, c and b, by undoing the model's affine steps from the last to the first."""

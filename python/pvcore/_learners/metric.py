@@ -30,7 +30,7 @@ class Metric(Transformer, Model):
     def get_mahalanobis_matrix(self) -> Doubles:
         """The (d, d) matrix M of the score `-(x - y)' M (x - y)`."""
         components = self.components_
-        return components.T @ components
+        return np.asarray(components.T @ components)
 
     def pair_distance(self, pairs: ArrayLike) -> Doubles:
         """The learned distance of each pair, not squared.

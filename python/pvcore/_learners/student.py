@@ -39,12 +39,12 @@ class Regression:
         self._pca = Whitener(_MAX_COMPONENTS, whiten=None, n_threads=n_threads, memory_mb=memory_mb)
         n, self._width = data.samples.shape
         self._mean = data.samples.mean(axis=0, dtype=np.float64)
-        x, self._basis = self._narrowed(data.samples - self._mean)
+        x, self._basis = self._narrowed(np.asarray(data.samples - self._mean))
         self._unit = float(np.abs(x).max()) or 1.0  # Keeps the squares in range.
         x /= self._unit
 
         # By its range, a column's units do not matter, and a rare attribute is not magnified.
-        z = data.privileged - data.privileged.mean(axis=0, dtype=np.float64)
+        z = np.asarray(data.privileged - data.privileged.mean(axis=0, dtype=np.float64))
         spans = np.ptp(data.privileged, axis=0)
         z, _ = self._narrowed(z[:, spans > 0] / spans[spans > 0])
 

@@ -261,7 +261,8 @@ class Model(Estimator):
         decisions : array of shape (n,)
             In the pair labels of the fit; bool after a fit on identities.
         """
-        return self.classes_.take((self.decision_function(pairs) > 0).astype(np.intp))
+        is_same = self.decision_function(pairs) > 0
+        return np.asarray(self.classes_.take(is_same.astype(np.intp)))
 
     def score(
         self,

@@ -84,7 +84,8 @@ def cross_validate(
 
 
 def _scaled(pairs: HeldOut, by_fold: dict[Candidate, list[Floats]]) -> Scores:
-    values, deviations = {}, {}
+    values: dict[Candidate, Floats] = {}
+    deviations = {}
     for candidate, parts in by_fold.items():
         scores = pairs.pooled(parts)
         different = scores[pairs.n_same :]

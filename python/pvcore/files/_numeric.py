@@ -53,7 +53,7 @@ def read_numbers(table: Table, column: int, values: NDArray[Any]) -> NDArray[Any
         cause = f"holds {quoted(cell)}, which is not a finite number" if cell else "is empty"
         if 2 * bad.size > len(values):
             cause += "; if it is not a feature, ignore the column"
-        raise table.error(column, bad[0], cause)
+        raise table.error(column, int(bad[0]), cause)
     return values
 
 

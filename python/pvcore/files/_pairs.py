@@ -171,5 +171,5 @@ def _by_number(
     for row, side in np.argwhere((index < 0) | (index >= counts))[:1]:
         last = counts[side] - 1 + first
         cause = f"holds {numbers[row, side]}, but the samples are {first} to {last}"
-        raise table.error(sides[side], row, cause)
+        raise table.error(sides[side], int(row), cause)
     return index

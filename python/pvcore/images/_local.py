@@ -22,7 +22,7 @@ def face_sift(picture: Array) -> Iterator[tuple[Array, Array]]:
 def _sift_grid(face: Array, cell: int) -> tuple[Array, Array]:
     maps = orientation_maps(cv2.GaussianBlur(face, (0, 0), BLUR * cell), 8)
     tent = np.bartlett(2 * cell + 1).astype(np.float32)
-    cells = cv2.sepFilter2D(maps, -1, tent, tent)  # a cell around every pixel
+    cells: Array = cv2.sepFilter2D(maps, -1, tent, tent)  # a cell around every pixel
     tops, lefts = (np.arange(cell // 2, n - 7 * cell // 2, FACE_STRIDE) for n in face.shape)
     steps = cell * np.arange(4)
     rows, columns = (tops[:, None] + steps)[:, None, :, None], (lefts[:, None] + steps)[:, None]
