@@ -75,6 +75,5 @@ def claim_scores(
     """In blocks, since each trial takes a copy of its probe."""
     size = max(1, _BLOCK_VALUES // probes.features.shape[1])
     blocks = (slice(start, start + size) for start in range(0, len(rows), size))
-    return np.concatenate(
-        [gallery.claim_scores(probes.features[rows[b]], claims[b]) for b in blocks]
-    )
+    scores = [gallery.claim_scores(probes.features[rows[b]], claims[b]) for b in blocks]
+    return np.concatenate(scores)

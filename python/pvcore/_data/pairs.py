@@ -97,7 +97,9 @@ class Pairs:
         return np.asarray(self)[key]
 
     def _gather(self, index: Ints) -> NDArray[Any]:
-        return np.stack([self.X[index[..., 0]], self._second[index[..., 1]]], axis=-2)
+        first, second = index[..., 0], index[..., 1]
+        sides = self.X[first], self._second[second]
+        return np.stack(sides, axis=-2)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:

@@ -46,7 +46,8 @@ class Regression:
         # By its range, a column's units do not matter, and a rare attribute is not magnified.
         z = np.asarray(data.privileged - data.privileged.mean(axis=0, dtype=np.float64))
         spans = np.ptp(data.privileged, axis=0)
-        z, _ = self._narrowed(z[:, spans > 0] / spans[spans > 0])
+        varies = spans > 0
+        z, _ = self._narrowed(z[:, varies] / spans[varies])
 
         _, people, counts = np.unique(data.people, return_inverse=True, return_counts=True)
         sums = sparse.csr_array((counts[people] ** -0.5, (people, np.arange(n)))) @ x

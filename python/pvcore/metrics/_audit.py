@@ -192,8 +192,10 @@ class _Counter:
     def add_all(self, data: LabelledData, model: Model, threshold: float) -> None:
         views = np.arange(len(data)) if data.cameras is None else data.cameras
         for index in _wrong_pairs(model, data, threshold):
-            index = index[views[index[:, 0]] != views[index[:, 1]]]
-            self._count(self._errors, index, data.y[index[:, 0]] == data.y[index[:, 1]])
+            first, second = index.T  # Nested indexing takes mypy minutes.
+            counted = views[first] != views[second]
+            same = data.y[first] == data.y[second]
+            self._count(self._errors, index[counted], same[counted])
         # The partners among everybody, then among a sample's own person.
         for kind, scope in enumerate([np.zeros_like(data.y), data.y]):
             table = self._pairs[kind]
