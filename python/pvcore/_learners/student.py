@@ -36,10 +36,10 @@ class Regression:
     def __init__(self, data: LabelledData, n_threads: int | None, memory_mb: float) -> None:
         assert data.privileged is not None
         self._running = partial(running, n_threads, memory_mb)
-        self._pca = Whitener(_MAX_COMPONENTS, whiten=None, n_threads=n_threads, memory_mb=memory_mb)
+        pca = Whitener(_MAX_COMPONENTS, whiten=None, n_threads=n_threads, memory_mb=memory_mb)
         n, self._width = data.samples.shape
         self._mean = data.samples.mean(axis=0, dtype=np.float64)
-        x, self._basis = self._narrowed(np.asarray(data.samples - self._mean))
+        x, self._basis = self._narrowed(np.asarray(data.samples - self._mean), pca)
         self._unit = float(np.abs(x).max()) or 1.0  # Keeps the squares in range.
         x /= self._unit
 
@@ -47,7 +47,7 @@ class Regression:
         z = np.asarray(data.privileged - data.privileged.mean(axis=0, dtype=np.float64))
         spans = np.ptp(data.privileged, axis=0)
         varies = spans > 0
-        z, _ = self._narrowed(z[:, varies] / spans[varies])
+        z, _ = self._narrowed(z[:, varies] / spans[varies], pca)
 
         _, people, counts = np.unique(data.people, return_inverse=True, return_counts=True)
         sums = sparse.csr_array((counts[people] ** -0.5, (people, np.arange(n)))) @ x
@@ -75,12 +75,12 @@ class Regression:
         form = _core.InnerProduct() if is_scaled else _core.Distance()
         return _core.Model(self._width, [_core.Term(_core.FeatureMap(list(steps)), form)])
 
-    def _narrowed(self, centred: Doubles) -> tuple[Doubles, Doubles | None]:
+    def _narrowed(self, centred: Doubles, pca: Whitener) -> tuple[Doubles, Doubles | None]:
         """The table, or if it is wide its principal components; and their axes."""
         if centred.shape[1] <= min(len(centred), _MAX_COMPONENTS):
             return centred, None
         with muted():
-            basis = self._pca.fit(centred).components_
+            basis = pca.fit(centred).components_
         return self._product(centred, basis.T), basis
 
     def _explained(self, x: Doubles, z: Doubles) -> tuple[Doubles, Doubles]:

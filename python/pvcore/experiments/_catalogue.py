@@ -8,7 +8,7 @@ from .. import ERMML, KISSME, LADF, PLDA, XQDA, CohortNorm, Cosine, ERMMLPlus, E
 from ._embeddings import all_pairs
 from ._learners import after, behind, cosine_after, itml, lmnn, plain, summed, verifier
 from ._measures import STEPS, Measure, accuracy, objectives, ranking
-from ._privileged import attributes, exchanged, informed, noise, shuffled, tuned
+from ._privileged import attributes, exchanged, informed, noise, shuffled, supplied, tuned
 from ._trial import Fusion, Method
 
 Methods = Mapping[str, Method]
@@ -214,7 +214,7 @@ _DISTILLATION = {
     ),
     "noise": Method(
         "Verifier, pure noise",
-        lambda train: verifier(replace(train, privileged=noise(train)), informed=True),
+        lambda train: verifier(supplied(train, noise), informed=True),
         "raw",
         baseline="verifier",
     ),

@@ -50,12 +50,12 @@ def _scaled_like(values: Floats, table: Floats) -> Floats:
     return np.asarray(values * np.sqrt(table.var(axis=0).sum() / values.var(axis=0).sum()))
 
 
-def _supplied(train: LabelledData, source: Source | None) -> LabelledData:
+def supplied(train: LabelledData, source: Source | None) -> LabelledData:
     return replace(train, privileged=None if source is None else source(train))
 
 
 def informed(estimator: Any, source: Source) -> Learner:
-    return lambda train: fitted(fit(estimator, _supplied(train, source), informed=True))
+    return lambda train: fitted(fit(estimator, supplied(train, source), informed=True))
 
 
 def tuned(
@@ -77,11 +77,11 @@ def tuned(
     def learn(train: LabelledData) -> Fitted:
         merits = np.zeros(len(candidates))
         for rows, other_rows in IdentityKFold(INNER_FOLDS).split(train.X, train.y):
-            inner, held_out = _supplied(train.take(rows), source), train.take(other_rows)
+            inner, held_out = supplied(train.take(rows), source), train.take(other_rows)
             for place, settings in enumerate(candidates):
                 merits[place] += merit(fit_with(inner, **settings), held_out)
         best = candidates[int(merits.argmax())]
-        return replace(fitted(fit_with(_supplied(train, source), **best)), settings=best)
+        return replace(fitted(fit_with(supplied(train, source), **best)), settings=best)
 
     return learn
 
