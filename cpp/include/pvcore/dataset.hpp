@@ -2,15 +2,22 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "pvcore/execution.hpp"
 #include "pvcore/matrix.hpp"
+#include "pvcore/term.hpp"
 
 namespace pvcore {
 
 class PairSet;
+struct SufficientStatistics;
+
+/// More samples than one machine holds. It gives their statistics after any feature map, and is
+/// called on the calling thread only. sufficient_statistics.hpp says how to write one.
+using Population = std::function<SufficientStatistics(const FeatureMap&)>;
 
 /// Labelled pairs over a table of samples. The labels are copied; the samples must outlive it.
 class Dataset {
@@ -27,6 +34,16 @@ class Dataset {
   /// negatives and random negatives in equal parts. Where such a list would exceed the memory
   /// budget, or be slower to train on than the whole, every pair within random groups of people.
   Dataset sampled(Index max_pairs, std::uint64_t seed = 0, const Execution& execution = {}) const;
+
+  /// These data as a sample of a population. Learners then take every mean and covariance from the
+  /// population, and the rest from the sample. A part of the result stands for nobody else.
+  Dataset standing_for(Population population) const {
+    Dataset sample = *this;
+    sample.population_ = std::move(population);
+    return sample;
+  }
+  /// Empty, unless the data are such a sample.
+  const Population& population() const { return population_; }
 
   /// The whole table, with any rows that take no part.
   Samples samples() const { return samples_; }
@@ -46,6 +63,7 @@ class Dataset {
  private:
   Samples samples_;
   std::shared_ptr<const PairSet> pairs_;
+  Population population_;
 };
 
 }  // namespace pvcore
