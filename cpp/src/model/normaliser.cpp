@@ -180,8 +180,8 @@ void Normaliser::fill_left(const MatView& z, MatRef left) const {
   const Index w = inner_.width();
   inner_.fill_left(z.middleCols(w + 1, w), left.leftCols(w));
   inner_.fill_left(z.leftCols(w), left.middleCols(w + 1, w));
-  left.leftCols(w) *= radius_ * radius_ / score_scale_;
-  left.middleCols(w + 1, w) *= radius_ * radius_ / score_scale_;
+  left.leftCols(w) *= coupling_scale();
+  left.middleCols(w + 1, w) *= coupling_scale();
   left.col(w) = z.col(2 * w + 1);
   left.col(2 * w + 1) = z.col(w);
   left.col(2 * w + 2).setZero();

@@ -24,6 +24,8 @@ class Normaliser : public Summand {
   const Model& model() const { return model_; }
   const Matrix& cohort() const { return cohort_; }
   Index top() const { return top_; }
+  /// L of the scaled u is this multiple of the inner left(u).
+  double coupling_scale() const { return radius_ * radius_ / score_scale_; }
 
   Coupling coupling() const override { return Coupling::kGeneral; }
   Index width() const override { return 2 * inner_.width() + 3; }
