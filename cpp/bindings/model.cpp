@@ -73,9 +73,39 @@ void bind_terms(py::module_& module) {
       .def_readonly("weight", &NormalisedTerm::weight);
 }
 
+// For one pair, Python's checks and conversions would take longer than the score. This gives None
+// for whatever needs them: another shape or type, a bad value, or a sample to warn of.
+py::object score_of_one_pair(const Model& model, py::handle pairs) {
+  const bool is_double = is_exact<double>(pairs);
+  if (!is_double && !is_exact<float>(pairs)) return py::none();
+  const auto array = py::reinterpret_borrow<py::array>(pairs);
+  const Index d = model.n_features();
+  // A subclass may hide values, as a masked array does.
+  if (Py_TYPE(pairs.ptr()) != py::detail::npy_api::get().PyArray_Type_ || array.ndim() != 3 ||
+      array.shape(0) != 1 || array.shape(1) != 2 || array.shape(2) != d) {
+    return py::none();
+  }
+  const IndexPair index{0, 1};
+  const Pairs pair{is_double ? Samples(static_cast<const double*>(array.data()), 2, d)
+                             : Samples(static_cast<const float*>(array.data()), 2, d),
+                   {&index, 1}};
+  if (!input_problems(model, pair, true).empty()) return py::none();
+  Execution serial;
+  serial.n_threads = 1;
+  try {
+    const double score = without_gil([&] { return pair_scores(model, pair, serial)[0]; });
+    py::array_t<double> result(1);
+    *result.mutable_data() = score;
+    return result;
+  } catch (const std::invalid_argument&) {
+    return py::none();
+  }
+}
+
 void bind_scoring(py::module_& module) {
   py::enum_<Side>(module, "Side").value("query", Side::kQuery).value("gallery", Side::kGallery);
   module.def("pair_scores", &pair_scores, NoGil());
+  module.def("score_of_one_pair", &score_of_one_pair);
   module.def("score_matrix", &score_matrix, NoGil());
   module.def("embed", &embed<float>, NoGil());
   module.def("embed", &embed<double>, NoGil());

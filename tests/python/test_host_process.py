@@ -141,7 +141,8 @@ def test_no_more_threads_are_inside_blas_than_it_has_buffers_for():
 def test_a_tight_address_space_gives_a_memory_error_or_the_result():
     printed = run_script("""
         import os, resource, signal
-        import numpy as np, pvcore
+        import numpy as np
+        from pvcore import PLDA
 
         X, y = np.random.default_rng(0).normal(size=(1200, 200)), np.arange(1200) // 3
         wide = np.random.default_rng(0).normal(size=(8, 4000))
@@ -152,7 +153,7 @@ def test_a_tight_address_space_gives_a_memory_error_or_the_result():
                 in_use = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
                 resource.setrlimit(resource.RLIMIT_AS, (in_use + room * 2**20, -1))
                 try:
-                    pvcore.PLDA(n_threads=4).fit(samples, y[: len(samples)])
+                    PLDA(n_threads=4).fit(samples, y[: len(samples)])
                     print("fitted", flush=True)
                 except MemoryError as error:
                     print(error, flush=True)
@@ -182,6 +183,7 @@ def test_a_verifier_with_one_job_keeps_to_its_own_thread():
             pvcore.Verifier(n_jobs=n_jobs, learner="plda", n_splits=2).fit(X, y)
             return 1 - (time.thread_time() - own) / (time.process_time() - everybody)
 
+        share_of_other_threads(1)  # As they load, the libraries start threads of their own.
         assert (share := share_of_other_threads(1)) < 0.01, share
         assert share_of_other_threads(None) > 0.01
     """)
@@ -199,9 +201,12 @@ def test_sampled_pairs_keep_to_the_memory_budget():
 
         warnings.simplefilter("ignore")  # Two steps do not converge.
         X, y = np.random.default_rng(0).normal(size=(8000, 16)), np.arange(8000) // 4
+        learners = pvcore.ERMML(), pvcore.LADF(loss="log")
+        for learner in learners:
+            learner.set_params(max_pairs=5_000_000, memory_mb=64, max_iter=2, n_threads=2)
         before = peak_mb()
-        for learner in pvcore.ERMML(), pvcore.LADF(loss="log"):
-            learner.set_params(max_pairs=5_000_000, memory_mb=64, max_iter=2, n_threads=2).fit(X, y)
+        for learner in learners:
+            learner.fit(X, y)
             assert peak_mb() - before < 64, (learner, peak_mb() - before)
     """)
 

@@ -7,7 +7,6 @@ from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from .. import _core
 
@@ -48,7 +47,16 @@ def choice(value: Any, name: str, options: Mapping[Any, T]) -> T:
 
 
 def seed(random_state: Any) -> int:
-    return int(check_random_state(random_state).randint(2**31 - 1))
+    """From an integer, a `RandomState`, or None for NumPy's global one, as in scikit-learn."""
+    if isinstance(random_state, Integral):
+        random_state = np.random.RandomState(int(random_state))
+    if random_state is None or random_state is np.random:
+        random_state = np.random
+    elif not isinstance(random_state, np.random.RandomState):
+        raise ValueError(
+            f"random_state must be an integer, a RandomState or None, not {random_state!r}"
+        )
+    return int(random_state.randint(2**31 - 1))
 
 
 def base_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> _core.Kernel:

@@ -6,37 +6,23 @@ import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import NoReturn
 
-from . import (
-    calibrate,
-    cluster,
-    demo,
-    enrol,
-    evaluate,
-    extract,
-    fit,
-    info,
-    remove,
-    reproduce,
-    search,
-    verify,
-)
-from .output import say, showing_warnings
-
+# Each is a module here, and is imported only when it is needed.
 _COMMANDS = (
-    demo,
-    extract,
-    fit,
-    calibrate,
-    evaluate,
-    verify,
-    enrol,
-    remove,
-    search,
-    cluster,
-    info,
-    reproduce,
+    "demo",
+    "extract",
+    "fit",
+    "calibrate",
+    "evaluate",
+    "verify",
+    "enrol",
+    "remove",
+    "search",
+    "cluster",
+    "info",
+    "reproduce",
 )
 _ALIASES = {"enrol": ["enroll"]}
 # As a shell reports a process that these signals end.
@@ -58,11 +44,13 @@ class _Version(argparse.Action):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    return _parsers()[0]
+    return _parsers(_COMMANDS)[0]
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
-    """The parser of the whole line, and that of each command."""
+def _parsers(
+    names: Sequence[str],
+) -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentParser]]:
+    """The parser of the whole line, and that of each of these commands."""
     parser = _Parser(
         prog="pvcore",
         description="Person verification and retrieval with learned metrics.",
@@ -70,9 +58,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
+    for name in names:
+        module = import_module(f".{name}", __package__)
         description = module.__doc__ or ""
-        name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(
             name,
             aliases=_ALIASES.get(name, ()),
@@ -89,10 +77,12 @@ def _parsers() -> tuple[argparse.ArgumentParser, Mapping[str, argparse.ArgumentP
 
 
 def _parse(words: Sequence[str]) -> argparse.Namespace:
-    parser, commands = _parsers()
-    if words and words[0] in commands:  # Only so may options stand between files that are optional.
-        return commands[words[0]].parse_intermixed_args(words[1:])
-    return parser.parse_args(words)
+    first = words[0] if words else None
+    for name in _COMMANDS:
+        if first in (name, *_ALIASES.get(name, ())):
+            # Only so may options stand between files that are optional.
+            return _parsers([name])[1][name].parse_intermixed_args(words[1:])
+    return _parsers(() if first == "--version" else _COMMANDS)[0].parse_args(words)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -100,6 +90,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     args = _parse(sys.argv[1:] if argv is None else argv)
+    from .output import say, showing_warnings  # Not before, since --version needs no NumPy.
+
     try:
         with showing_warnings():
             args.run(args)

@@ -5,12 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 
 from .. import _core
 from .._base.arrays import Floats
 from .._base.runtime import MEMORY_MB, running
+from .._base.scikit_learn import BaseEstimator, not_fitted
 from .._data.checks import as_samples
 from . import notes
 
@@ -41,9 +40,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def _model(self) -> _core.Model:
-        model: _core.Model | None = vars(self).get("_core_model")
+        model: _core.Model | None = self.__dict__.get("_core_model")
         if model is None:
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first")
+            raise not_fitted(f"This {type(self).__name__} is not fitted yet: call fit first")
         return model
 
     def __sklearn_is_fitted__(self) -> bool:

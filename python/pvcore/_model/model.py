@@ -10,15 +10,12 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
-from scipy.special import expit, logit
-from sklearn.exceptions import NotFittedError
-from sklearn.metrics import roc_auc_score
-from sklearn.utils.metaestimators import available_if
 
 from .. import _core
 from .._base.arrays import Bools, Doubles, Floats, Ints
 from .._base.parameters import number
 from .._base.runtime import Execution
+from .._base.scikit_learn import available_if, inherit, not_fitted
 from .._base.warn import warn
 from .._data.checks import as_pairs, as_weights
 from .._data.intake import check_data
@@ -150,6 +147,7 @@ class Model(Estimator):
 
     def __sklearn_tags__(self) -> Any:
         # Not a classifier, or cv=3 would put every identity on both sides of a split.
+        inherit()
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.three_d_array = True
@@ -197,6 +195,8 @@ class Model(Estimator):
         scores : float64 array of shape (n,)
         """
         model = self._model
+        if (score := _core.score_of_one_pair(model, pairs)) is not None:
+            return score
         scores, listed = self._on_pairs(pairs, partial(_core.pair_scores, model))
         check_served_pairs(model, listed, "pairs")
         return scores
@@ -320,6 +320,8 @@ class Model(Estimator):
         """
         if sample_weight is None:
             return evaluate(self, data_for(self, X, y, cameras)).auc()
+        from sklearn.metrics import roc_auc_score
+
         data = data_for(self, X, y, cameras)
         weights = as_weights(sample_weight, len(data))
         if isinstance(data, PairData):
@@ -404,7 +406,7 @@ class Model(Estimator):
     def _calibration(self) -> _core.Calibration:
         calibration = self._model.calibration
         if calibration is None:
-            raise NotFittedError(f"This {type(self).__name__} is not calibrated: call calibrate")
+            raise not_fitted(f"This {type(self).__name__} is not calibrated: call calibrate")
         return calibration
 
     def pair_llr(self, pairs: ArrayLike) -> Doubles:
@@ -421,7 +423,10 @@ class Model(Estimator):
         calibration, verdicts = self._calibration, self._decided(pairs, threshold=0)
         return np.where(verdicts.vouched, calibration.llr(verdicts.scores), _NO_MATCH)
 
-    @available_if(lambda self: self._calibration)  # type: ignore[untyped-decorator]
+    @available_if(
+        lambda self: self.__sklearn_is_fitted__() and self.calibration_ is not None,
+        "is not calibrated, so it has no predict_proba: call calibrate",
+    )
     def predict_proba(self, pairs: ArrayLike) -> Doubles:
         """Once calibrated: the probabilities, at the calibration's `p_target`.
 
@@ -434,6 +439,8 @@ class Model(Estimator):
         probabilities : array of shape (n, 2)
             Of different people, then of the same person.
         """
+        from scipy.special import expit, logit
+
         same = expit(self.pair_llr(pairs) + logit(self._calibration.p_target))
         return np.column_stack([1 - same, same])
 
@@ -511,7 +518,7 @@ def from_core(core: _core.Model) -> Model:
     """The estimator that `exported` described in the model's note; it takes `core` over."""
     try:
         note = notes.attached(core)
-        known = issubclass(notes.CLASSES.get(note.get("class"), object), Model)
+        known = issubclass(notes.class_named(note.get("class")) or object, Model)
         estimator: Model = notes.construct(note) if known else Model()
         estimator._install(core, note.get("fitted", {}))
     except (

@@ -2,34 +2,47 @@
 
 import base64
 import json
+import sys
 from collections.abc import Mapping
+from inspect import signature
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.pipeline import Pipeline
 
 from .. import _core
+from .._base.scikit_learn import is_instance
 
 #: Of the JSON in a model file's section for Python. Attributes may be added without raising it.
 VERSION = 1
 
-#: The public estimators by name: the only classes that a file can ask for.
+#: The public estimators that have been imported, by name.
 CLASSES: dict[str, Any] = {}
+
+
+def class_named(name: Any) -> Any:
+    """One of the public estimators, which alone a file can ask for; or None."""
+    package = sys.modules["pvcore"]
+    if name in package.__all__:
+        getattr(package, name)  # Imports it.
+    return CLASSES.get(name)
+
+
+def _parameter_names(cls: type) -> list[str]:
+    return sorted(signature(cls).parameters)
 
 
 def describe(estimator: Any) -> dict[str, Any]:
     """The name and parameters of an estimator; a user's subclass counts as its ancestor."""
     cls: Any = next(base for base in type(estimator).__mro__ if base in CLASSES.values())
-    names = cls._get_param_names()
+    names = _parameter_names(cls)
     params = {name: getattr(estimator, name) for name in names if hasattr(estimator, name)}
     return {"class": cls.__name__, "params": params}
 
 
 def construct(description: Mapping[str, Any]) -> Any:
     """The unfitted estimator. Parameters that this version lacks are dropped."""
-    cls, params = CLASSES[description["class"]], description["params"]
-    return cls(**{name: params[name] for name in cls._get_param_names() if name in params})
+    cls, params = class_named(description["class"]), description["params"]
+    return cls(**{name: params[name] for name in _parameter_names(cls) if name in params})
 
 
 def attach(model: _core.Model, state: Mapping[str, Any] | None) -> None:
@@ -76,9 +89,9 @@ def _encode(value: Any) -> Any:
         }
     if isinstance(value, tuple(CLASSES.values())):
         return {"$estimator": _encode(describe(value))}
-    if isinstance(value, Pipeline):
+    if is_instance(value, "pipeline.Pipeline"):
         return {"$pipeline": _encode(list(value.steps))}
-    if isinstance(value, BaseEstimator):  # a search, or FrozenEstimator
+    if is_instance(value, "base.BaseEstimator"):  # a search, or FrozenEstimator
         return _encode(getattr(value, "best_estimator_", getattr(value, "estimator", None)))
     if not isinstance(value, np.ndarray) and hasattr(value, "__array__"):  # such as a data frame
         return _encode(np.asarray(value, np.float64))
@@ -100,7 +113,9 @@ def _decode(fields: dict[str, Any]) -> Any:
         case {"$array": [dtype, shape, data]}:
             return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
         case {"$pipeline": steps}:
+            from sklearn.pipeline import Pipeline
+
             return Pipeline(steps)
         case {"$estimator": description}:
-            return construct(description) if description["class"] in CLASSES else None
+            return construct(description) if class_named(description["class"]) else None
     return fields

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from .. import _core
 from .._base.arrays import Doubles, Floats, as_numbers
+from .._base.scikit_learn import NamedTransformerMixin
 from .._data.checks import as_pairs, as_samples
 from .._data.pairs import Pairs
 from .estimator import Estimator
 from .input_checks import check_served, check_served_pairs
 
 
-class _TableTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+class _TableTransformer(NamedTransformerMixin, Estimator):
     """scikit-learn wraps what this returns in a data frame, if `set_output` asks for one."""
 
     def _feature_map(self) -> _core.FeatureMap:
