@@ -280,6 +280,7 @@ class Side(_Enum):
     query: ClassVar[Side]
     gallery: ClassVar[Side]
 
+def score_of_one_pair(model: Model, pairs: object) -> _Doubles | None: ...
 def pair_scores(model: Model, pairs: _Pairs, execution: _Execution) -> _Doubles: ...
 def score_matrix(
     model: Model, queries: _Floats, gallery: _Floats, out: _Doubles, execution: _Execution

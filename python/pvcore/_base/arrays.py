@@ -1,11 +1,11 @@
 """From whatever holds numbers or labels to the arrays that the core takes."""
 
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Doubles: TypeAlias = NDArray[np.float64]
@@ -31,7 +31,8 @@ def as_array(values: Any) -> NDArray[Any]:
 
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
     """An array of real numbers, in its own dtype and without a copy if it is one already."""
-    if type(values) is not np.ndarray and issparse(values):
+    sparse = sys.modules.get("scipy.sparse")  # Slow to import, and whoever has such data has it.
+    if type(values) is not np.ndarray and sparse and sparse.issparse(values):
         raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
     try:
         array = as_array(values)

@@ -4,9 +4,8 @@ from hashlib import blake2b
 from typing import Any
 
 import numpy as np
+import scipy  # It imports `sparse` on first use.
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from .._base.arrays import Bools, Doubles, Ints
 from .pairs import Pairs
@@ -31,7 +30,9 @@ def sample_ends(pairs: Any) -> Ints:
 
 def person_ends(ends: Ints, same: Bools) -> Ints:
     """The ends renumbered so that samples joined by a chain of positive pairs are one person."""
-    people: Ints = connected_components(_graph(ends[same], int(ends.max()) + 1))[1]
+    people: Ints = scipy.sparse.csgraph.connected_components(
+        _graph(ends[same], int(ends.max()) + 1)
+    )[1]
     return people[ends]
 
 
@@ -69,18 +70,18 @@ def _pieces(ends: Ints, sizes: Doubles, slack: float, rng: np.random.RandomState
     cut = np.zeros(len(sizes), bool)
     while True:
         graph = _graph(ends, len(sizes))
-        pieces: Ints = connected_components(graph)[1]
+        pieces: Ints = scipy.sparse.csgraph.connected_components(graph)[1]
         uncut_sizes = np.bincount(pieces, np.where(cut, 0, sizes))
         if uncut_sizes.max() <= slack + 1e-9:
             return pieces
         nodes = np.flatnonzero(pieces == uncut_sizes.argmax())
         start = nodes[0] if rng is None else rng.choice(nodes)
         # A breadth-first prefix is connected, so it keeps many more pairs than a random subset.
-        order = breadth_first_order(graph, start, return_predecessors=False)
+        order = scipy.sparse.csgraph.breadth_first_order(graph, start, return_predecessors=False)
         cut[order[: np.abs(np.cumsum(sizes[order]) - 1).argmin() + 1]] = True
         ends = ends[cut[ends[:, 0]] == cut[ends[:, 1]]]
 
 
-def _graph(ends: Ints, n_nodes: int) -> csr_matrix:
-    edges = csr_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(n_nodes, n_nodes))
+def _graph(ends: Ints, n_nodes: int) -> Any:
+    edges = scipy.sparse.csr_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(n_nodes, n_nodes))
     return edges + edges.T

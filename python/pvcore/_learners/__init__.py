@@ -1,6 +1,5 @@
 """The learners. Each turns its parameters into the core's options, and adopts the model."""
 
-from .attributes import AttributeDetectors
 from .cohort_norm import CohortNorm
 from .cosine import Cosine
 from .descriptor_fusion import DescriptorFusion
@@ -21,7 +20,6 @@ __all__ = [
     "LADF",
     "PLDA",
     "XQDA",
-    "AttributeDetectors",
     "CohortNorm",
     "Cosine",
     "DescriptorFusion",

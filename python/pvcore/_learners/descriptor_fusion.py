@@ -7,7 +7,6 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.frozen import FrozenEstimator
 
 from .. import _core
 from .._base.arrays import Doubles, Ints
@@ -229,6 +228,8 @@ class DescriptorFusion(Model):
             yield model
 
     def _corrected(self, plda: PLDA, data: LabelledData, steps: int) -> _core.Model:
+        from sklearn.frozen import FrozenEstimator
+
         ladf = LADF(prior=FrozenEstimator(plda), loss="log", blocks=True, max_iter=steps)
         ladf.set_params(**self._resources()).fit(data.X, data.y, **data.fit_arguments)
         pairs = ScoredPairs.of(data)

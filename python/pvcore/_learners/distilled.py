@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.pipeline import make_pipeline
 
 from .. import _core
 from .._base.arrays import Doubles
@@ -155,6 +154,8 @@ class Distilled(KeepsFittedParameters, Model):
         return _WEIGHTS if weight is None else [weight], _RIDGES if ridge is None else [ridge]
 
     def _base(self, data: LabelledData) -> _core.Model:
+        from sklearn.pipeline import make_pipeline
+
         resources: dict[str, Any] = {"n_threads": self.n_threads, "memory_mb": self.memory_mb}
         default = make_pipeline(Whitener(**resources), Cosine(**resources))
         estimator = default if self.estimator is None else self.estimator

@@ -4,9 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from sklearn.exceptions import ConvergenceWarning
-from tqdm import tqdm
-
 from .. import _core
 from .._base.arrays import Doubles
 from .._base.parameters import choice, flag, integer, seed
@@ -55,6 +52,8 @@ class Iterative(KeepsFittedParameters, Model):
         if not self.verbose:
             yield None
             return
+        from tqdm import tqdm
+
         with tqdm(desc=type(self).__name__, unit=" steps") as bar:
 
             def show(progress: _core.Progress) -> bool:
@@ -71,6 +70,8 @@ class Iterative(KeepsFittedParameters, Model):
         report: _core.Report,
         **fitted: Any,
     ) -> None:
+        from sklearn.exceptions import ConvergenceWarning
+
         warn_of_training_problems(data)
         status = report.status
         self._adopt(

@@ -3,14 +3,10 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from .. import _core
 from .._base.arrays import check_columns
+from .._base.scikit_learn import BaseEstimator, is_instance
 from .._data.labelled import LabelledData
 from .._model.compose import as_model
 from .._model.estimator import core_of
@@ -18,14 +14,17 @@ from .._model.model import Model
 
 
 def is_estimator(value: Any) -> bool:
-    return isinstance(value, BaseEstimator)
+    return isinstance(value, BaseEstimator) or is_instance(value, "base.BaseEstimator")
 
 
 def is_fitted(estimator: Any) -> bool:
-    if isinstance(estimator, FrozenEstimator):
+    if is_instance(estimator, "frozen.FrozenEstimator"):
         estimator = estimator.estimator
     if isinstance(estimator, Model):  # One that `fuse` made has no `fit`, which scikit-learn wants.
         return estimator.__sklearn_is_fitted__()
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils.validation import check_is_fitted
+
     try:
         check_is_fitted(estimator)
     except NotFittedError:
@@ -63,6 +62,10 @@ def inner_model(
 
 def _fitted(estimator: Any, data: LabelledData, y: Any) -> Any:
     """A fitted copy. Every step of a pipeline that takes the cameras gets them."""
+    from sklearn.base import clone
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
+
     if not isinstance(estimator, Pipeline):
         given = data.fit_arguments.items()
         keywords = {name: value for name, value in given if has_fit_parameter(estimator, name)}

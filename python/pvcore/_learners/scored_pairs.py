@@ -8,7 +8,6 @@ from .. import _core
 from .._base.arrays import Bools, Doubles, Ints
 from .._base.runtime import running
 from .._data.labelled import LabelledData, PairData
-from ..model_selection import IdentityKFold
 
 _SCORED_SAMPLES = 1200  # Their 700,000 pairs are enough to compare settings.
 _LEAST_PEOPLE = 4  # In a fold, with two samples each.
@@ -18,6 +17,8 @@ def folds_of_people(
     data: LabelledData, n_splits: int, seed: int, remedy: str
 ) -> list[tuple[Ints, Ints]]:
     """The rows to train on and to hold out, of each fold that holds out both kinds of pair."""
+    from ..model_selection import IdentityKFold
+
     repeated = np.bincount(data.people)[data.people] > 1
     if (count := len(np.unique(data.people[repeated]))) < _LEAST_PEOPLE * n_splits:
         raise ValueError(

@@ -3,7 +3,8 @@
 from functools import partial
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
+from scipy import linalg
 
 from .. import _core
 from .._base.arrays import Doubles
@@ -50,7 +51,7 @@ class Regression:
         z, _ = self._narrowed(z[:, varies] / spans[varies], pca)
 
         _, people, counts = np.unique(data.people, return_inverse=True, return_counts=True)
-        sums = sparse.csr_array((counts[people] ** -0.5, (people, np.arange(n)))) @ x
+        sums = scipy.sparse.csr_array((counts[people] ** -0.5, (people, np.arange(n)))) @ x
         total = self._product(x.T, x)
         self._within = (total - self._product(sums.T, sums)) / max(n - len(counts), 1)
         self._signal_root, removed = self._explained(x, z)

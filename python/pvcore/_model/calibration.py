@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, logit
 
 from .. import _core
 from .._base.arrays import Bools, Doubles, Floats, Ints
@@ -55,6 +54,8 @@ class Calibration:
         -------
         array of the same shape
         """
+        from scipy.special import expit, logit
+
         llr = self.slope * np.asarray(scores, np.float64) + self.intercept
         return np.asarray(expit(llr + logit(self.p_target)))
 

@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
 from .. import _core
 from .._base.arrays import as_numbers
 from .._base.parameters import adjacent_columns, number
 from .._base.runtime import running
+from .._base.scikit_learn import is_instance
 from .input_checks import statistics_side_by_side
 from .model import Model
 from .transformer import Transformer
@@ -56,9 +55,9 @@ def as_model(fitted: Any) -> Model:
 
 
 def _flatten(fitted: Any) -> list[Any]:
-    if isinstance(fitted, Pipeline):
+    if is_instance(fitted, "pipeline.Pipeline"):
         return [part for _, step in fitted.steps for part in _flatten(step)]
-    if isinstance(fitted, FrozenEstimator):
+    if is_instance(fitted, "frozen.FrozenEstimator"):
         return _flatten(fitted.estimator)
     if hasattr(fitted, "best_estimator_"):
         return _flatten(fitted.best_estimator_)

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sklearn.utils.validation import has_fit_parameter
-
 from .._learners import LADF, Cosine, Whitener
 from .._model.model import Model
 from .sources import Source
@@ -76,6 +74,8 @@ def with_learner(candidates: Sequence[Candidate], learner: Model | type[Model]) 
 
 
 def takes_privileged(learner: Any) -> bool:
+    from sklearn.utils.validation import has_fit_parameter
+
     return bool(has_fit_parameter(learner, "privileged"))
 
 

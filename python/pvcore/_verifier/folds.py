@@ -7,7 +7,6 @@ import numpy as np
 
 from .._base.arrays import Bools, Ints
 from .._data.labelled import LabelledData, PairData
-from ..model_selection import IdentityKFold
 
 _HELD_OUT_PAIRS = 2_500_000  # Of all the folds, which then show a FAR of 1e-5 by 25 pairs.
 # A bounded sample takes this many of a person before it turns to the next person. That gives 15
@@ -57,6 +56,8 @@ def make_folds(
 def _dealt_folds(
     data: LabelledData, count: int, n_splits: int, n_held_out: int, rng: np.random.Generator
 ) -> list[Fold]:
+    from ..model_selection import IdentityKFold
+
     folds = []
     for _ in range(-(-n_splits // count)):  # Few people are dealt several times.
         splitter = IdentityKFold(count, shuffle=True, random_state=int(rng.integers(2**31)))

@@ -4,14 +4,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from .. import _core
 from .._base.arrays import Floats
 from .._base.warn import muted, warn
 from .._data.labelled import LabelledData, SampleData
-from .._learners import AttributeDetectors, Cosine, Whitener
+from .._learners import Cosine, Whitener
 from .._learners.ermml_plus import is_constant_within_people
 from .._learners.student import Regression
 from .._model.estimator import core_of
@@ -51,6 +49,8 @@ class Fit:
     corrects: bool = False  # It starts from the model before it, which becomes its `prior`.
 
     def __call__(self, stage: Stage) -> Stage:
+        from sklearn.base import clone
+
         estimator, resources = clone(self.estimator), stage.resources
         settings = {"n_threads": resources.n_threads, "memory_mb": resources.memory_mb}
         estimator.set_params(**{k: v for k, v in settings.items() if k in estimator.get_params()})
@@ -67,6 +67,10 @@ class Fit:
 
 def _as_wanted_by(estimator: Any, data: LabelledData) -> LabelledData:
     """Privileged features if it takes them. Those given per person become detectors' outputs."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    from .._learners.attributes import AttributeDetectors
+
     if not has_fit_parameter(estimator, "privileged"):
         return replace(data, privileged=None)
     if isinstance(data, SampleData) and is_constant_within_people(data):
@@ -187,6 +191,8 @@ class Angle:
     estimator: Any = field(default_factory=lambda: Cosine(centre=False))
 
     def __call__(self, stage: Stage) -> Stage:
+        from sklearn.base import clone
+
         with muted():
             estimator = clone(self.estimator).fit(np.ones((2, stage.width)))
         return stage.then(estimator=estimator, model=core_of(estimator))

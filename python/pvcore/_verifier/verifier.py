@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from .._base.parameters import choice, flag, integer, named_blocks, number, seed
 from .._base.runtime import MEMORY_MB, default_threads
@@ -251,5 +250,5 @@ class Verifier(Model):
 
     def summary(self) -> str:
         """The threshold and the error rates to expect at it; then what was tried and chosen."""
-        check_is_fitted(self)
-        return summarise(self.results_, self.threshold_, self.calibration_)
+        threshold = self.threshold_  # Unfitted, it says so.
+        return summarise(self.results_, threshold, self.calibration_)
