@@ -9,6 +9,7 @@
 
 namespace pvcore::bindings {
 
+void bind_embedding(py::module_& module);
 void bind_reliability(py::module_& module);
 
 namespace {
@@ -75,6 +76,7 @@ PYBIND11_MODULE(_core, module) {
   bind_data(module);
   bind_metrics(module);
   bind_model(module);
+  bind_embedding(module);
   bind_gallery(module);
   bind_learners(module);
   bind_reliability(module);

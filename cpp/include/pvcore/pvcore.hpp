@@ -12,6 +12,7 @@
 #include "pvcore/ermml.hpp"
 #include "pvcore/error_rates.hpp"
 #include "pvcore/errors.hpp"
+#include "pvcore/euclidean_embedding.hpp"
 #include "pvcore/execution.hpp"
 #include "pvcore/gallery.hpp"
 #include "pvcore/input_checks.hpp"

@@ -31,6 +31,7 @@ from .calibration import (
     warn_if_no_threshold,
 )
 from .estimator import Estimator
+from .embedding import embedded
 from .forms import mahalanobis_model, quadratic_model
 from .input_checks import (
     attach_statistics,
@@ -444,42 +445,46 @@ class Model(Estimator):
         same = expit(self.pair_llr(pairs) + logit(self._calibration.p_target))
         return np.column_stack([1 - same, same])
 
-    def embed_queries(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
-        """Vectors whose inner products with those of `embed_gallery` are the scores.
+    def embed_queries(
+        self, X: ArrayLike, dtype: DTypeLike = np.float32, *, metric: str = "ip"
+    ) -> Floats:
+        """Vectors to search an index of `embed_gallery`'s vectors with, under the same `metric`.
 
         Parameters
         ----------
         X : array of shape (n, d)
         dtype : float32 or float64
+        metric : "ip" or "l2"
 
         Returns
         -------
         vectors : array with a row for each sample
         """
-        return self._embed(X, _core.Side.query, dtype)
+        return self._embed(X, _core.Side.query, dtype, metric)
 
-    def embed_gallery(self, X: ArrayLike, dtype: DTypeLike = np.float32) -> Floats:
-        """Vectors to put in an inner-product index, such as faiss's; see `embed_queries`.
+    def embed_gallery(
+        self, X: ArrayLike, dtype: DTypeLike = np.float32, *, metric: str = "ip"
+    ) -> Floats:
+        """Vectors to put in a nearest-neighbour index, such as faiss's; see `embed_queries`.
 
         Parameters
         ----------
         X : array of shape (n, d)
         dtype : float32 or float64
+        metric : "ip" or "l2"
+            With "ip", inner products are the scores. With "l2", a squared distance is a constant
+            of the query less the score, and an approximate index finds more of the best matches.
 
         Returns
         -------
         vectors : array with a row for each sample
         """
-        return self._embed(X, _core.Side.gallery, dtype)
+        return self._embed(X, _core.Side.gallery, dtype, metric)
 
-    def _embed(self, X: ArrayLike, side: _core.Side, dtype: DTypeLike) -> Floats:
-        if np.dtype(dtype) not in (np.float32, np.float64):
-            raise ValueError(f"dtype must be float32 or float64, not {np.dtype(dtype)}")
+    def _embed(self, X: ArrayLike, side: _core.Side, dtype: DTypeLike, metric: str) -> Floats:
         model, samples = self._model, self._samples(X)
-        vectors = np.empty((len(samples), model.embedding_width), dtype)
-        with self._running(uses_blas=len(samples) > 1) as execution:
-            _core.embed(model, samples, side, vectors, execution)
-        return vectors
+        run = self._running(uses_blas=len(samples) > 1)
+        return embedded(model, samples, side, dtype, metric, run)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file that `pvcore.load` and C++ read. An old file is replaced whole or kept.
