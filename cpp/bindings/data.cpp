@@ -13,6 +13,8 @@ void fill_pair_gram(const Pairs& rows, const std::optional<Pairs>& cols, const K
 
 }  // namespace
 
+void bind_population(py::module_& module);
+
 void bind_data(py::module_& module) {
   const py::keep_alive<1, 2> keeps_samples;
   py::class_<Dataset>(module, "Dataset")
@@ -28,6 +30,7 @@ void bind_data(py::module_& module) {
       .def_property_readonly("n_same", &Dataset::n_same)
       .def_property_readonly("n_different", &Dataset::n_different);
   module.def("rows_without_repeats", &rows_without_repeats, NoGil());
+  bind_population(module);
 
   py::enum_<KernelType>(module, "KernelType")
       .value("linear", KernelType::kLinear)

@@ -3,7 +3,8 @@
 #include "base/top_k.hpp"
 #include "learners/metric.hpp"
 #include "pairs/groups.hpp"
-#include "pairs/pair_set.hpp"
+#include "pairs/moments.hpp"
+#include "pairs/stand_in.hpp"
 #include "pvcore/input_checks.hpp"
 #include "pvcore/scoring.hpp"
 
@@ -93,11 +94,10 @@ Roc roc_of_draws(const Model& model, const Dataset& data, const Execution& execu
 }  // namespace
 
 Model with_first_threshold(Model model, const Dataset& data, const Execution& execution) {
-  const PairSet& pairs = data.pairs();
-  pairs.require_same();
-  pairs.require_different();
+  const Dataset sample = stand_in(data);
+  const PairSet& pairs = training_pairs(sample);
   const bool few = pairs.size() <= kFewPairs && length(pairs.rows()) <= kFewSamples;
-  const Roc roc = few ? evaluate(model, data, execution) : roc_of_draws(model, data, execution);
+  const Roc roc = few ? evaluate(model, sample, execution) : roc_of_draws(model, sample, execution);
   model.threshold = roc.least_error(0.5).threshold;
   model.training = training_statistics(data);
   return model;

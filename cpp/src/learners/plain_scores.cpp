@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "learners/metric.hpp"
-#include "pairs/centred_samples.hpp"
+#include "learners/statistics.hpp"
 #include "pvcore/baselines.hpp"
 #include "pvcore/input_checks.hpp"
 
@@ -10,7 +10,7 @@ namespace pvcore {
 namespace {
 
 Centre centring(const Dataset& data, const Execution& execution) {
-  return {to_vector(CentredSamples(data.pairs(), data.samples(), execution).mean())};
+  return {statistics_to_fit(data, {}, false, execution).mean};
 }
 
 Model euclidean(const Dataset& data, const Execution& execution) {

@@ -28,6 +28,14 @@ Model likelihood_ratio(FeatureMap centring, const Spectrum& ratios) {
   return {ratios.vectors.cols(), {std::move(term)}, bias};
 }
 
+Model plain_plda(const Scatters& scatters, double ridge, const Execution& execution) {
+  Mat between = scatters.different - scatters.same;
+  if (!inverse_cholesky(between, 0, execution)) clip_to_semidefinite(between, execution);
+  Spectrum ratios = scatters.relative_to_same(between, ridge, kNegligibleRatio, execution);
+  ratios.vectors *= std::sqrt(2.0);  // S+ is twice the variance
+  return likelihood_ratio({Centre{to_vector(scatters.mean)}}, ratios);
+}
+
 Model fit_shrunk_plda(const Dataset& data, std::optional<double> evidence,
                       const Execution& execution) {
   require_positive(evidence.value_or(1), "evidence");
@@ -42,12 +50,7 @@ Model fit_shrunk_plda(const Dataset& data, std::optional<double> evidence,
 Model fit_plda(const Dataset& data, std::optional<double> ridge, const Execution& execution) {
   if (!ridge) return fit_shrunk_plda(data, {}, execution);
   require_non_negative(*ridge, "ridge");
-  const Scatters scatters(data, execution);
-  Mat between = scatters.different - scatters.same;
-  if (!inverse_cholesky(between, 0, execution)) clip_to_semidefinite(between, execution);
-  Spectrum ratios = scatters.relative_to_same(between, *ridge, kNegligibleRatio, execution);
-  ratios.vectors *= std::sqrt(2.0);  // S+ is twice the variance
-  const Model model = likelihood_ratio({Centre{to_vector(scatters.mean)}}, ratios);
+  const Model model = plain_plda(Scatters(data, execution), *ridge, execution);
   return with_first_threshold(model, data, execution);
 }
 

@@ -1,23 +1,23 @@
 #include "learners/scatters.hpp"
 
 #include "base/checks.hpp"
+#include "learners/statistics.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/products.hpp"
 #include "pairs/moments.hpp"
-#include "pairs/scatter.hpp"
 
 namespace pvcore {
 
 Scatters::Scatters(const Dataset& data, const Execution& execution, bool unit_length) {
-  const PairSet& pairs = training_pairs(data);
+  training_pairs(data);
   constexpr double kWorkMatrices = 10;  // S+, S-, a whitening and an eigendecomposition
   require_matrices(kWorkMatrices, data.samples().cols(), kFewerFeatures, execution);
-  const CentredSamples samples(pairs, data.samples(), execution, unit_length);
-  std::vector<Mat> moments =
-      second_moments(pairs, samples, {Moment::kSame, Moment::kDifferent}, execution);
-  mean = samples.mean();
-  same = std::move(moments[0]);
-  different = std::move(moments[1]);
+  const SufficientStatistics sums =
+      statistics_to_fit(data, {Moment::kSame, Moment::kDifferent}, unit_length, execution);
+  mean = view(sums.mean);
+  same = view(sums.same) / sums.n_same;
+  different = view(sums.different) / sums.n_different;
+  n_people = sums.n_people;
 }
 
 double Scatters::spread() const {

@@ -21,6 +21,7 @@ struct Scatters {
 
   RowVec mean;
   Mat same, different;  ///< S+ and S-
+  double n_people;      ///< With two samples or more. Listed pairs count none.
 };
 
 }  // namespace pvcore

@@ -3,6 +3,8 @@
 #include "base/checks.hpp"
 #include "learners/plda.hpp"
 #include "linalg/cholesky.hpp"
+#include "pairs/stand_in.hpp"
+#include "pvcore/sufficient_statistics.hpp"
 #include "solvers/training.hpp"
 
 namespace pvcore {
@@ -38,15 +40,14 @@ constexpr int kMostStepsUp = 10, kMostStepsDown = 3;
 constexpr double kLeastEvidenceGain = 2e-3;
 // Each fold then holds out two people.
 constexpr Index kLeastPeopleForEvidence = 10;
-// The choice is relative to the number of people, so it carries over from this many samples.
-constexpr Index kEvidenceSamples = 16'384;
 
 }  // namespace
 
 ShrunkScatters::ShrunkScatters(const Dataset& data, Score score, const Execution& execution)
     : score_(score),
       scatters_(data, execution, score == Score::kLikelihoodRatio),
-      n_people_(static_cast<double>(n_people_with_same_pair(data))),
+      n_people_(data.pairs().is_listed() ? static_cast<double>(n_people_with_same_pair(data))
+                                         : scatters_.n_people),
       between_(scatters_.different - scatters_.same) {
   if (!inverse_cholesky(between_, 0, execution)) clip_to_semidefinite(between_, execution);
   if (score == Score::kDistance) n_people_ *= kWorthForDistance;
@@ -82,7 +83,8 @@ Model ShrunkScatters::model(double evidence, const Execution& execution) const {
 
 double held_out_evidence(const Dataset& data, ShrunkScatters::Score score, std::uint32_t seed,
                          const Execution& execution) {
-  const Dataset sample = bounded_sample(data, kEvidenceSamples, seed);
+  // The choice is relative to the number of people, so it carries over from a sample.
+  const Dataset sample = bounded_sample(stand_in(data), kStandInSamples, seed);
   if (n_people_with_same_pair(sample) < kLeastPeopleForEvidence) return 1;
   const std::vector<Split> splits = validation_splits(sample, seed);
   if (splits.empty()) return 1;

@@ -1,10 +1,10 @@
 #include "pvcore/whitener.hpp"
 
 #include "base/checks.hpp"
+#include "learners/statistics.hpp"
 #include "linalg/cholesky.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
-#include "pairs/scatter.hpp"
 
 namespace pvcore {
 namespace {
@@ -30,7 +30,8 @@ struct Analysis {
 };
 
 Mat same_scatter(const PairSet& pairs, const Mat& coordinates, const Execution& execution) {
-  return second_moments(pairs, CentredSamples(coordinates), {Moment::kSame}, execution)[0];
+  return scatter_sums(pairs, CentredSamples(coordinates), {Moment::kSame}, execution)[0] /
+         static_cast<double>(pairs.n_same());
 }
 
 // With fewer samples than features, the Gram matrix is the smaller one. If the weighted samples
@@ -61,7 +62,8 @@ Analysis analyse_wide(const PairSet& pairs, const CentredSamples& samples, Index
 Analysis analyse_by_coordinates(const PairSet& pairs, const CentredSamples& samples, Index limit,
                                 const Execution& execution) {
   constexpr Index kChunk = 1024;  // samples
-  const Mat covariance = second_moments(pairs, samples, {Moment::kCovariance}, execution)[0];
+  const Mat covariance =
+      scatter_sums(pairs, samples, {Moment::kScatter}, execution)[0] / pairs.multiplicity().sum();
   Spectrum pca = with_variance(eigenpairs(covariance, execution, limit));
   Mat coordinates(samples.rows(), pca.values.size());
   const Blocks chunks(samples.rows(), kChunk);
@@ -79,42 +81,55 @@ Mat whitened(const Spectrum& spectrum, double ridge, double typical_variance) {
   return variances.cwiseSqrt().cwiseInverse().asDiagonal() * spectrum.vectors;
 }
 
-Mat whitened_within(const Analysis& analysis, double ridge, const Execution& execution) {
+Mat components_of(const Analysis& analysis, const WhitenerOptions& options,
+                  const Execution& execution) {
+  if (options.whiten == Whitening::kNone) return analysis.pca.vectors;
+  if (options.whiten == Whitening::kTotal) return whitened(analysis.pca, options.ridge, 0);
   const Spectrum within = eigenpairs(analysis.same / 2, execution);
-  return multiply(Layout::kAB, whitened(within, ridge, analysis.pca.values.mean()),
+  return multiply(Layout::kAB, whitened(within, options.ridge, analysis.pca.values.mean()),
                   analysis.pca.vectors, execution);
 }
 
-Mat whiten_within(const PairSet& pairs, const CentredSamples& samples, Index limit, double ridge,
-                  const Execution& execution) {
-  const Index m = samples.rows(), d = samples.cols();
-  if (m < d) {
-    return whitened_within(analyse_wide(pairs, samples, limit, true, execution), ridge, execution);
-  }
-  if (limit < d / 4 && m * limit < d * d) {
-    return whitened_within(analyse_by_coordinates(pairs, samples, limit, execution), ridge,
-                           execution);
-  }
-  const std::vector<Mat> moments =
-      second_moments(pairs, samples, {Moment::kCovariance, Moment::kSame}, execution);
-  const Mat &covariance = moments[0], &same = moments[1];
+struct Affine {
+  std::vector<double> mean;
+  Mat components;
+};
+
+Affine from_statistics(const Dataset& data, Index limit, const WhitenerOptions& options,
+                       const Execution& execution) {
+  const bool within = options.whiten == Whitening::kWithin;
+  std::vector<Moment> wanted{Moment::kScatter};
+  if (within) wanted.push_back(Moment::kSame);
+  const SufficientStatistics sums = statistics_to_fit(data, wanted, false, execution);
+  const Mat covariance = view(sums.scatter) / sums.n_samples;
+  const Mat same = within ? Mat(view(sums.same) / sums.n_same) : Mat();
   // If PCA would keep every direction, it is only a rotation, which whitening undoes.
   const double total = covariance.trace();
-  if (limit >= d && total > 1e-200 &&
+  if (within && limit >= covariance.cols() && total > 1e-200 &&
       inverse_cholesky(covariance, kComponentTolerance * total, execution)) {
-    return whitened(eigenpairs(same / 2, execution), ridge, total / static_cast<double>(d));
+    const double typical = total / static_cast<double>(covariance.cols());
+    return {sums.mean, whitened(eigenpairs(same / 2, execution), options.ridge, typical)};
   }
-  const Spectrum pca = with_variance(eigenpairs(covariance, execution, limit));
-  return whitened_within({pca, in_basis(pca.vectors, same, execution)}, ridge, execution);
+  Analysis analysis{with_variance(eigenpairs(covariance, execution, limit)), {}};
+  if (within) analysis.same = in_basis(analysis.pca.vectors, same, execution);
+  return {sums.mean, components_of(analysis, options, execution)};
 }
 
-Spectrum principal_components(const PairSet& pairs, const CentredSamples& samples, Index limit,
-                              const Execution& execution) {
-  if (samples.rows() < samples.cols()) {
-    return analyse_wide(pairs, samples, limit, false, execution).pca;
+Affine by_cheapest_way(const Dataset& data, Index limit, const WhitenerOptions& options,
+                       const Execution& execution) {
+  const PairSet& pairs = data.pairs();
+  const Index m = length(pairs.rows()), d = data.samples().cols();
+  const bool within = options.whiten == Whitening::kWithin;
+  const bool keeps_few = within && limit < d / 4 && m * limit < d * d;
+  require_matrices(4, data.population() ? d : std::min(m, d), "fit on fewer samples or features",
+                   execution);
+  if (data.population() || (m >= d && !keeps_few)) {
+    return from_statistics(data, limit, options, execution);
   }
-  const Mat covariance = second_moments(pairs, samples, {Moment::kCovariance}, execution)[0];
-  return with_variance(eigenpairs(covariance, execution, limit));
+  const CentredSamples samples(pairs, data.samples(), execution);
+  const Analysis analysis = m < d ? analyse_wide(pairs, samples, limit, within, execution)
+                                  : analyse_by_coordinates(pairs, samples, limit, execution);
+  return {to_vector(samples.mean()), components_of(analysis, options, execution)};
 }
 
 // An eigenvector's sign depends on rounding. Making its largest entry positive does not.
@@ -132,24 +147,12 @@ FeatureMap fit_whitener(const Dataset& data, const WhitenerOptions& options,
   const Index limit = options.n_components.value_or(data.samples().cols());
   require(limit >= 1, "n_components must be at least 1, not ", limit);
   require_non_negative(options.ridge, "ridge");
-  const PairSet& pairs = data.pairs();
-  if (options.whiten == Whitening::kWithin) pairs.require_same();
-  require_matrices(4, std::min(length(pairs.rows()), data.samples().cols()),
-                   "fit on fewer samples or features", execution);
-
-  const CentredSamples samples(pairs, data.samples(), execution);
-  Mat components;
-  if (options.whiten == Whitening::kWithin) {
-    components = whiten_within(pairs, samples, limit, options.ridge, execution);
-  } else {
-    const Spectrum pca = principal_components(pairs, samples, limit, execution);
-    components =
-        options.whiten == Whitening::kTotal ? whitened(pca, options.ridge, 0) : pca.vectors;
-  }
+  if (options.whiten == Whitening::kWithin) data.pairs().require_same();
+  auto [mean, components] = by_cheapest_way(data, limit, options, execution);
   fix_signs(components);
 
   FeatureMap map;
-  map.push_back(Centre{to_vector(samples.mean())});
+  map.push_back(Centre{std::move(mean)});
   map.push_back(Projection{to_matrix(components)});
   if (options.unit_length) map.push_back(UnitLength{});
   return map;

@@ -79,18 +79,15 @@ std::vector<Mat> products_of_samples(const RowVec& everybody,
 std::vector<Mat> moments_by_identity(const PairSet& pairs, const CentredSamples& samples,
                                      const std::vector<Moment>& wanted,
                                      const Execution& execution) {
-  const auto mean_over = [&](Moment moment, Index count) {
-    RowVec weights = RowVec::Zero(length(wanted));
-    for (Index k = 0; k < weights.size(); ++k) {
-      if (wanted[k] == moment) weights[k] = 1 / static_cast<double>(count);
-    }
+  const auto only = [&](Moment moment) {
+    RowVec weights(length(wanted));
+    for (Index k = 0; k < weights.size(); ++k) weights[k] = wanted[k] == moment;
     return weights;
   };
-  const RowVec different = mean_over(Moment::kDifferent, pairs.n_different());
-  const RowVec same = mean_over(Moment::kSame, pairs.n_same()) - different;
+  const RowVec different = only(Moment::kDifferent), same = only(Moment::kSame) - different;
 
   std::vector<Partition> partitions;
-  RowVec everybody = mean_over(Moment::kCovariance, samples.rows());
+  RowVec everybody = only(Moment::kScatter);
   if (pairs.groups().empty()) {
     // All the samples need no partition: they are centred, so their s is zero.
     everybody += static_cast<double>(samples.rows()) * different;
@@ -149,11 +146,10 @@ Mat laplacian_scatter(const std::vector<Index>& ends, const CentredSamples& samp
 
 Mat moment_of_list(const PairSet& pairs, const CentredSamples& samples, Moment moment,
                    const Execution& execution) {
-  if (moment == Moment::kCovariance) {
-    const Vec counts = pairs.multiplicity();
+  if (moment == Moment::kScatter) {
     const auto sample = [&](Index i, double* out) { samples.copy_row(i, out); };
     return std::move(sum_outer_products({samples.rows(), samples.cols(), sample},
-                                        counts / counts.sum(), execution)[0]);
+                                        pairs.multiplicity(), execution)[0]);
   }
   std::vector<Index> ends;
   for (Index key = 0; key < pairs.size(); ++key) {
@@ -166,16 +162,15 @@ Mat moment_of_list(const PairSet& pairs, const CentredSamples& samples, Moment m
     samples.copy_row(ends[2 * pair], out);
     samples.add_row(ends[2 * pair + 1], -1, out);
   };
-  const Mat sum = count <= samples.rows()
-                      ? sum_outer_products({count, samples.cols(), difference, 2}, execution)
-                      : laplacian_scatter(ends, samples, execution);
-  return sum / static_cast<double>(count);
+  return count <= samples.rows()
+             ? sum_outer_products({count, samples.cols(), difference, 2}, execution)
+             : laplacian_scatter(ends, samples, execution);
 }
 
 }  // namespace
 
-std::vector<Mat> second_moments(const PairSet& pairs, const CentredSamples& samples,
-                                const std::vector<Moment>& wanted, const Execution& execution) {
+std::vector<Mat> scatter_sums(const PairSet& pairs, const CentredSamples& samples,
+                              const std::vector<Moment>& wanted, const Execution& execution) {
   if (!pairs.is_listed()) return moments_by_identity(pairs, samples, wanted, execution);
   std::vector<Mat> moments;
   for (const Moment moment : wanted) {

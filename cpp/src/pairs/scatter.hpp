@@ -8,13 +8,13 @@
 namespace pvcore {
 
 enum class Moment {
-  kCovariance,  ///< The mean of x x', weighted as the samples' mean is.
-  kSame,        ///< S+, the mean of (x - y)(x - y)' over same pairs.
-  kDifferent,   ///< S-, that over different pairs.
+  kScatter,    ///< The sum of x x', weighted as the samples' mean is.
+  kSame,       ///< The sum of (x - y)(x - y)' over same pairs, whose mean is S+.
+  kDifferent,  ///< That over different pairs, whose mean is S-.
 };
 
 /// One matrix for each of `wanted`. Given identities, they share one product of the samples.
-std::vector<Mat> second_moments(const PairSet& pairs, const CentredSamples& samples,
-                                const std::vector<Moment>& wanted, const Execution& execution);
+std::vector<Mat> scatter_sums(const PairSet& pairs, const CentredSamples& samples,
+                              const std::vector<Moment>& wanted, const Execution& execution);
 
 }  // namespace pvcore
