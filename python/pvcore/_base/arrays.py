@@ -13,11 +13,33 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 
 MAX_MAGNITUDE = 1e30  # Fourth powers of features, squared, must not overflow.
+# Gathering a Dask array takes twice its size, and most calls then make a copy in doubles.
+_MOST_GATHERED_BYTES = 2**30
 
 
-def as_array(values: Any) -> NDArray[Any]:
+def is_dask(values: Any) -> bool:
+    """Whether it is a Dask array, data frame or series."""
+    return hasattr(type(values), "__dask_graph__") and type(values).__module__.startswith("dask")
+
+
+def _gathered(values: Any, name: str) -> Any:
+    lazy = values.to_dask_array() if hasattr(type(values), "to_dask_array") else values
+    if np.isnan(lazy.nbytes):
+        lazy = lazy.copy().compute_chunk_sizes()
+    if lazy.nbytes > _MOST_GATHERED_BYTES:
+        raise ValueError(
+            f"{name} is a Dask array of {lazy.nbytes / 1e9:,.1f} GB, too large to gather into "
+            "memory. Only pvcore.dask.search and the fit of Verifier, PLDA, Whitener, LADF and "
+            "ERMML leave it on the workers: pass a part of it, use map_blocks, or call compute()"
+        )
+    return lazy.compute()
+
+
+def as_array(values: Any, name: str = "The input") -> NDArray[Any]:
     """`np.asarray`, for tensors and bfloat16 too. What is masked becomes NaN or None."""
     if type(values) is not np.ndarray:
+        if is_dask(values):
+            values = _gathered(values, name)
         if np.ma.is_masked(values):
             gap: Any = np.nan if values.dtype.kind in "fiub" else None
             return np.asarray(np.where(values.mask, gap, values.data))
@@ -31,9 +53,12 @@ def as_array(values: Any) -> NDArray[Any]:
 
 def as_numbers(values: Any, name: str) -> NDArray[Any]:
     """An array of real numbers, in its own dtype and without a copy if it is one already."""
-    sparse = sys.modules.get("scipy.sparse")  # Slow to import, and whoever has such data has it.
-    if type(values) is not np.ndarray and sparse and sparse.issparse(values):
-        raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
+    if type(values) is not np.ndarray:
+        if is_dask(values):
+            values = _gathered(values, name)
+        sparse = sys.modules.get("scipy.sparse")  # Slow to import. Whoever has such data has it.
+        if sparse and sparse.issparse(values):
+            raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
     try:
         array = as_array(values)
         if array.dtype.kind in "OUS":
@@ -103,9 +128,11 @@ def _is_missing(label: Any) -> bool:
         return True
 
 
-def as_labels(values: Any, name: str, length: int | None = None) -> NDArray[Any]:
+def as_labels(
+    values: Any, name: str, length: int | None = None, first_row: int = 0
+) -> NDArray[Any]:
     """One label a row, none of them missing."""
-    labels = as_array(values)
+    labels = as_array(values, name)
     if labels.dtype.kind in "USf" and isinstance(values, list | tuple):
         # NumPy would turn a NaN among names into "nan", and round huge integers to floats.
         labels = np.asarray(values, dtype=object)
@@ -118,9 +145,8 @@ def as_labels(values: Any, name: str, length: int | None = None) -> NDArray[Any]
     if labels.dtype.kind in "fmMO":
         missing = list(map(_is_missing, labels)) if labels.dtype == object else ~np.isfinite(labels)
         if np.any(missing):
-            raise ValueError(
-                f"{name} has a missing label (None, NaN or infinity) in row {np.argmax(missing)}"
-            )
+            row = first_row + np.argmax(missing)
+            raise ValueError(f"{name} has a missing label (None, NaN or infinity) in row {row}")
     return labels
 
 

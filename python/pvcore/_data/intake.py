@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,7 +69,7 @@ def check_data(
     identities, people = encode_labels(as_labels(y, "y", len(samples)))
     if cameras is not None:
         cameras = encode_labels(as_labels(cameras, "cameras", len(samples)))[0]
-    _check_not_side_by_side(samples, people)
+    check_not_side_by_side(samples.shape, people)
     _check_identities(samples, identities, people, cameras)
     data = SampleData(samples, identities, cameras=cameras, columns=names)
     note_repeats(count_repeats(data))
@@ -153,10 +153,10 @@ def _as_rows(X: Any) -> Pairs | NDArray[Any]:
     return rows
 
 
-def _check_not_side_by_side(samples: Floats, people: list[Any]) -> None:
-    n, width = samples.shape
+def check_not_side_by_side(given: tuple[int, ...], people: list[Any]) -> None:
+    n, width = given
     shape = f"({n}, 2, {width // 2 if width % 2 == 0 else 'd'})"
-    advice = f"X must be Pairs or have shape (n, 2, d), here {shape}, not {samples.shape}"
+    advice = f"X must be Pairs or have shape (n, 2, d), here {shape}, not {given}"
     if all(isinstance(label, bool | np.bool_) for label in people):
         raise ValueError(f"y is bool, which labels pairs, so {advice}")
     if set(people) in ({0, 1}, {-1, 1}):
@@ -170,25 +170,45 @@ def _check_identities(
         raise ValueError(
             f"y has only one identity (one class), {people[0]!r}: different pairs need at least two"
         )
-    counts = np.bincount(identities)
-    if counts.max() < 2:
+    if len(people) == len(identities):
         raise ValueError("No identity in y has two samples, so there is no same pair")
+    if cameras is not None and not cameras.any():
+        raise ValueError("All samples are from one camera, so no pair is left: omit cameras")
+    supplier, n_same = largest_supplier(samples, identities, cameras)
+    if not n_same:
+        raise ValueError("No identity is seen by two cameras, so there is no same pair")
+    warn_of_junk(supplier._replace(label=people[supplier.label]), n_same)
+
+
+class Supplier(NamedTuple):
+    """The label with the most same pairs."""
+
+    n_same: float
+    label: Any
+    looks_like_junk: bool
+
+
+def largest_supplier(
+    samples: Floats, identities: Ints, cameras: Ints | None
+) -> tuple[Supplier, float]:
+    """That label's number, and the same pairs of all. Both kinds of label are small numbers."""
+    counts = np.bincount(identities)
     positives = counts * (counts - 1) / 2
     if cameras is not None:
-        if not cameras.any():
-            raise ValueError("All samples are from one camera, so no pair is left: omit cameras")
         n_cameras = cameras.max() + 1
         views, sizes = np.unique(identities * n_cameras + cameras, return_counts=True)
         positives -= np.bincount(views // n_cameras, sizes * (sizes - 1) / 2)
-        if not positives.any():
-            raise ValueError("No identity is seen by two cameras, so there is no same pair")
-    top = int(positives.argmax())
-    share = positives[top] / positives.sum()
-    stands_out = share > 0.5 and counts[top] > 2 * max(np.median(counts), 2)
-    if stands_out and not _is_one_person(samples, identities == top):
+    top, n_same = int(positives.argmax()), positives.sum()
+    stands_out = positives[top] > n_same / 2 and counts[top] > 2 * max(np.median(counts), 2)
+    is_junk = stands_out and not _is_one_person(samples, identities == top)
+    return Supplier(positives[top], top, is_junk), n_same
+
+
+def warn_of_junk(supplier: Supplier, n_same: float) -> None:
+    if supplier.looks_like_junk and supplier.n_same > n_same / 2:
         warn(
-            f"The label {people[top]!r} supplies {share:.0%} of the same pairs. If it marks junk "
-            "or unknown people, drop those rows"
+            f"The label {supplier.label!r} supplies {supplier.n_same / n_same:.0%} of the same "
+            "pairs. If it marks junk or unknown people, drop those rows"
         )
 
 

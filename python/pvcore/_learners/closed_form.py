@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._base.arrays import Floats
 from .._base.runtime import Execution
-from .._data.intake import check_data, check_unlabelled
+from .._data.training import training_data
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
 
@@ -28,6 +28,7 @@ class ClosedForm(Model):
         ----------
         X, y
             Samples of shape (m, d) and their identities, or pairs and their labels.
+            A Dask array of samples stays on its workers.
         cameras : array of shape (m,), optional
             The camera of each sample. Only pairs across cameras then count.
 
@@ -35,7 +36,7 @@ class ClosedForm(Model):
         -------
         self
         """
-        data = check_data(X, y, cameras)
+        data = training_data(X, y, cameras)
         warn_of_training_problems(data)
         with self._running() as execution:
             self._adopt(self._solve(data.dataset(), execution), data)
@@ -67,7 +68,7 @@ class PlainScore(ClosedForm):
         """
         if y is not None:
             return super().fit(X, y, cameras=cameras)
-        data = check_unlabelled(X)
+        data = training_data(X, None, labelled=False)
         warn_of_training_problems(data)
         self._adopt(self._solve_unlabelled(data.samples), data)
         return self

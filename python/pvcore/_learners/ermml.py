@@ -8,7 +8,6 @@ from .. import _core
 from .._base.arrays import Floats
 from .._base.parameters import choice, integer, number
 from .._base.runtime import MEMORY_MB
-from .._data.intake import check_data
 from .._data.labelled import LabelledData
 from .iterative import Iterative
 from .metric import Metric
@@ -125,6 +124,7 @@ class ERMML(Metric, Iterative):
         ----------
         X, y
             Samples of shape (m, d) and their identities, or pairs and their labels.
+            A Dask array of samples stays on its workers, which send blocks of people.
         cameras : array of shape (m,), optional
             The camera of each sample. Only pairs across cameras then count.
 
@@ -132,7 +132,7 @@ class ERMML(Metric, Iterative):
         -------
         self
         """
-        self._fit(check_data(X, y, cameras))
+        self._fit(self._data(X, y, cameras))
         return self
 
     def _options(self) -> _core.ErmmlOptions:

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 from .. import _core
 from .._base.arrays import Doubles
-from .._base.parameters import choice, flag, integer, seed
+from .._base.parameters import choice, flag, integer, number, seed
 from .._base.warn import warn
 from .._data.labelled import LabelledData
+from .._data.training import training_data
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
 from .nested import KeepsFittedParameters
@@ -33,11 +34,16 @@ class Iterative(KeepsFittedParameters, Model):
     early_stopping: bool | str
     max_pairs: int | None
     random_state: Any
+    memory_mb: float
     verbose: bool
     n_iter_: int
     converged_: bool
     objective_: float
     history_: Doubles
+
+    def _data(self, X: Any, y: Any, cameras: Any) -> LabelledData:
+        memory_mb = number(self.memory_mb, "memory_mb")
+        return training_data(X, y, cameras, sample_mb=memory_mb, verbose=self.verbose)
 
     def _training(self) -> _core.TrainingOptions:
         return _core.TrainingOptions(

@@ -12,7 +12,6 @@ from .._base.arrays import Doubles, Ints
 from .._base.parameters import base_kernel, choice, flag, integer, number, number_or_auto
 from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
-from .._data.intake import check_data
 from .._data.labelled import LabelledData, PairData
 from .._model.input_checks import warn_if_too_small
 from .iterative import Iterative
@@ -178,6 +177,7 @@ class LADF(Iterative):
         ----------
         X, y
             Samples of shape (m, d) and their identities, or pairs and their labels.
+            A Dask array of samples stays on its workers, which send blocks of people.
         cameras : array of shape (m,), optional
             The camera of each sample. Only pairs across cameras then count.
 
@@ -185,7 +185,7 @@ class LADF(Iterative):
         -------
         self
         """
-        options, data = self._options(), check_data(X, y, cameras)
+        options, data = self._options(), self._data(X, y, cameras)
         with self._running() as execution, self._progress() as progress:
             dataset = data.dataset()
             if is_estimator(self.prior):

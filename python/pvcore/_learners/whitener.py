@@ -1,16 +1,15 @@
 """Preprocessing: centring, PCA, whitening and unit length."""
 
-from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Doubles, as_floats
+from .._base.arrays import Doubles
 from .._base.parameters import adjacent_columns, choice, flag, integer, number
 from .._base.runtime import MEMORY_MB
-from .._data.intake import check_data, check_unlabelled
+from .._data.training import training_data, with_columns
 from .._model.input_checks import attach_statistics, warn_of_training_problems
 from .._model.transformer import Transformer, find_step
 
@@ -77,6 +76,7 @@ class Whitener(Transformer):
         ----------
         X, y
             Samples of shape (m, d) and their identities, or pairs and their labels.
+            A Dask array of samples stays on its workers.
         cameras : array of shape (m,), optional
             The camera of each sample. Only pairs across cameras then count.
 
@@ -86,16 +86,16 @@ class Whitener(Transformer):
         """
         options = self._options(labelled=y is not None)
         if options.whiten != _core.Whitening.__members__["within"]:
-            data = check_unlabelled(X)
+            data = training_data(X, None, labelled=False)
         elif y is None:
             raise ValueError("whiten='within' needs labels: pass y, or use whiten='total'")
         else:
-            data = check_data(X, y, cameras)
+            data = training_data(X, y, cameras)
         whole, width, selection = data, data.samples.shape[1], []
         if self.columns is not None:
             selection.append(adjacent_columns(self.columns, width))
-            data = replace(data, samples=as_floats(data.samples[:, self.columns]))
-        if self.columns is None:
+            data = with_columns(data, selection[0])
+        else:
             warn_of_training_problems(data, columns=self.whiten is None or options.ridge > 0)
         with self._running() as execution:
             steps = _core.fit_whitener(data.dataset(), options, execution).steps
