@@ -26,5 +26,6 @@
 #include "pvcore/retrieval.hpp"
 #include "pvcore/roc.hpp"
 #include "pvcore/scoring.hpp"
+#include "pvcore/sufficient_statistics.hpp"
 #include "pvcore/term.hpp"
 #include "pvcore/whitener.hpp"
