@@ -138,6 +138,14 @@ def load_unlabelled(
     return load_samples(args, path, model, side=side, without=others)
 
 
+def junk_among(args: Namespace, people: set[str]) -> set[str]:
+    junk = set(map(as_read, args.junk))
+    # Among other negative numbers it is a person, and beside 1 alone it may label pairs.
+    if len(people) > 2 and {person for person in people if person[0] == "-"} == {_USUAL_JUNK}:
+        junk.add(_USUAL_JUNK)
+    return junk & people
+
+
 def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
     if vars(args).get("pairs"):
         if args.junk:
@@ -145,16 +153,13 @@ def _without_junk(args: Namespace, path: Path, samples: Samples) -> Samples:
         return samples
     if samples.identities is None:
         return samples
-    junk, people = set(map(as_read, args.junk)), set(samples.identities.tolist())
-    # Among other negative numbers it is a person, and beside 1 alone it may label pairs.
-    if len(people) > 2 and {person for person in people if person[0] == "-"} == {_USUAL_JUNK}:
-        junk.add(_USUAL_JUNK)
+    junk = junk_among(args, set(samples.identities.tolist()))
     is_junk = np.isin(samples.identities, list(junk))
     if is_junk.all():
         raise FileError(path, "holds nothing but junk")
     if not is_junk.any():
         return samples
-    note(path, f"{is_junk.sum()} samples of junk ({', '.join(sorted(junk & people))}) are left out")
+    note(path, f"{is_junk.sum()} samples of junk ({', '.join(sorted(junk))}) are left out")
     return replace(samples, names=np.array(names_of(samples))).select(~is_junk)
 
 
