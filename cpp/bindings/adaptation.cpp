@@ -28,12 +28,9 @@ void bind_adaptation(py::module_& module) {
   module.def("fit_camera_scaler", &fit_camera_scaler, NoGil());
   module.def("load_camera_scaler", &load_camera_scaler, NoGil());
 
-  py::class_<AdaptationOptions>(module, "AdaptationOptions")
-      .def(py::init<>())
-      .def_readwrite("ridge", &AdaptationOptions::ridge);
-  module.def("adapt", [](Model model, Samples samples, Samples reference,
-                         const AdaptationOptions& options, const Execution& execution) {
-    return without_gil([&] { return adapt(model, samples, reference, options, execution); });
+  module.def("adapt", [](Model model, Samples samples, Samples reference, double ridge,
+                         const Execution& execution) {
+    return without_gil([&] { return adapt(model, samples, reference, {ridge}, execution); });
   });
   module.def("recentre", [](Model model, Samples samples, const Execution& execution) {
     return without_gil([&] { return recentre(model, samples, execution); });

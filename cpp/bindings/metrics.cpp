@@ -1,5 +1,7 @@
-// The ROC, calibration and ranking.
+// The ROC and its costs, calibration, ranking and the audit.
 #include "casters.hpp"
+#include "pvcore/audit.hpp"
+#include "pvcore/costs.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -18,16 +20,29 @@ auto curve_columns(const Roc& roc) {
                     column(points, &OperatingPoint::far), column(points, &OperatingPoint::tar));
 }
 
-template <double (Calibration::*function)(double) const>
-std::vector<double> for_each_score(const Calibration& calibration, std::vector<double> scores) {
-  for (double& score : scores) score = (calibration.*function)(score);
-  return scores;
+/// first_ranks, average_precisions, cmc, mean_ap, n_dropped
+auto summary_columns(const std::vector<QueryOutcome>& outcomes, Index max_rank, bool trapezoid) {
+  RetrievalSummary summary = summarise(outcomes, max_rank, trapezoid);
+  const auto precision =
+      trapezoid ? &QueryOutcome::trapezoid_precision : &QueryOutcome::average_precision;
+  return std::tuple(column(outcomes, &QueryOutcome::first_rank), column(outcomes, precision),
+                    std::move(summary.cmc), summary.mean_ap, summary.n_dropped);
 }
 
-auto outcome_columns(const std::vector<QueryOutcome>& outcomes) {
-  return std::tuple(column(outcomes, &QueryOutcome::first_rank),
-                    column(outcomes, &QueryOutcome::average_precision),
-                    column(outcomes, &QueryOutcome::trapezoid_precision));
+py::tuple fields_of(const ErrorRates& rates) {
+  return py::make_tuple(rates.far, rates.frr, py::tuple(py::cast(rates.far_interval)),
+                        py::tuple(py::cast(rates.frr_interval)), rates.n_people, rates.n_same,
+                        rates.n_different);
+}
+
+py::tuple audit_fields(Model model, const Dataset& data, double threshold, Span<const Index> groups,
+                       Span<const Index> cameras, const Execution& execution) {
+  const Audit found =
+      without_gil([&] { return audit(model, data, threshold, groups, cameras, execution); });
+  py::dict by_group, by_cameras;
+  for (const auto& [key, rates] : found.groups) by_group[py::cast(key)] = fields_of(rates);
+  for (const auto& [key, rates] : found.cameras) by_cameras[py::cast(key)] = fields_of(rates);
+  return py::make_tuple(fields_of(found.overall), by_group, by_cameras);
 }
 
 }  // namespace
@@ -45,59 +60,97 @@ void bind_metrics(py::module_& module) {
       .def_property_readonly("genuine", &scores_view<&Roc::genuine>)
       .def_property_readonly("impostor", &scores_view<&Roc::impostor>)
       .def("auc", &Roc::auc, NoGil())
-      .def("log_auc", &Roc::log_auc, "min_far"_a = 1e-3, NoGil())
       .def("eer", &Roc::eer, NoGil())
       .def("at_far", &Roc::at_far)
-      .def("at_false_accepts", &Roc::at_false_accepts)
       .def("least_error", &Roc::least_error, NoGil())
       .def("cllr", &Roc::cllr, NoGil())
       .def("min_cllr", &Roc::min_cllr, NoGil())
-      .def("curve", &curve_columns, NoGil());
+      .def("curve", &curve_columns, NoGil())
+      .def("errors_at",
+           [](const Roc& roc, double threshold) {
+             const Errors errors = errors_at(roc, threshold);
+             return std::pair(errors.far, errors.frr);
+           })
+      .def(
+          "best_accuracy",
+          [](const Roc& roc) {
+            const Accuracy best = best_accuracy(roc);
+            return std::pair(best.threshold, best.share);
+          },
+          NoGil())
+      .def(
+          "cost",
+          [](const Roc& roc, std::optional<double> threshold, double p_target, double c_miss,
+             double c_fa) {
+            const Costs costs{p_target, c_miss, c_fa};
+            return threshold ? detection_cost(roc, *threshold, costs)
+                             : min_detection_cost(roc, costs);
+          },
+          NoGil());
 
   py::class_<RateCurve>(module, "RateCurve")
       .def_readonly("confidence", &RateCurve::confidence)
-      .def_readonly("n_people", &RateCurve::n_people)
-      .def_readonly("n_pairs_of_people", &RateCurve::n_pairs_of_people);
+      .def_readonly("n_people", &RateCurve::n_people);
   py::class_<Calibration>(module, "Calibration")
       .def_readwrite("slope", &Calibration::slope)
       .def_readwrite("intercept", &Calibration::intercept)
       .def_readwrite("p_target", &Calibration::p_target)
       .def_readwrite("far", &Calibration::far)
       .def_readwrite("n_impostors", &Calibration::n_impostors)
-      .def_readwrite("tail_counts", &Calibration::tail_counts)
-      .def_readwrite("tail_thresholds", &Calibration::tail_thresholds)
       .def_readonly("curve", &Calibration::curve)
-      .def("llr", &for_each_score<&Calibration::llr>)
-      .def("probability", &for_each_score<&Calibration::probability>)
-      .def("threshold_for", &Calibration::threshold_for);
+      .def("llr", [](const Calibration& self, std::vector<double> scores) {
+        for (double& score : scores) score = self.llr(score);
+        return scores;
+      });
+  module.def("probability",
+             [](std::vector<double> scores, double slope, double intercept, double p_target) {
+               Calibration line;
+               line.slope = slope, line.intercept = intercept, line.p_target = p_target;
+               for (double& score : scores) score = line.probability(score);
+               return scores;
+             });
   py::class_<Decision>(module, "Decision")
       .def_readonly("threshold", &Decision::threshold)
       .def_readonly("calibration", &Decision::calibration);
 
   module.def("check_camera_names", &check_camera_names);
   module.def(
-      "find_repeats",
+      "count_repeats",
       [](Samples queries, Samples gallery, const RetrievalLabels& labels) {
-        Repeats repeats = find_repeats(queries, gallery, labels);
-        return std::pair(std::vector<Index>(repeats.in_gallery.begin(), repeats.in_gallery.end()),
-                         std::move(repeats.of_query));
+        return find_repeats(queries, gallery, labels).count;
       },
       NoGil());
   module.def(
       "rank_queries",
-      [](Samples scores, const RetrievalLabels& labels, const Execution& execution) {
-        return outcome_columns(rank_queries(scores, labels, execution));
+      [](Samples scores, const RetrievalLabels& labels, Index max_rank, bool trapezoid,
+         const Execution& execution) {
+        return summary_columns(rank_queries(scores, labels, execution), max_rank, trapezoid);
       },
       NoGil());
   module.def(
       "rank_queries_by_model",
       [](const Model& model, Samples queries, Samples gallery, const RetrievalLabels& labels,
-         bool rerank, const Execution& execution) {
-        return outcome_columns(
+         bool rerank, Index max_rank, bool trapezoid, const Execution& execution) {
+        return summary_columns(
             rerank ? rank_queries_reranked(model, queries, gallery, labels, execution)
-                   : rank_queries(model, queries, gallery, labels, execution));
+                   : rank_queries(model, queries, gallery, labels, execution),
+            max_rank, trapezoid);
       },
       NoGil());
+  module.def(
+      "evaluate_between",
+      [](const Model& model, Samples queries, Samples gallery, const RetrievalLabels& labels,
+         const Execution& execution) {
+        return evaluate_between(model, queries, gallery, labels, execution);
+      },
+      NoGil());
+  module.def("identification_rate", &identification_rate, NoGil());
+  module.def("audit", &audit_fields);
+  module.attr("MAX_AUDITED_CAMERAS") = kMaxAuditedCameras;
+  module.def("error_rates", [](Span<const double> scores, Span<const std::uint8_t> same,
+                               Span<const IndexPair> people, double threshold) {
+    return fields_of(error_rates({scores, same, people}, threshold));
+  });
 }
 
 }  // namespace pvcore::bindings

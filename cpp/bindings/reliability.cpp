@@ -1,7 +1,7 @@
 // Thresholds that count people, and the checks of training and served samples.
 #include "casters.hpp"
-#include "pvcore/error_rates.hpp"
-#include "pvcore/input_checks.hpp"
+#include "pvcore/compose.hpp"
+#include "pvcore/findings.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -26,20 +26,11 @@ void bind_error_rates(py::module_& module) {
     without_gil([&] { calibrate_model(model, data, target, execution); });
     return model;
   });
-  module.def("pairs_of_people_needed", &pairs_of_people_needed);
+  module.def("rate_warnings", &rate_warnings);
 }
 
 void bind_statistics(py::module_& module) {
-  py::class_<UsualSize>(module, "UsualSize")
-      .def(py::init<double, double, double>())
-      .def_readonly("median", &UsualSize::median)
-      .def_readonly("batch_factor", &UsualSize::batch_factor)
-      .def_readonly("row_factor", &UsualSize::row_factor);
-  py::class_<TrainingStatistics>(module, "TrainingStatistics")
-      .def(py::init<std::vector<double>, UsualSize, UsualSize>())
-      .def_readonly("mean", &TrainingStatistics::mean)
-      .def_readonly("length", &TrainingStatistics::length)
-      .def_readonly("distance", &TrainingStatistics::distance);
+  py::class_<TrainingStatistics>(module, "TrainingStatistics");
   module.def("training_statistics", [](const Dataset& data, bool recognises_rows) {
     std::optional<TrainingStatistics> usual =
         without_gil([&] { return training_statistics(data); });
@@ -54,10 +45,18 @@ void bind_statistics(py::module_& module) {
 
   py::class_<TrainingProblems>(module, "TrainingProblems")
       .def_readonly("zero_rows", &TrainingProblems::zero_rows)
-      .def_readonly("wild_rows", &TrainingProblems::wild_rows)
-      .def_readonly("dominant_columns", &TrainingProblems::dominant_columns)
-      .def_readonly("spread", &TrainingProblems::spread);
+      .def_readonly("wild_rows", &TrainingProblems::wild_rows);
   module.def("training_problems", &training_problems, NoGil());
+  module.def(
+      "training_warnings",
+      [](Samples samples, Span<const IndexPair> listed, const std::vector<std::string>& names,
+         bool of_columns) {
+        TrainingProblems problems = training_problems(samples);
+        if (!of_columns) problems.dominant_columns.clear();
+        return training_warnings(problems, listed, names);
+      },
+      NoGil());
+  module.def("scale_warnings", &scale_warnings);
 }
 
 py::array as_bools(const std::vector<std::uint8_t>& flags) {
@@ -67,14 +66,10 @@ py::array as_bools(const std::vector<std::uint8_t>& flags) {
 
 // The quick checks take microseconds, so they keep the GIL.
 void bind_input_problems(py::module_& module) {
-  using Kind = InputProblem::Kind;
-  py::enum_<Kind>(module, "InputKind")
-      .value("zero", Kind::kZero)
-      .value("length", Kind::kLength)
-      .value("position", Kind::kPosition)
-      .value("enrolled", Kind::kEnrolled);
   py::class_<InputProblem>(module, "InputProblem")
-      .def_readonly("kind", &InputProblem::kind)
+      .def_property_readonly(
+          "is_zero",
+          [](const InputProblem& self) { return self.kind == InputProblem::Kind::kZero; })
       .def_readonly("rows", &InputProblem::rows)
       .def_readonly("message", &InputProblem::message);
   module.def("sample_problems", [](const Model& model, Samples samples) {
@@ -110,6 +105,9 @@ void bind_reliability(py::module_& module) {
   module.def("fit_raw_cosine", &fit_raw_cosine, NoGil());
   module.def("fit_unlabelled_cosine", &fit_unlabelled_cosine, NoGil());
   module.def("fit_unlabelled_euclidean", &fit_unlabelled_euclidean, NoGil());
+  module.def("mahalanobis_model", &mahalanobis_model, NoGil());
+  module.def("quadratic_model", &quadratic_model, NoGil());
+  module.def("fuse_side_by_side", &fuse_side_by_side, NoGil());
   bind_error_rates(module);
   bind_statistics(module);
   bind_input_problems(module);

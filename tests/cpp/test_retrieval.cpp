@@ -43,6 +43,18 @@ TEST_CASE("streamed ranking equals ranking the score matrix") {
   CHECK(mismatch(streamed, whole) < 1e-12);
 }
 
+TEST_CASE("a sample of the different pairs between two sets stands for all") {
+  const People people(100, 3, 4, 0), others(100, 3, 4, 1);
+  const RetrievalLabels labels{people.identities, others.identities, {}, {}};
+  const Model model = euclidean_model(4);
+  const Roc whole = evaluate_between(model, people.samples, others.samples, labels);
+  const Roc part = evaluate_between(model, people.samples, others.samples, labels, {}, 9000);
+  CHECK(whole.impostor().size() == 300 * 297);
+  CHECK(part.genuine() == whole.genuine());
+  CHECK(static_cast<double>(part.impostor().size()) == near(8910, 0.03));
+  CHECK(part.auc() == near(whole.auc(), 0.01));
+}
+
 TEST_CASE("leaving one out equals giving each item a camera of its own") {
   const People people(20, 3, 4, 0);
   const Model model = euclidean_model(4);

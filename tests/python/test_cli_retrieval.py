@@ -10,7 +10,6 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 import pvcore
 from commands import column, embeddings, refusal, run
-from pvcore._cli import protocols
 
 X, Y = embeddings(0, 30, each=6, noise=1.3)
 CAMERAS = np.arange(len(X)) % 3
@@ -130,14 +129,6 @@ def test_outputs_are_written_all_or_none(monkeypatch, failing):
     monkeypatch.setattr(failing, fail)
     assert "the disk is full" in refusal(line)
     assert "named for two outputs" in refusal(line.replace("report.html", "figures.json"))
-
-
-def test_a_sample_of_the_impostors_stands_for_all(monkeypatch):
-    whole = run(PLAIN)
-    monkeypatch.setattr(protocols, "_MOST_IMPOSTORS", 2000)
-    part = run(PLAIN)
-    assert part["n_same"] == whole["n_same"] and 1800 < part["n_different"] < 2100
-    assert part["auc"] == pytest.approx(whole["auc"], abs=0.01) and "a random 27.8%" in run.err
 
 
 def test_search_leaves_out_the_querys_camera():

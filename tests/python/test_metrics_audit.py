@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import beta, binomtest, norm, t
 
 import pvcore
 from benchmarks.populations import population
 from benchmarks.rate_draws import audit_coverage
 from pvcore import Pairs
-from pvcore.metrics import _audit, audit, verification
+from pvcore.metrics import audit, verification
 
 X, y = population("clustered").of(range(60))
 GROUPS = np.array(["old", "<young>", "old"])[y % 3]
@@ -36,8 +36,7 @@ def assert_counts(rates, chosen, samples=X):
 
 
 @pytest.mark.parametrize("with_cameras", [False, True])
-def test_rates_overall_by_group_and_by_pair_of_cameras(model, monkeypatch, with_cameras):
-    monkeypatch.setattr(_audit, "_TILE", 128)
+def test_rates_overall_by_group_and_by_pair_of_cameras(model, with_cameras):
     result = audit(model, X, y, GROUPS, CAMERAS if with_cameras else None)
     counts = (CAMERAS[I] != CAMERAS[J]) | (not with_cameras)
     assert_counts(result.overall, counts)
@@ -84,6 +83,20 @@ def test_intervals_count_people_and_not_copies_of_samples(model):
     assert copied.far_interval == pytest.approx(once.far_interval, rel=0.05)
     binomial = binomtest(round(copied.far * copied.n_different), copied.n_different).proportion_ci()
     assert np.ptp(copied.far_interval) > 5 * np.ptp(binomial)
+
+
+@pytest.mark.parametrize(("n", "errors"), [(5, 0), (5, 2), (40, 39), (30000, 7), (30000, 9000)])
+def test_independent_pairs_get_clopper_and_pearsons_interval(n, errors):
+    first = 10.0 * np.arange(n)
+    samples = np.concatenate([first, first + np.where(np.arange(n) < errors, 2, 1)])[:, None]
+    index = [*zip(range(n), range(n, 2 * n), strict=True), (0, 1)]
+    model = pvcore.Model.from_mahalanobis([[1]])
+    found = audit(model, Pairs(samples, index), np.arange(n + 1) < n, threshold=-2).overall
+    # Where the errors show a variance, it is the sample's, and Student's quantile widens it.
+    size = (n - 1) * (norm.ppf(0.975) / t.ppf(0.975, n - 1)) ** 2 if errors else n
+    k = size * errors / n
+    low = beta.ppf(0.025, k, size - k + 1) if errors else 0
+    assert found.frr_interval == pytest.approx((low, beta.ppf(0.975, k + 1, size - k)))
 
 
 def test_intervals_cover_the_truth():

@@ -2,6 +2,7 @@
 // fall together, so the evidence is counted in people. docs/error-rates.md gives the method.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -31,6 +32,18 @@ struct Trials {
   /// That of a typical sample against itself. It helps where there are very few same pairs.
   std::optional<double> self_score = {};
 };
+
+/// The errors among some pairs. A rate is NaN where there is no pair of its kind.
+struct ErrorRates {
+  double far = 0;  ///< The share of different pairs accepted.
+  double frr = 0;  ///< The share of same pairs rejected.
+  /// 95% intervals for other people of the same population.
+  std::array<double, 2> far_interval = {}, frr_interval = {};
+  Index n_people = 0, n_same = 0, n_different = 0;
+};
+
+/// The errors of accepting the scores above `threshold`.
+ErrorRates error_rates(const Trials& trials, double threshold);
 
 /// The scores should come from people whom the model was not fitted on. If those are too few for
 /// the rate, the threshold is infinite, and every decision says so.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pvcore/model.hpp"
+#include "pvcore/scoring.hpp"
 
 namespace pvcore {
 
@@ -33,6 +33,8 @@ struct Repeats {
   std::vector<bool> in_gallery;
   /// For each query, the first gallery item that equals it, or -1.
   std::vector<Index> of_query;
+  /// How many of them would otherwise have counted as matches.
+  Index count = 0;
 };
 
 Repeats find_repeats(Samples queries, Samples gallery, const RetrievalLabels& labels);
@@ -49,5 +51,28 @@ std::vector<QueryOutcome> rank_queries(Samples scores, const RetrievalLabels& la
 std::vector<QueryOutcome> rank_queries(const Model& model, Samples queries, Samples gallery,
                                        const RetrievalLabels& labels,
                                        const Execution& execution = {});
+
+/// Means over the queries that have a true match; NaN if none has.
+struct RetrievalSummary {
+  std::vector<double> cmc;  ///< cmc[k] is the share with a true match among their first k + 1.
+  double mean_ap = 0;
+  Index n_dropped = 0;  ///< The queries without one.
+};
+
+RetrievalSummary summarise(const std::vector<QueryOutcome>& outcomes, Index max_rank,
+                           bool trapezoid = false);
+
+/// The open-set detection and identification rate. Queries whose identity is not in the gallery are
+/// strangers, and the threshold lets at most `fpir` of their best scores pass. The rate is the
+/// share of the other queries whose best item is a true match, and passes it.
+double identification_rate(Samples scores, Span<const Index> query_ids,
+                           Span<const Index> gallery_ids, double fpir,
+                           const Execution& execution = {});
+
+/// The ROC of every query against every gallery item. With cameras, only pairs across cameras
+/// count. The `Repeats` do not. Beyond `max_scores` pairs, the different ones are sampled.
+Roc evaluate_between(const Model& model, Samples queries, Samples gallery,
+                     const RetrievalLabels& labels, const Execution& execution = {},
+                     Index max_scores = kMaxScores);
 
 }  // namespace pvcore

@@ -1,5 +1,6 @@
 // Calibration of a model on labelled samples.
 #include "base/checks.hpp"
+#include "base/median.hpp"
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
 #include "evaluation/observed.hpp"
@@ -23,8 +24,7 @@ double self_score(const Model& model, const Dataset& data, const Execution& exec
     index.push_back({row, row});
   }
   std::vector<double> scores = pair_scores(model, {data.samples(), index}, execution);
-  std::nth_element(scores.begin(), scores.begin() + kSelfScores / 2, scores.end());
-  return scores[kSelfScores / 2];
+  return median_of(scores.begin(), scores.end());
 }
 
 Decision from_list(const Model& model, const Dataset& data, const Target& target,

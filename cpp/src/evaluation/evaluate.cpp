@@ -25,6 +25,15 @@ class Collector {
 
   Roc roc() { return {take(true), take(false)}; }
 
+  std::vector<double> take(bool same) {
+    std::vector<double> all = std::move(workers_[0].scores[same]);
+    for (Index w = 1; w < length(workers_); ++w) {
+      const std::vector<double> part = std::move(workers_[w].scores[same]);
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }
+
  private:
   struct alignas(64) Kept {
     std::vector<double> scores[2];
@@ -35,15 +44,6 @@ class Collector {
     return static_cast<double>(std::max<Index>(max_scores, 32)) / static_cast<double>(size);
   }
 
-  std::vector<double> take(bool same) {
-    std::vector<double> all = std::move(workers_[0].scores[same]);
-    for (Index w = 1; w < length(workers_); ++w) {
-      const std::vector<double> part = std::move(workers_[w].scores[same]);
-      all.insert(all.end(), part.begin(), part.end());
-    }
-    return all;
-  }
-
   double shares_[2];
   std::vector<Kept> workers_;
 };
@@ -52,11 +52,7 @@ class Collector {
 Roc evaluate_listed(const Model& model, const Dataset& data, const Execution& execution,
                     Index max_scores) {
   const PairSet& pairs = data.pairs();
-  std::vector<IndexPair> index(pairs.size());
-  for (Index key = 0; key < pairs.size(); ++key) {
-    const auto [i, j] = pairs.pair(key);
-    index[key] = {pairs.rows()[i], pairs.rows()[j]};
-  }
+  const std::vector<IndexPair> index = listed_rows(data);
   const std::vector<double> scores = pair_scores(model, {data.samples(), index}, execution);
   Collector collector(pairs.n_same(), pairs.n_different(), max_scores, execution);
   for (Index key = 0; key < pairs.size(); ++key) {
@@ -65,26 +61,29 @@ Roc evaluate_listed(const Model& model, const Dataset& data, const Execution& ex
   return collector.roc();
 }
 
-void collect(const Encoder& encoder, const Source& source, const PairSet& pairs, std::uint64_t seed,
-             Collector& collector, const Observer& observer, const Execution& execution) {
-  if (pairs.size() == 0) return;
-  const Visitor observe = observer ? observer(pairs) : Visitor();
+}  // namespace
+
+std::vector<IndexPair> listed_rows(const Dataset& data) {
+  std::vector<IndexPair> index(data.pairs().size());
+  for (Index key = 0; key < length(index); ++key) index[key] = data.pair(key);
+  return index;
+}
+
+void for_each_run(const Model& model, Samples samples, const PairSet& pairs,
+                  const Execution& execution, const Visitor& visit) {
+  const Encoder encoder(model);
+  const Source source{samples, "X"};
   const Index count = length(pairs.rows());
   const auto row_of = [&](Index i) { return pairs.rows()[i]; };
   const RowVec origin = origin_among(encoder, source, count, row_of);
   PairForm form;
   encode_rows(encoder, source, count, row_of, {true, &origin}, form, execution);
-  const auto visitor = [&](const Run& run) {
-    for (Index k = 0; k < run.size; ++k) {
-      run.values[k] = encoder.finish(run.values[k]);
-      collector.offer(run.values[k], run.labels[k] > 0, run.first_key + k, seed, run.worker);
-    }
-    return observe ? observe(run) : 0.0;
+  const auto finish = [&](const Run& run) {
+    for (Index k = 0; k < run.size; ++k) run.values[k] = encoder.finish(run.values[k]);
+    return visit(run);
   };
-  pairs.visit(form, visitor, execution);
+  pairs.visit(form, finish, execution);
 }
-
-}  // namespace
 
 Roc evaluate(const Model& model, const Dataset& data, const Execution& execution,
              Index max_scores) {
@@ -109,11 +108,39 @@ Roc evaluate_observed(const Model& model, const Dataset& data, const Execution& 
   Index n_same = 0, n_different = 0;
   for (const PairSet* part : parts) n_same += part->n_same(), n_different += part->n_different();
   Collector collector(n_same, n_different, max_scores, execution);
-  const Encoder encoder(model);
   for (std::size_t p = 0; p < parts.size(); ++p) {
-    collect(encoder, {data.samples(), "X"}, *parts[p], p, collector, observer, execution);
+    if (parts[p]->size() == 0) continue;
+    const Visitor observe = observer ? observer(*parts[p]) : Visitor();
+    for_each_run(model, data.samples(), *parts[p], execution, [&](const Run& run) {
+      for (Index k = 0; k < run.size; ++k) {
+        collector.offer(run.values[k], run.labels[k] > 0, run.first_key + k, p, run.worker);
+      }
+      return observe ? observe(run) : 0.0;
+    });
   }
   return collector.roc();
+}
+
+Roc evaluate_between(const Model& model, Samples queries, Samples gallery,
+                     const RetrievalLabels& labels, const Execution& execution, Index max_scores) {
+  require(max_scores > 0, "max_scores must be positive, not ", max_scores);
+  require(!labels.leave_one_out, "for the pairs within one set of samples, evaluate a Dataset");
+  const Repeats repeats = find_repeats(queries, gallery, labels);
+  const Index n = gallery.rows();
+  Collector collector(1, queries.rows() * n, max_scores, execution);
+  for_each_query(model, queries, gallery, execution, [&](Index i, double* scores, int worker) {
+    for (Index j = 0; j < n; ++j) {
+      if (labels.gallery_ids[j] < 0 || repeats.in_gallery[j] || j == repeats.of_query[i]) continue;
+      if (labels.query_cameras.empty() || labels.query_cameras[i] != labels.gallery_cameras[j]) {
+        const bool same = labels.query_ids[i] == labels.gallery_ids[j];
+        collector.offer(scores[j], same, i * n + j, 0, worker);
+      }
+    }
+  });
+  std::vector<double> genuine = collector.take(true);
+  require(!genuine.empty(),
+          "the gallery has no true match for any query; are the identities spelt alike?");
+  return {std::move(genuine), collector.take(false)};
 }
 
 }  // namespace pvcore

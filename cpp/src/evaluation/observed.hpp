@@ -1,10 +1,23 @@
-// `evaluate`, for callers that need more of the scores than a ROC keeps.
+// Walks over a model's scores, for callers that need more of them than a ROC keeps.
 #pragma once
 
 #include "pairs/pair_set.hpp"
+#include "pvcore/retrieval.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
+
+/// The two rows of data.samples() in each listed pair.
+std::vector<IndexPair> listed_rows(const Dataset& data);
+
+/// Shows `visit` the scores of all the pairs.
+void for_each_run(const Model& model, Samples samples, const PairSet& pairs,
+                  const Execution& execution, const Visitor& visit);
+
+/// Calls visit(query, its scores against the gallery, worker), from several threads.
+void for_each_query(const Model& model, Samples queries, Samples gallery,
+                    const Execution& execution,
+                    const std::function<void(Index, double*, int)>& visit);
 
 /// Is told of each set of pairs that is about to be scored, and gives a visitor for their scores.
 using Observer = std::function<Visitor(const PairSet&)>;

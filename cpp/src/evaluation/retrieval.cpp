@@ -6,6 +6,7 @@
 
 #include "base/checks.hpp"
 #include "base/dispatch.hpp"
+#include "evaluation/observed.hpp"
 #include "gallery/neighbourhoods.hpp"
 #include "model/score_matrix.hpp"
 #include "pvcore/rerank.hpp"
@@ -207,37 +208,22 @@ std::vector<QueryOutcome> rank_by_model(const Model& model, Samples queries, Sam
   labels.gallery_ids = ids;
 
   const Ranker ranker(labels);
-  const Encoder encoder(model);
   std::optional<Neighbourhoods> neighbourhoods;
-  if (rerank && has_neighbours(labels))
-    neighbourhoods = neighbourhoods_of(encoder, query_source, gallery_source, labels, execution);
-  std::vector<std::vector<double>> scratch(thread_count(execution));
-  const RowVec origin = origin_among(encoder, gallery_source, n, rows_from(0));
-  PairForm items, band;
-  encode_rows(encoder, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
-
-  const Blocks bands(queries.rows(), std::max<Index>(16, kBandValues / (n + 2 * encoder.width())));
-  Buffer<double> storage;
-  for (Index b = 0; b < bands.count(); ++b) {
-    const Range rows = bands[b];
-    encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
-                execution);
-    MatMap scores(storage.reserve(rows.count * n), rows.count, n);
-    fill_scores(encoder, band, items, scores, execution);
-    parallel_blocks(rows.count, items_per_task(n), execution, [&](Range some, int worker) {
-      for (Index i = some.first; i < some.end(); ++i) {
-        const Index query = rows.first + i;
-        if (labels.leave_one_out && ids[query] < 0) continue;  // it is junk or a repeat
-        const Index key = labels.leave_one_out ? query : n + query;
-        if (neighbourhoods) {
-          for (const auto [bonus, item] : neighbourhoods->bonuses(key, scratch[worker]))
-            scores(i, item) += bonus;
-        }
-        const Index own = labels.leave_one_out ? query : repeats.of_query[query];
-        outcomes[query] = ranker.rank(query, own, scores.row(i).data());
-      }
-    });
+  if (rerank && has_neighbours(labels)) {
+    neighbourhoods =
+        neighbourhoods_of(Encoder(model), query_source, gallery_source, labels, execution);
   }
+  std::vector<std::vector<double>> scratch(thread_count(execution));
+  for_each_query(model, queries, gallery, execution, [&](Index query, double* scores, int worker) {
+    if (labels.leave_one_out && ids[query] < 0) return;  // it is junk or a repeat
+    const Index key = labels.leave_one_out ? query : n + query;
+    if (neighbourhoods) {
+      for (const auto [bonus, item] : neighbourhoods->bonuses(key, scratch[worker]))
+        scores[item] += bonus;
+    }
+    const Index own = labels.leave_one_out ? query : repeats.of_query[query];
+    outcomes[query] = ranker.rank(query, own, scores);
+  });
   return outcomes;
 }
 
@@ -263,6 +249,32 @@ struct Labelled {
 
 }  // namespace
 
+void for_each_query(const Model& model, Samples queries, Samples gallery,
+                    const Execution& execution,
+                    const std::function<void(Index, double*, int)>& visit) {
+  const Source query_source{queries, "Q"}, gallery_source{gallery, "G"};
+  gallery_source.require_width(model.n_features());
+  const Index n = gallery.rows();
+  if (n == 0) return;
+  const Encoder encoder(model);
+  const RowVec origin = origin_among(encoder, gallery_source, n, rows_from(0));
+  PairForm items, band;
+  encode_rows(encoder, gallery_source, n, rows_from(0), {false, &origin}, items, execution);
+
+  const Blocks bands(queries.rows(), std::max<Index>(16, kBandValues / (n + 2 * encoder.width())));
+  Buffer<double> storage;
+  for (Index b = 0; b < bands.count(); ++b) {
+    const Range rows = bands[b];
+    encode_rows(encoder, query_source, rows.count, rows_from(rows.first), {true, &origin}, band,
+                execution);
+    MatMap scores(storage.reserve(rows.count * n), rows.count, n);
+    fill_scores(encoder, band, items, scores, execution);
+    parallel_blocks(rows.count, items_per_task(n), execution, [&](Range some, int worker) {
+      for (Index i = some.first; i < some.end(); ++i) visit(rows.first + i, &scores(i, 0), worker);
+    });
+  }
+}
+
 Repeats find_repeats(Samples queries, Samples gallery, const RetrievalLabels& labels) {
   check_labels(labels, queries.rows(), gallery.rows());
   check_samples(queries, gallery.cols(), "Q");
@@ -273,10 +285,15 @@ Repeats find_repeats(Samples queries, Samples gallery, const RetrievalLabels& la
   for (Index j = 0; j < gallery.rows(); ++j) {
     const Labelled item{labels.gallery_ids[j], gallery.row(j), as_float};
     if (item.identity >= 0) repeats.in_gallery[j] = !firsts.emplace(item, j).second;
+    repeats.count += repeats.in_gallery[j];
   }
   for (Index i = 0; i < queries.rows(); ++i) {
     const auto found = firsts.find({labels.query_ids[i], queries.row(i), as_float});
-    if (found != firsts.end()) repeats.of_query[i] = found->second;
+    if (found == firsts.end()) continue;
+    const Index j = repeats.of_query[i] = found->second;
+    repeats.count +=
+        !labels.leave_one_out &&
+        (labels.query_cameras.empty() || labels.query_cameras[i] != labels.gallery_cameras[j]);
   }
   return repeats;
 }

@@ -1,9 +1,10 @@
-// Calibration from a list of scored pairs.
+// Calibration and error rates from a list of scored pairs.
 #include <utility>
 
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
 #include "metrics/rate_curve.hpp"
+#include "metrics/tally.hpp"
 
 namespace pvcore {
 namespace {
@@ -53,13 +54,30 @@ Impostors impostors_among(const Trials& trials, const Roc& roc) {
   return impostors;
 }
 
-}  // namespace
-
-Decision calibrate_trials(const Trials& trials, const Target& target) {
-  check_target(target);
+Index count_trials(const Trials& trials) {
   const Index n = trials.scores.size();
   require(trials.same.size() == n && trials.people.size() == n, "there are ", n, " scores, ",
           trials.same.size(), " labels and ", trials.people.size(), " pairs of people");
+  return n;
+}
+
+}  // namespace
+
+ErrorRates error_rates(const Trials& trials, double threshold) {
+  Tallies tallies;
+  for (Index k = 0, n = count_trials(trials); k < n; ++k) {
+    const bool same = trials.same[k], is_wrong = (trials.scores[k] > threshold) != same;
+    for (const Index person : {trials.people[k].first, trials.people[k].second}) {
+      Tally& own = tallies[person];
+      ++own.pairs[same], own.errors[same] += is_wrong;
+    }
+  }
+  return rates_among(tallies);
+}
+
+Decision calibrate_trials(const Trials& trials, const Target& target) {
+  check_target(target);
+  const Index n = count_trials(trials);
   std::vector<double> genuine, impostor;
   for (Index k = 0; k < n; ++k) (trials.same[k] ? genuine : impostor).push_back(trials.scores[k]);
   const Roc roc(std::move(genuine), std::move(impostor));

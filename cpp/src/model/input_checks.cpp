@@ -120,10 +120,12 @@ bool are_of_a_new_kind(const std::vector<InputProblem>& problems, Index count) {
   return 2 * n_unusual > count - n_zero;
 }
 
-std::string named(const char* noun, const std::vector<Index>& places) {
+std::string named(const char* noun, const std::vector<Index>& places,
+                  const std::vector<std::string>& names) {
   std::string text = std::string(noun) + (length(places) > 1 ? "s " : " ");
   for (Index k = 0; k < std::min(length(places), kNamedRows); ++k) {
-    text += (k ? ", " : "") + std::to_string(places[k]);
+    text += k ? ", " : "";
+    text += names.empty() ? std::to_string(places[k]) : "'" + names.at(places[k]) + "'";
   }
   const Index more = length(places) - kNamedRows;
   return more > 0 ? text + " and " + std::to_string(more) + " more" : text;

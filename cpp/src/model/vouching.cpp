@@ -6,6 +6,7 @@
 
 #include "base/checks.hpp"
 #include "base/loops.hpp"
+#include "base/median.hpp"
 #include "linalg/dense.hpp"
 #include "model/variation.hpp"
 
@@ -37,14 +38,6 @@ constexpr double kKeptByAnyGroup = 0.4;
 constexpr double kLeastCrowd = 5;
 constexpr Index kComparedRows = 64;  // Their pairs show how many people a crowd is worth.
 
-template <class... Parts>
-std::string text(const Parts&... parts) {
-  std::ostringstream stream;
-  stream.precision(3);
-  (stream << ... << parts);
-  return stream.str();
-}
-
 /// Whether multiplying a sample by a positive number leaves its scores as they are.
 bool ignores_scale(const Model& model) {
   const auto is_linear = [](const Step& step) {
@@ -69,11 +62,6 @@ bool is_far_from_unit(const UsualSize& usual, double evidence) {
 /// The mean of centred samples is noise, and says nothing of where new ones point.
 bool shares_a_mean(const Variation& usual) {
   return usual.alignment.mean > usual.alignment.deviation;
-}
-
-double median_of(Vec values) {
-  std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
-  return values[values.size() / 2];
 }
 
 /// How many independent samples the centred rows are worth: 1 over their mean squared cosine.
@@ -183,7 +171,8 @@ std::optional<Fault> Voucher::fault_of_batch(Samples samples, const std::vector<
     return Fault{Fault::kLength, 1, true};
   }
   if (n < kMinBatch) return {};
-  const Measures median{median_of(lengths), median_of(distances), 0};
+  const Measures median{median_of(lengths.begin(), lengths.end()),
+                        median_of(distances.begin(), distances.end()), 0};
   if (const auto fault = size_fault(median, &UsualSize::batch_factor)) return fault;
   if (const auto fault = crowd_fault(samples, rows)) return fault;
 
@@ -241,24 +230,24 @@ std::string Voucher::describe(const Fault& fault, const std::string& where) cons
   constexpr char kRefused[] = ". Such vectors match nobody. ";
   constexpr char kOrCalibrate[] = ", or calibrate on samples of this kind";
   const auto misplaced = [&](const auto&... parts) {
-    return text("has vectors", where, parts..., kRefused,
-                "Check that the network, the centring and the order of the columns are those of "
-                "training",
-                kOrCalibrate);
+    return worded("has vectors", where, parts..., kRefused,
+                  "Check that the network, the centring and the order of the columns are those of "
+                  "training",
+                  kOrCalibrate);
   };
   switch (fault.kind) {
     case Fault::kZero:
-      return text("has a vector of all zeros", where,
-                  ", as from an extractor that failed. Such a vector matches nobody");
+      return worded("has a vector of all zeros", where,
+                    ", as from an extractor that failed. Such a vector matches nobody");
     case Fault::kLength:
-      return text("has vectors of length ", fault.value, where,
-                  ", but the model was trained on lengths near ", usual_->length.median, kRefused,
-                  fault.is_normalised ? "They are normalised, and the training samples were not: "
-                                        "give them as they came"
-                  : is_unit(usual_->length.median)
-                      ? "The training samples were normalised: do the same to these"
-                      : "Scale and centre them as the training samples were",
-                  kOrCalibrate);
+      return worded("has vectors of length ", fault.value, where,
+                    ", but the model was trained on lengths near ", usual_->length.median, kRefused,
+                    fault.is_normalised ? "They are normalised, and the training samples were not: "
+                                          "give them as they came"
+                    : is_unit(usual_->length.median)
+                        ? "The training samples were normalised: do the same to these"
+                        : "Scale and centre them as the training samples were",
+                    kOrCalibrate);
     case Fault::kDistance:
       return misplaced(" that lie ", fault.value,
                        " times as far from the training mean as the training samples did");

@@ -2,7 +2,7 @@
 // was set on.
 #pragma once
 
-#include <cstdint>
+#include <sstream>
 
 #include "pvcore/input_checks.hpp"
 
@@ -63,7 +63,17 @@ std::vector<InputProblem> input_problems(Voucher voucher, Samples samples);
 /// Whether most of the samples are unlike the usual ones, and so of a new kind.
 bool are_of_a_new_kind(const std::vector<InputProblem>& problems, Index count);
 
-/// "row 3", or "pairs 1, 2, 4, 8, 9 and 2 more".
-std::string named(const char* noun, const std::vector<Index>& places);
+/// The parts in a row, with numbers to three digits.
+template <class... Parts>
+std::string worded(const Parts&... parts) {
+  std::ostringstream stream;
+  stream.precision(3);
+  (stream << ... << parts);
+  return stream.str();
+}
+
+/// "row 3", or "pairs 1, 2, 4, 8, 9 and 2 more". With `names`, a place goes by its name.
+std::string named(const char* noun, const std::vector<Index>& places,
+                  const std::vector<std::string>& names = {});
 
 }  // namespace pvcore

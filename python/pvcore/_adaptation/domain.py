@@ -50,8 +50,7 @@ def adapt(
     >>> np.allclose(moved.score_matrix(new, new), model.score_matrix(old, old))
     True
     """
-    fitted, options = as_model(model), _core.AdaptationOptions()
-    options.ridge = number(ridge, "ridge")
+    fitted, ridge = as_model(model), number(ridge, "ridge")
     with muted():  # They are expected to be unlike the training samples.
         data = check_unlabelled(samples_for(fitted, X))
     warn_of_training_problems(data, columns=False)
@@ -61,7 +60,7 @@ def adapt(
             core = _core.recentre(core_of(fitted), data.samples, execution)
         else:
             old = samples_for(fitted, reference, "reference")
-            core = _core.adapt(core_of(fitted), data.samples, old, options, execution)
+            core = _core.adapt(core_of(fitted), data.samples, old, ridge, execution)
     attach_statistics(core, data, learned=False)
     moved = from_core(core)
     moved.n_threads = n_threads

@@ -1,4 +1,4 @@
-"""The ways in which `evaluate` makes trials and queries of its files."""
+"""Which protocol of `pvcore.metrics` the files given to `evaluate` call for."""
 
 from argparse import Namespace
 from dataclasses import dataclass, replace
@@ -17,14 +17,12 @@ from ..metrics import (
     audit,
     retrieval_from_model,
     verification,
+    verification_between,
     verification_from_model,
 )
 from .inputs import identities_of, labels_of, load_pairs, load_samples, load_unlabelled, vector_ids
 from .output import note, warn
 from .trials import as_pairs, claims_among, score_trials
-
-_BLOCK_SCORES = 1 << 23  # 64 MB.
-_MOST_IMPOSTORS = 1 << 24  # As many as the library keeps of all the pairs in one file.
 
 
 class Trials(Protocol):
@@ -117,72 +115,37 @@ def _ranking(args: Namespace) -> dict[str, Any]:
     return {"rerank": args.rerank, "trapezoid": args.trapezoid}
 
 
+@dataclass
 class _AgainstGallery:
     """Each query against each gallery sample, but never within a camera, nor against its copy."""
 
+    args: Namespace
+    queries: Samples
+    gallery: Samples
     pools = False
 
-    def __init__(self, args: Namespace, queries: Samples, gallery: Samples) -> None:
-        self._args, self._queries, self._gallery = args, queries, gallery
-        self._people = self._codes(self._joined("identities"))
-        # Only a sample's copies share its number.
-        vectors = np.concatenate(vector_ids(queries, gallery))
-        self._copies = self._codes(vectors * len(vectors) + np.concatenate(self._people))
-        self._is_copy = np.isin(*self._copies)
-        if queries.cameras is None and self._is_copy.any():
-            note(args.gallery, f"holds {self._is_copy.sum()} of the queries; none is its own match")
-        has_cameras = queries.cameras is not None
-        self._views = self._codes(self._joined("cameras")) if has_cameras else self._copies
-
     def verify(self, model: Model) -> VerificationResult:
-        (people, known), (views, known_views) = self._people, self._views
-        genuine, impostor = [], []
-        size = max(1, _BLOCK_SCORES // len(known))
-        share, rng = _MOST_IMPOSTORS / (len(people) * len(known)), np.random.default_rng(0)
-        for block in (slice(start, start + size) for start in range(0, len(people), size)):
-            scores = model.score_matrix(self._queries.features[block], self._gallery.features)
-            counts, same = views[block, None] != known_views, people[block, None] == known
-            counts &= self._copies[0][block, None] != self._copies[1]
-            genuine.append(scores[counts & same])
-            if share < 1:
-                counts &= rng.random(scores.shape, np.float32) < share
-            impostor.append(scores[counts & ~same])
-        if not sum(map(len, genuine)):
-            cause = "has no true match for any query; are the identities spelt alike?"
-            raise FileError(self._args.gallery, cause)
-        if share < 1:
-            note(self._args.gallery, f"a random {share:.1%} of the different pairs stand for all")
-        return VerificationResult(*(np.sort(np.concatenate(kind)) for kind in (genuine, impostor)))
+        return verification_between(model, *self._sides("features", "identities", "cameras"))
 
     def rank(self, model: Model) -> RetrievalResult:
-        Q, G = self._queries.features, self._gallery.features
-        # As the files spell them, for the library to compare.
-        people, known = (np.asarray(side.identities) for side in (self._queries, self._gallery))
-        views: tuple[Any, Any] = self._queries.cameras, self._gallery.cameras
-        if self._queries.cameras is None:
-            views = self._copies
-        return retrieval_from_model(model, Q, G, people, known, *views, **_ranking(self._args))
+        sides = self._sides("features", "identities", "cameras")
+        return retrieval_from_model(model, *sides, **_ranking(self.args))
 
     def audit(self, model: Model, threshold: float) -> Audit:
-        kept = np.concatenate([~self._is_copy, np.ones(len(self._gallery), bool)])
-        X, y = self._joined("features")[kept], np.concatenate(self._people)[kept]
-        groups = self._joined("groups")[kept] if self._args.group else None
-        if self._queries.cameras is not None:
-            note(self._args.gallery, "the audit counts cross-camera pairs within each file too")
-            return audit(model, X, y, groups, self._joined("cameras")[kept], threshold=threshold)
-        # As cameras, the two files leave only the pairs across them.
-        files = np.repeat([0, 1], [len(self._queries), len(self._gallery)])[kept]
-        found = audit(
-            model, X, y, groups, None if self._is_copy.any() else files, threshold=threshold
-        )
+        X, y = (np.concatenate(self._sides(field)) for field in ("features", "identities"))
+        groups = np.concatenate(self._sides("groups")) if self.args.group else None
+        if self.queries.cameras is not None:
+            note(self.args.gallery, "the audit counts cross-camera pairs within each file too")
+            cameras = np.concatenate(self._sides("cameras"))
+            return audit(model, X, y, groups, cameras, threshold=threshold)
+        # As cameras, the two files leave only the pairs across them, unless they overlap.
+        files = np.repeat([0, 1], [len(self.queries), len(self.gallery)])
+        overlap = np.isin(*vector_ids(self.queries, self.gallery)).any()
+        found = audit(model, X, y, groups, None if overlap else files, threshold=threshold)
         return replace(found, cameras={})
 
-    def _joined(self, field: str) -> NDArray[Any]:
-        return np.concatenate([getattr(side, field) for side in (self._queries, self._gallery)])
-
-    def _codes(self, labels: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        codes = np.unique(labels, return_inverse=True)[1]
-        return codes[: len(self._queries)], codes[len(self._queries) :]
+    def _sides(self, *fields: str) -> list[Any]:
+        return [getattr(side, field) for field in fields for side in (self.queries, self.gallery)]
 
 
 @dataclass

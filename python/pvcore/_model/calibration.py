@@ -54,10 +54,8 @@ class Calibration:
         -------
         array of the same shape
         """
-        from scipy.special import expit, logit
-
-        llr = self.slope * np.asarray(scores, np.float64) + self.intercept
-        return np.asarray(expit(llr + logit(self.p_target)))
+        found = _core.probability(np.ravel(scores), self.slope, self.intercept, self.p_target)
+        return found.reshape(np.shape(scores))
 
 
 def described(core: _core.Calibration | None) -> Calibration | None:
@@ -108,20 +106,8 @@ def threshold_at_far(calibration: _core.Calibration, far: float) -> float:
 
 
 def warn_if_extrapolated(calibration: _core.Calibration, far: float | None) -> None:
-    """A rate that the people are too few to show gets a strict threshold, at a cost in TAR."""
-    curve = calibration.curve
-    confidence = None if curve is None else curve.confidence
-    n_pairs = calibration.n_impostors if curve is None else curve.n_pairs_of_people
-    needed = _core.pairs_of_people_needed(far, confidence) * (1 - 1e-12) if far else 0
-    if n_pairs < needed:
-        sure = "" if confidence is None else f" at a confidence of {confidence:g}"
-        people = np.ceil(0.5 + math.sqrt(0.25 + 2 * needed))
-        warn(
-            f"A FAR of {far:.3g}{sure} needs at least {np.ceil(needed):.0f} negative (impostor) "
-            f"pairs of people, which takes {people:.0f} people, but there are {n_pairs} such "
-            "pairs. From too few people the threshold is strict, so more would let more of the "
-            "right people in"
-        )
+    for text in _core.rate_warnings(calibration, far or 0):
+        warn(text)
 
 
 def warn_if_no_threshold(threshold: float) -> None:

@@ -11,7 +11,6 @@ from .._base.arrays import as_numbers
 from .._base.parameters import adjacent_columns, number
 from .._base.runtime import running
 from .._base.scikit_learn import is_instance
-from .input_checks import statistics_side_by_side
 from .model import Model
 from .transformer import Transformer
 
@@ -102,24 +101,16 @@ def fuse(
     weights = np.ones(len(parts)) if weights is None else as_numbers(weights, "weights")
     if weights.ndim != 1:
         raise ValueError(f"weights must have a number for each model, not shape {weights.shape}")
-    cores = [part._model for part in parts]
-    widened = cores if columns is None else _side_by_side(cores, columns)
-    fused = _core.fuse(widened, weights, number(bias, "bias"))
-    if columns is not None:
-        _core.set_training(fused, statistics_side_by_side(cores, columns, fused.n_features))
-    return _wrap(fused, parts)
-
-
-def _side_by_side(models: list[_core.Model], columns: Sequence[slice]) -> list[_core.Model]:
+    cores, bias = [part._model for part in parts], number(bias, "bias")
+    if columns is None:
+        return _wrap(_core.fuse(cores, weights, bias), parts)
     closed = all(isinstance(part, slice) and part.stop is not None for part in columns)
-    if len(columns) != len(models) or not closed:
+    if len(columns) != len(parts) or not closed:
         raise ValueError(f"columns must have a slice with an end for each model, not {columns!r}")
     width = max((part.stop for part in columns), default=0)
+    spans = [adjacent_columns(part, width) for part in columns]
     with running() as execution:
-        return [
-            model.after(_core.FeatureMap([adjacent_columns(part, width)]), width, execution)
-            for model, part in zip(models, columns, strict=True)
-        ]
+        return _wrap(_core.fuse_side_by_side(cores, spans, weights, bias, execution), parts)
 
 
 def _wrap(core: _core.Model, parts: list[Model]) -> Model:

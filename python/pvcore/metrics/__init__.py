@@ -5,7 +5,12 @@ from typing import TYPE_CHECKING, Any
 from ._audit import Audit, audit
 from ._error_rates import ErrorRates
 from ._retrieval import RetrievalResult, identification_rate, retrieval, retrieval_from_model
-from ._verification import VerificationResult, verification, verification_from_model
+from ._verification import (
+    VerificationResult,
+    verification,
+    verification_between,
+    verification_from_model,
+)
 
 if TYPE_CHECKING:
     from ._scorer import scorer
@@ -21,6 +26,7 @@ __all__ = [
     "retrieval_from_model",
     "scorer",
     "verification",
+    "verification_between",
     "verification_from_model",
 ]
 

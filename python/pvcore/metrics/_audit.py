@@ -1,16 +1,14 @@
 """A model's errors at its threshold: overall, by group and by pair of cameras."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Doubles, Ints, as_labels, encode_labels
+from .._base.arrays import Ints, as_labels, encode_labels
 from .._base.parameters import number
 from .._base.runtime import running
 from .._base.warn import warn
@@ -19,14 +17,8 @@ from .._data.pairs import Pairs
 from .._data.repeats import without_repeats
 from .._model.compose import as_model
 from .._model.estimator import core_of
-from .._model.model import Model, data_for
-from ._error_rates import ErrorRates, Tally, rates_from_tallies
-
-_TILE = 2048  # Samples on each side of a tile of scores, which then takes 32 MB.
-_MAX_CAMERAS = 64  # They make 2,016 pairs, and a count for each sample and camera.
-# A table of counts has a row for each sample, and these columns: all its partners, those in its
-# own group, and then those from each camera.
-_ALL, _OWN_GROUP, _FIRST_CAMERA = 0, 1, 2
+from .._model.model import data_for
+from ._error_rates import ErrorRates
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,36 +113,23 @@ def audit(
     """
     fitted = as_model(model)
     bar = fitted.threshold_ if threshold is None else number(threshold, "threshold")
-    if not math.isfinite(bar):
-        raise ValueError(
-            "There is no threshold to audit: calibrate the model, or give a finite one"
-        )
     data = data_for(fitted, X, y, None if np.ndim(X) == 3 else cameras)
     group_of, group_names = _labels_of_samples(groups, "groups", X, data)
     camera_of, camera_names = _labels_of_samples(cameras, "cameras", X, data)
     data, kept = without_repeats(data)
-    group_of, camera_of = group_of[kept], camera_of[kept]
-    if len(camera_names) > _MAX_CAMERAS:
-        warn(f"There are more than {_MAX_CAMERAS} cameras, so no pair of them is listed")
+    if len(camera_names) > (most := _core.MAX_AUDITED_CAMERAS):
+        warn(f"There are more than {most} cameras, so no pair of them is listed")
         camera_names = []
-
-    counter = _Counter(data.people, group_of, camera_of, len(camera_names))
-    if isinstance(data, PairData):
-        counter.add_listed(data, fitted, bar)
-    else:
-        counter.add_all(data, fitted, bar)
-    by_camera = {
-        (camera_names[a], camera_names[b]): counter.between_cameras(a, b)
-        for a, b in combinations_with_replacement(range(len(camera_names)), 2)
-    }
+    labels = group_of[kept] if group_names else None, camera_of[kept] if camera_names else None
+    with running(vars(fitted).get("n_threads")) as execution:
+        overall, by_group, by_cameras = _core.audit(
+            core_of(fitted), data.dataset(), bar, *labels, execution
+        )
     return Audit(
         bar,
-        counter.rates(np.arange(len(group_of)), _ALL),
-        {
-            name: counter.rates(np.flatnonzero(group_of == code), _OWN_GROUP)
-            for code, name in enumerate(group_names)
-        },
-        {names: rates for names, rates in by_camera.items() if rates.n_people},
+        ErrorRates(*overall),
+        {group_names[code]: ErrorRates(*rates) for code, rates in by_group.items()},
+        {(camera_names[a], camera_names[b]): ErrorRates(*of) for (a, b), of in by_cameras.items()},
     )
 
 
@@ -173,83 +152,3 @@ def _labels_of_samples(
         codes, names = encode_labels(as_labels(np.ravel(labels), name))
     order = sorted(range(len(names)), key=lambda code: (isinstance(names[code], str), names[code]))
     return np.argsort(order)[codes], [names[code] for code in order]
-
-
-class _Counter:
-    """Counts each sample's pairs, and the wrong decisions among them: [different, same]."""
-
-    def __init__(self, people: Ints, groups: Ints, cameras: Ints, n_cameras: int) -> None:
-        self._people, self._groups, self._cameras = people, groups, cameras
-        self._n_cameras = n_cameras
-        self._pairs = np.zeros((2, len(people), _FIRST_CAMERA + n_cameras))
-        self._errors = np.zeros_like(self._pairs)
-
-    def add_listed(self, data: PairData, model: Model, threshold: float) -> None:
-        with running(vars(model).get("n_threads")) as execution:
-            pairs, cut = (data.samples, data.index), _core.Cut(None, threshold)
-            verdicts = _core.predict(core_of(model), pairs, cut, execution)
-        wrong = verdicts.accepted != data.y
-        self._count(self._pairs, data.index, data.y)
-        self._count(self._errors, data.index[wrong], data.y[wrong])
-
-    def add_all(self, data: LabelledData, model: Model, threshold: float) -> None:
-        views = np.arange(len(data)) if data.cameras is None else data.cameras
-        for index in _wrong_pairs(model, data, threshold):
-            first, second = index.T  # Nested indexing takes mypy minutes.
-            counted = views[first] != views[second]
-            same = data.y[first] == data.y[second]
-            self._count(self._errors, index[counted], same[counted])
-        # The partners among everybody, then among a sample's own person.
-        for kind, scope in enumerate([np.zeros_like(data.y), data.y]):
-            table = self._pairs[kind]
-            table[:, _ALL] = _n_sharing(scope) - _n_sharing(scope, views)
-            table[:, _OWN_GROUP] = _n_sharing(scope, self._groups)
-            table[:, _OWN_GROUP] -= _n_sharing(scope, self._groups, views)
-            for camera in range(self._n_cameras):
-                inside = self._cameras == camera
-                table[~inside, _FIRST_CAMERA + camera] = np.bincount(scope, inside)[scope[~inside]]
-        self._pairs[0] -= self._pairs[1]
-
-    def _count(self, tables: Doubles, index: Ints, same: Any) -> None:
-        kind = same.astype(np.intp)
-        for own, partner in (index.T, index.T[::-1]):
-            np.add.at(tables, (kind, own, _ALL), 1.0)
-            np.add.at(tables, (kind, own, _OWN_GROUP), self._groups[own] == self._groups[partner])
-            if self._n_cameras:
-                np.add.at(tables, (kind, own, _FIRST_CAMERA + self._cameras[partner]), 1.0)
-
-    def between_cameras(self, a: int, b: int) -> ErrorRates:
-        rows = np.flatnonzero((self._cameras == a) | (self._cameras == b))
-        return self.rates(rows, _FIRST_CAMERA + a + b - self._cameras[rows])
-
-    def rates(self, rows: Ints, columns: Ints | int) -> ErrorRates:
-        people = np.unique(self._people[rows], return_inverse=True)[1]
-        different, same = (
-            Tally(
-                np.bincount(people, pairs[rows, columns]).astype(float),
-                np.bincount(people, errors[rows, columns]).astype(float),
-            )
-            for pairs, errors in zip(self._pairs, self._errors, strict=True)
-        )
-        return rates_from_tallies(same, different)
-
-
-def _n_sharing(*labels: Ints) -> Ints:
-    """For each sample, how many have all these labels in common with it, itself included."""
-    _, kinds, sizes = np.unique(np.stack(labels), axis=1, return_inverse=True, return_counts=True)
-    return np.asarray(sizes[kinds.ravel()])
-
-
-def _wrong_pairs(model: Model, data: LabelledData, threshold: float) -> Iterator[Ints]:
-    """The pairs i < j that are decided wrongly, a tile at a time."""
-    usable, _ = _core.vouched(core_of(model), data.samples)
-    for top, left in combinations_with_replacement(range(0, len(data), _TILE), 2):
-        rows, columns = slice(top, top + _TILE), slice(left, left + _TILE)
-        first, second = data.samples[rows], data.samples[columns]
-        scores = np.empty((len(first), len(second)))
-        with running(vars(model).get("n_threads")) as execution:
-            _core.score_matrix(core_of(model), first, second, scores, execution)
-        accepted = (scores > threshold) & usable[rows, None] & usable[columns]
-        index = np.argwhere(accepted != (data.y[rows, None] == data.y[columns]))
-        index += top, left
-        yield index[index[:, 0] < index[:, 1]]

@@ -1,6 +1,6 @@
 """How well one threshold tells same pairs from different ones."""
 
-import math
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._base.arrays import Doubles
 from .._base.parameters import number
+from .._base.runtime import running
 from .._base.warn import warn, warn_if_unsupported
 from .._data.checks import as_pair_labels
 from .._data.repeats import without_repeats
 from .._model.compose import as_model
+from .._model.estimator import core_of, samples_for
 from .._model.model import data_for, evaluate
 from ._scores import as_scores
+from ._sides import encode_sides
 
 
 class VerificationResult:
@@ -58,13 +61,12 @@ class VerificationResult:
     @property
     def accuracy(self) -> float:
         """The share of pairs that `threshold` decides rightly. It is chosen on these very pairs."""
-        point, share = self._most_accurate, self._genuine_share
-        return share * point.tar + (1 - share) * (1 - point.far)
+        return self._most_accurate[1]
 
     @property
     def threshold(self) -> float:
         """The most accurate threshold."""
-        return self._most_accurate.threshold
+        return self._most_accurate[0]
 
     @cached_property
     def cllr(self) -> float:
@@ -113,10 +115,7 @@ class VerificationResult:
         -------
         far, frr : float
         """
-        bar = number(threshold, "threshold")
-        n_accepted = len(self.impostor) - int(np.searchsorted(self.impostor, bar, "right"))
-        n_rejected = int(np.searchsorted(self.genuine, bar, "right"))
-        return n_accepted / len(self.impostor), n_rejected / len(self.genuine)
+        return self._roc.errors_at(number(threshold, "threshold"))
 
     def dcf(
         self, threshold: float, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0
@@ -138,7 +137,7 @@ class VerificationResult:
         -------
         float
         """
-        return _cost(*self.errors_at(threshold), _effective_prior(p_target, c_miss, c_fa))
+        return self._cost(number(threshold, "threshold"), p_target, c_miss, c_fa)
 
     def min_dcf(self, p_target: float = 0.01, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
         """The least `dcf` of any threshold.
@@ -154,22 +153,20 @@ class VerificationResult:
         -------
         float
         """
-        prior = _effective_prior(p_target, c_miss, c_fa)
-        point = self._roc.least_error(prior)
-        return _cost(point.far, 1 - point.tar, prior)
+        return self._cost(None, p_target, c_miss, c_fa)
 
     def curve(self) -> tuple[Doubles, Doubles, Doubles]:
         """FAR, TAR and threshold of every operating point, from rejecting all to accepting all."""
         thresholds, far, tar = self._roc.curve()
         return far, tar, thresholds
 
-    @property
-    def _genuine_share(self) -> float:
-        return len(self.genuine) / (len(self.genuine) + len(self.impostor))
+    def _cost(self, threshold: float | None, p_target: float, c_miss: float, c_fa: float) -> float:
+        costs = number(p_target, "p_target"), number(c_miss, "c_miss"), number(c_fa, "c_fa")
+        return self._roc.cost(threshold, *costs)
 
     @cached_property
-    def _most_accurate(self) -> _core.OperatingPoint:
-        return self._roc.least_error(self._genuine_share)
+    def _most_accurate(self) -> tuple[float, float]:
+        return self._roc.best_accuracy()
 
     def _at_far(self, far: float) -> _core.OperatingPoint:
         point = self._roc.at_far(number(far, "far"))
@@ -184,20 +181,6 @@ class VerificationResult:
             f"<VerificationResult: AUC {self.auc:.4f}, EER {self.eer:.4f}, "
             f"{len(self.genuine)} same and {len(self.impostor)} different pairs>"
         )
-
-
-def _effective_prior(p_target: float, c_miss: float, c_fa: float) -> float:
-    """The share of same pairs at which equal costs weigh the two errors as these do."""
-    if not 0 < number(p_target, "p_target") < 1:
-        raise ValueError(f"p_target must be above 0 and below 1, not {p_target}")
-    for name, cost in {"c_miss": c_miss, "c_fa": c_fa}.items():
-        if not 0 < number(cost, name) < math.inf:
-            raise ValueError(f"{name} must be positive and finite, not {cost}")
-    return c_miss * p_target / (c_miss * p_target + c_fa * (1 - p_target))
-
-
-def _cost(far: float, frr: float, prior: float) -> float:
-    return (prior * frr + (1 - prior) * far) / min(prior, 1 - prior)
 
 
 def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:
@@ -264,4 +247,35 @@ def verification_from_model(
     """
     fitted = as_model(model)
     roc = evaluate(fitted, without_repeats(data_for(fitted, X, y, cameras))[0])
+    return VerificationResult(roc.genuine, roc.impostor)
+
+
+def verification_between(
+    model: Any,
+    Q: ArrayLike,
+    G: ArrayLike,
+    query_ids: ArrayLike,
+    gallery_ids: ArrayLike,
+    query_cameras: ArrayLike | None = None,
+    gallery_cameras: ArrayLike | None = None,
+    ignore_ids: Iterable[Any] = (),
+) -> VerificationResult:
+    """`verification` of every query against every gallery sample, streamed.
+
+    Parameters
+    ----------
+    model, Q, G, query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids
+        As for `retrieval_from_model`. With cameras, only pairs across cameras count.
+
+    Returns
+    -------
+    VerificationResult
+        Beyond 2^24 pairs, a fixed random sample stands for the different ones.
+    """
+    fitted = as_model(model)
+    queries, gallery = samples_for(fitted, Q, "Q"), samples_for(fitted, G, "G")
+    given = query_ids, gallery_ids, query_cameras, gallery_cameras, ignore_ids
+    labels = encode_sides((len(queries), len(gallery)), *given)
+    with running(vars(fitted).get("n_threads")) as execution:
+        roc = _core.evaluate_between(core_of(fitted), queries, gallery, labels, execution)
     return VerificationResult(roc.genuine, roc.impostor)
