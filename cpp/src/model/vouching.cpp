@@ -36,6 +36,7 @@ constexpr double kKeptByAnyGroup = 0.4;
 // One person can be further from the usual than any group, but is less spread out than a crowd,
 // and worth fewer samples than this.
 constexpr double kLeastCrowd = 5;
+constexpr Index kMaxCrowd = 4096;    // A crowd is copied, and more rows would show nothing more.
 constexpr Index kComparedRows = 64;  // Their pairs show how many people a crowd is worth.
 
 /// Whether multiplying a sample by a positive number leaves its scores as they are.
@@ -191,8 +192,10 @@ std::optional<Fault> Voucher::fault_of_batch(Samples samples, const std::vector<
 std::optional<Fault> Voucher::crowd_fault(Samples samples, const std::vector<Index>& rows) {
   if (!usual_->variation) return {};
   const Variation& usual = *usual_->variation;
-  const auto n = static_cast<double>(rows.size());
-  Mat centred = gather(samples, rows);
+  std::vector<Index> some(std::min(length(rows), kMaxCrowd));
+  for (Index k = 0; k < length(some); ++k) some[k] = rows[k * length(rows) / length(some)];
+  const auto n = static_cast<double>(some.size());
+  Mat centred = gather(samples, some);
   double log_ratio = 0, alignment = 0, share = 0;
   for (Index k = 0; k < centred.rows(); ++k) {
     double* x = centred.row(k).data();
