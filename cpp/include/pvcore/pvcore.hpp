@@ -2,11 +2,14 @@
 #pragma once
 
 #include "pvcore/adaptation.hpp"
+#include "pvcore/audit.hpp"
 #include "pvcore/baselines.hpp"
 #include "pvcore/calibration.hpp"
 #include "pvcore/cluster.hpp"
 #include "pvcore/cohort.hpp"
+#include "pvcore/compose.hpp"
 #include "pvcore/config.hpp"
+#include "pvcore/costs.hpp"
 #include "pvcore/dataset.hpp"
 #include "pvcore/decisions.hpp"
 #include "pvcore/ermml.hpp"
@@ -14,6 +17,7 @@
 #include "pvcore/errors.hpp"
 #include "pvcore/euclidean_embedding.hpp"
 #include "pvcore/execution.hpp"
+#include "pvcore/findings.hpp"
 #include "pvcore/gallery.hpp"
 #include "pvcore/input_checks.hpp"
 #include "pvcore/io.hpp"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .. import cluster
 from ..data import LabelledData, SampleData
-from ..metrics import retrieval_from_model, verification_from_model
+from ..metrics import audit, retrieval_from_model, verification_between, verification_from_model
 from ..model_selection import IdentityShuffleSplit
 from ._benchmark import Benchmark, as_table, per_row
 from ._learners import Fitted
@@ -78,38 +78,21 @@ def all_pairs(fitted: Fitted, test: LabelledData) -> Outcome:
 def _reidentification(is_query: NDArray[np.bool_], fitted: Fitted, test: LabelledData) -> Outcome:
     """Queries against the gallery. Identity 0 marks distractors, who match nobody."""
     queries, gallery = test.take(np.flatnonzero(is_query)), test.take(np.flatnonzero(~is_query))
-    rank = partial(
-        retrieval_from_model,
-        fitted.model,
-        *(queries.X, gallery.X, queries.y, gallery.y, queries.cameras, gallery.cameras),
-        max_rank=MAX_RANK,
-    )
+    sides = queries.X, gallery.X, queries.y, gallery.y, queries.cameras, gallery.cameras
+    rank = partial(retrieval_from_model, fitted.model, *sides, max_rank=MAX_RANK)
     plain = rank()
     figures = {"Rank-1": 100 * plain.rank(1), "mAP": 100 * plain.mean_ap}
-    figures["TAR at 1e-3"] = 100 * _tar_between(fitted.model, queries, gallery, 1e-3)
+    figures["TAR at 1e-3"] = 100 * verification_between(fitted.model, *sides).tar_at_far(1e-3)
     figures["mAP, re-ranked"] = 100 * rank(rerank=True).mean_ap
     return Outcome(figures, plain.cmc)
-
-
-def _tar_between(model: Any, queries: LabelledData, gallery: LabelledData, far: float) -> float:
-    """Over the cross-camera pairs of a query and a gallery sample."""
-    assert queries.cameras is not None and gallery.cameras is not None
-    scores = model.score_matrix(queries.X, gallery.X)
-    across, same = queries.cameras[:, None] != gallery.cameras, queries.y[:, None] == gallery.y
-    threshold = np.quantile(scores[across & ~same], 1 - far, overwrite_input=True)
-    return float(np.mean(scores[across & same] > threshold))
 
 
 def _face_rates(groups: NDArray[Any], fitted: Fitted, test: LabelledData) -> Outcome:
     outcome, model = all_pairs(fitted, test), fitted.model
     threshold = verification_from_model(model, test.X, test.y).threshold_at_far(_GROUP_FAR)
-    rates = []
-    for group in np.unique(groups):
-        own = test.take(np.flatnonzero(groups == group))
-        different = own.y[:, None] != own.y
-        if different.any():
-            rates.append(np.mean(model.score_matrix(own.X, own.X)[different] > threshold))
-    figures = outcome.figures | {"Worst group's FAR": 100 * float(max(rates))}
+    by_group = audit(model, test.X, test.y, groups, threshold=threshold).groups
+    worst = max(rates.far for rates in by_group.values() if rates.n_different)
+    figures = outcome.figures | {"Worst group's FAR": 100 * worst}
     if model.calibration_ is not None:  # The cut follows from it.
         with suppress(ValueError):  # Too few people give none.
             figures["BCubed F"] = 100 * bcubed_f(cluster(model, test.X), test.y)
