@@ -90,10 +90,8 @@ py::object score_of_one_pair(const Model& model, py::handle pairs) {
                              : Samples(static_cast<const float*>(array.data()), 2, d),
                    {&index, 1}};
   if (!input_problems(model, pair, true).empty()) return py::none();
-  Execution serial;
-  serial.n_threads = 1;
   try {
-    const double score = without_gil([&] { return pair_scores(model, pair, serial)[0]; });
+    const double score = without_gil([&] { return pair_scores(model, pair)[0]; });
     py::array_t<double> result(1);
     *result.mutable_data() = score;
     return result;

@@ -17,20 +17,16 @@ PVCORE_INLINE void prefetch_line([[maybe_unused]] const double* address) {
 // Scores a few pairs straight from their samples.
 class BlockScorer {
  public:
-  void reserve(const Encoder& encoder, Index count) {
-    if (count <= first_.self.size()) return;
-    encoder.resize(first_, count, kQueries);
-    encoder.resize(second_, count, kEntries);
-    workspace_.reserve(count * encoder.cost().widest);
-  }
-
-  void score(const Encoder& encoder, const Source& x, const Source& y, const IndexPair* index,
-             Index count, double* out) {
-    reserve(encoder, count);
+  void score(const Encoder& encoder, const Source& source, const IndexPair* index, Index count,
+             double* out) {
+    if (count > first_.self.size()) {
+      encoder.resize(first_, count, kQueries);
+      encoder.resize(second_, count, kEntries);
+    }
     const auto firsts = [&](Index k) { return index[k].first; };
     const auto seconds = [&](Index k) { return index[k].second; };
-    encoder.encode(workspace_.load(x, count, firsts), kQueries, first_, 0, workspace_);
-    encoder.encode(workspace_.load(y, count, seconds), kEntries, second_, 0, workspace_);
+    encoder.encode(workspace_.load(source, count, firsts), kQueries, first_, 0, workspace_);
+    encoder.encode(workspace_.load(source, count, seconds), kEntries, second_, 0, workspace_);
     for (Index k = 0; k < count; ++k) {
       out[k] = encoder.score(query_at(first_, k), entry_at(second_, k));
     }
@@ -41,12 +37,36 @@ class BlockScorer {
   PairForm first_, second_;
 };
 
+// Encodes the two samples together, so that the model's matrices are read only once.
+class OnePairScorer {
+ public:
+  explicit OnePairScorer(const Encoder& encoder)
+      : encoder_(encoder), raw_(2, encoder.n_features()) {
+    encoder.resize(encoded_, 2, kQueries);
+    workspace_.reserve(2 * encoder.cost().widest);
+  }
+
+  /// It does not allocate.
+  double score(const Source& x, const Source& y, IndexPair rows) {
+    x.read(rows.first, raw_.row(0).data());
+    y.read(rows.second, raw_.row(1).data());
+    encoder_.encode(raw_, kQueries, encoded_, 0, workspace_);
+    return encoder_.score(query_at(encoded_, 0), entry_at(encoded_, 1));
+  }
+
+ private:
+  const Encoder& encoder_;
+  Mat raw_;
+  PairForm encoded_;
+  Workspace workspace_;
+};
+
 void score_by_block(const Encoder& encoder, const Source& source, double* out,
                     const Execution& execution) {
   const Index n = source.index.size();
   std::vector<BlockScorer> scorers(thread_count(execution));
   parallel_blocks(n, encoder.cost().block_rows(n), execution, [&](Range block, int worker) {
-    scorers[worker].score(encoder, source, source, &source.index[block.first], block.count,
+    scorers[worker].score(encoder, source, &source.index[block.first], block.count,
                           out + block.first);
   });
 }
@@ -144,6 +164,7 @@ std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
   check_index(pairs);
   const Encoder encoder(model);
   const Index n = pairs.index.size();
+  if (n == 1) return {OnePairScorer(encoder).score(source, source, pairs.index[0])};
   std::vector<double> scores(n);
 
   // Each sample is mapped once if samples recur and their features fit a quarter of the budget.
@@ -160,13 +181,12 @@ std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
 }
 
 struct PairScorer::State {
-  explicit State(const Model& source) : model(source), encoder(model), voucher(model) {
-    scorer.reserve(encoder, 1);
-  }
+  explicit State(const Model& source)
+      : model(source), encoder(model), scorer(encoder), voucher(model) {}
 
   Model model;
   Encoder encoder;
-  BlockScorer scorer;
+  OnePairScorer scorer;
   Voucher voucher;
 };
 
@@ -182,9 +202,7 @@ double PairScorer::operator()(Samples x, Samples y) {
             source.samples.rows());
     source.require_width(state_->model.n_features());
   }
-  const IndexPair pair{0, 0};
-  double score;
-  state_->scorer.score(state_->encoder, first, second, &pair, 1, &score);
+  const double score = state_->scorer.score(first, second, {0, 0});
   return is_zero_row(x, 0) || is_zero_row(y, 0) ? std::numeric_limits<float>::lowest() : score;
 }
 
