@@ -62,13 +62,9 @@ def test_far_is_the_calibrated_threshold(calibrated):
     assert adjusted_rand_score(pvcore.cluster(calibrated, X, far=0.05), expected) == 1
 
 
-def test_without_evidence_for_a_cut_it_refuses():
+def test_a_calibration_on_too_few_people_is_refused():
     X, people = crowd(range(400), 4, seed=0, d=32)
-    for model in pvcore.Cosine().fit(X), pvcore.Cosine().fit(X, people):
-        with pytest.raises(
-            ValueError, match="calibrate it on labelled people, or give a threshold"
-        ):
-            pvcore.cluster(model, X)
+    model = pvcore.Cosine().fit(X)
     ten_pairs = X[np.r_[0:40:4, 1:20:4, 60:80:4].reshape(2, 10).T]
     model.calibrate(ten_pairs, np.arange(10) < 5)
     assert adjusted_rand_score(pvcore.cluster(model, X), people) > 0.5

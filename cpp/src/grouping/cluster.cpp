@@ -1,114 +1,100 @@
-// Where to cut.
+// Earlier groups are restored, a cut is chosen, and the rest is linked.
 #include "pvcore/cluster.hpp"
 
 #include <cmath>
+#include <map>
 
 #include "base/checks.hpp"
+#include "grouping/calibrated_cuts.hpp"
 #include "grouping/linkage.hpp"
-#include "pvcore/scoring.hpp"
+#include "grouping/own_cut.hpp"
+#include "linalg/dense.hpp"
 
 namespace pvcore {
 namespace {
 
-// A cut is set by the strangers that a lone sample can expect above it. In a collection of
-// strangers, about this share is joined.
-constexpr double kJoinedStrangers = 0.006;
-// Where many samples have a true partner, that cut would split people for the sake of few
-// strangers. So the wrong links may also be this share of the right ones, as with a false discovery
-// rate.
-constexpr double kFalseDiscoveries = 0.2;
-// But never more than this for each sample. On the training people of LFW and speechocean, 0.1
-// split more people and 1 merged more. Among groups of h samples there are h times fewer to be
-// mistaken for, so the rate may be h times higher.
-constexpr double kMostFalseLinks = 0.3;
-// So many samples show the share that has a partner. They are scored against this many at a time.
-constexpr Index kProbes = 512, kScoredAtOnce = 4096;
-constexpr int kLinkSteps = 20;
+constexpr Index kMostGroupNumber = Index{1} << 62;  // New groups are numbered on from the highest.
 
-/// For evenly spaced samples, the best score against any other.
-std::vector<double> nearest_scores(const Model& model, Samples samples,
-                                   const std::vector<std::uint8_t>& may_join,
-                                   const Execution& execution) {
-  const Index n = samples.rows(), count = std::min(n, kProbes);
-  Matrix probes(count, samples.cols());
-  for (Index i = 0; i < count; ++i) samples.copy_row(i * n / count, &probes(i, 0));
-  std::vector<double> nearest(count, -kInfinity), scores;
-  for (Index first = 0; first < n; first += kScoredAtOnce) {
-    const Index width = std::min(kScoredAtOnce, n - first);
-    scores.resize(count * width);
-    score_matrix(model, probes, samples.middle_rows(first, width), scores, execution);
-    for (Index i = 0; i < count; ++i) {
-      for (Index j = 0, own = i * n / count; j < width && may_join[own]; ++j) {
-        if (first + j == own || !may_join[first + j]) continue;
-        nearest[i] = std::max(nearest[i], scores[i * width + j]);
-      }
+/// Joins each earlier group, or as much of it as the different pairs allow, and numbers it.
+/// Returns the first number that is free.
+Index restore_groups(const Model& model, Samples samples, Span<const Index> earlier,
+                     Partition& partition, const Execution& execution) {
+  std::map<Index, std::vector<Index>> groups;
+  for (Index row = 0; row < earlier.size(); ++row) {
+    require(earlier[row] >= -1 && earlier[row] <= kMostGroupNumber, "groups has ", earlier[row],
+            " in row ", row, ": give a group's number, from 0 to 2^62, or -1 for a new sample");
+    if (earlier[row] >= 0) groups[earlier[row]].push_back(row);
+  }
+  for (const auto& [number, rows] : groups) {
+    if (partition.may_join_all(rows)) {
+      for (const Index row : rows) partition.join(rows[0], row);
+    } else {
+      link_groups(model, samples, rows, {}, {-kInfinity}, partition, execution);
     }
   }
-  return nearest;
+  for (const auto& [number, rows] : groups) {
+    std::map<Index, Index> sizes;
+    Index largest = partition.root(rows[0]);
+    for (const Index row : rows) {
+      const Index part = partition.root(row), size = ++sizes[part];
+      if (size > sizes[largest]) largest = part;
+    }
+    if (!partition.has_number(largest)) partition.set_number(largest, number);
+  }
+  return groups.empty() ? 0 : groups.rbegin()->first + 1;
 }
 
-/// The share of the samples that have a true partner above the cut for this many links.
-double share_with_partner(const std::vector<double>& nearest, double cut, double links) {
-  const auto count = static_cast<double>(nearest.size());
-  const auto linked = static_cast<double>(
-      std::count_if(nearest.begin(), nearest.end(), [&](double score) { return score > cut; }));
-  // A wrong link joins two samples. Chance may give a pair more than expected, and a deviation.
-  const double wrong = links * (count - linked);
-  return std::max(linked - wrong - std::sqrt(2 * wrong) - 2, 0.0) / count;
-}
-
-/// A cut that only the extrapolation takes above most same pairs would split nearly everybody.
-void require_usable(const Calibration& calibration, double rate) {
+/// Otherwise it holds rates at most, as after a fit without labels.
+bool knows_same_pairs(const Calibration& calibration) {
   const std::optional<RateCurve>& curve = calibration.curve;
-  if (!curve || !curve->upper_quartile || curve->n_pairs_of_people == 0) return;
-  const double lowest_seen = 1 / static_cast<double>(curve->n_pairs_of_people);
-  if (calibration.threshold_for(lowest_seen) < *curve->upper_quartile &&
-      calibration.threshold_for(rate) > *curve->upper_quartile) {
-    calibration.refuse(rate);
-  }
+  return !curve || curve->upper_quartile || curve->n_people == 0;
 }
 
-std::vector<double> cuts_for(const Calibration& calibration, const std::vector<double>& nearest,
-                             Index n) {
-  const double even =
-      calibration.slope > 0 ? -calibration.intercept / calibration.slope : kInfinity;
-  const auto rate_of = [&](double links) { return links / static_cast<double>(n); };
-  const auto cut_at = [&](double links) {
-    return std::max(even, calibration.require_threshold_for(rate_of(links)));
-  };
-  // From the mildest cut, down to the first that the partners above it justify.
-  double links = kMostFalseLinks;
-  const bool people_recur = share_with_partner(nearest, cut_at(links), links) > 0;
-  for (int step = 0; step < kLinkSteps; ++step) {
-    const double right = share_with_partner(nearest, cut_at(links), links);
-    links = std::min(kJoinedStrangers + kFalseDiscoveries * right / (1 - right), kMostFalseLinks);
+std::vector<double> default_cuts(const Model& model, Samples samples,
+                                 const std::vector<std::uint8_t>& may_join, Span<const Index> rows,
+                                 Span<const Index> earlier, const Execution& execution) {
+  if (model.calibration && knows_same_pairs(*model.calibration)) {
+    return calibrated_cuts(model, samples, may_join, execution);
   }
-  require_usable(calibration, rate_of(people_recur ? links : kMostFalseLinks));
-  std::vector<double> cuts(n);
-  for (Index h = 1; h <= n; ++h) {
-    cuts[h - 1] = cut_at(h == 1 ? links : kMostFalseLinks * static_cast<double>(h));
-  }
-  return cuts;
+  const double cut = own_cut(model, samples, rows, earlier, execution);
+  if (!model.calibration) return {cut};
+  // What no stranger reaches is joined too, so a collection of one person is one group.
+  const double rate = kJoinedStrangers / static_cast<double>(rows.size());
+  return {std::min(cut, model.calibration->threshold_for(rate))};
 }
 
 }  // namespace
 
-std::vector<Index> cluster(const Model& model, Samples samples, std::optional<double> threshold,
-                           const Execution& execution, std::vector<InputProblem>* problems) {
+std::vector<Index> cluster(const Model& model, Samples samples, const KnownGroups& known,
+                           std::optional<double> threshold, const Execution& execution,
+                           std::vector<InputProblem>* problems) {
   check_samples(samples, model.n_features(), "X");
   require(!threshold || !std::isnan(*threshold), "the threshold is NaN");
   const Index n = samples.rows();
+  const Span<const Index> earlier = known.groups;
+  require(earlier.empty() || earlier.size() == n, "groups has ", earlier.size(),
+          " numbers, but X has ", n, " rows: give -1 for each new sample");
+  Partition partition(n, known.same, known.different);
   if (n == 0) return {};
-  require(threshold || model.calibration, "the model is not calibrated, so nothing says where to ",
-          "cut: calibrate it on labelled people, or give a threshold");
+  const Index first_free = restore_groups(model, samples, earlier, partition, execution);
+
   std::vector<InputProblem> found = input_problems(model, samples);
   const std::vector<std::uint8_t> may_join = vouched_despite(found, n);
-  const std::vector<double> cuts =
-      threshold
-          ? std::vector<double>(n, *threshold)
-          : cuts_for(*model.calibration, nearest_scores(model, samples, may_join, execution), n);
+  // A new sample starts alone, even in a same pair: it has yet to find those that go with it.
+  std::vector<Index> rows, starts;
+  for (Index row = 0; row < n; ++row) {
+    if (!may_join[row]) continue;
+    rows.push_back(row);
+    starts.push_back(earlier.empty() || earlier[row] < 0 ? n + row : partition.root(row));
+  }
+  if (!rows.empty()) {
+    const std::vector<double> cuts =
+        threshold ? std::vector<double>{*threshold}
+                  : default_cuts(model, samples, may_join, rows, earlier, execution);
+    link_groups(model, samples, rows, starts, cuts, partition, execution);
+  }
   if (problems) *problems = std::move(found);
-  return average_linkage(model, {samples, "X"}, may_join, cuts, execution);
+  return partition.numbers(first_free);
 }
 
 }  // namespace pvcore

@@ -5,8 +5,8 @@
 #include "grouping/linkage.hpp"
 
 #include <cmath>
-#include <numeric>
 #include <queue>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/checks.hpp"
@@ -42,36 +42,37 @@ Dense<float> rounded(const Values& values) {
 // parts.
 class Linkage {
  public:
-  Linkage(const Model& model, const Source& source, Span<const std::uint8_t> may_join,
-          const std::vector<double>& cuts, const Execution& execution)
-      : encoder_(model), cuts_(cuts), execution_(execution), n_(source.samples.rows()) {
-    z_.resize(n_, encoder_.width());
-    groups_.resize(n_);
-    const RowVec origin = origin_among(encoder_, source, n_, rows_from(0));
-    const auto store = [&](Range rows, const PairForm& block, int) {
-      z_.middleRows(rows.first, rows.count) = rounded(block.right);
-      for (Index i = rows.first; i < rows.end(); ++i)
-        groups_[i] = {i, i, 1, block.self[i - rows.first], !may_join[i]};
+  Linkage(const Model& model, const Source& source, Span<const Index> rows,
+          const std::vector<double>& cuts, Partition& partition, const Execution& execution)
+      : encoder_(model), rows_(rows), cuts_(cuts), partition_(partition), execution_(execution) {
+    const Index n = rows.size();
+    z_.resize(n, encoder_.width());
+    groups_.resize(n);
+    const auto row_of = [&](Index i) { return rows[i]; };
+    const RowVec origin = origin_among(encoder_, source, n, row_of);
+    const auto store = [&](Range range, const PairForm& block, int) {
+      z_.middleRows(range.first, range.count) = rounded(block.right);
+      for (Index i = range.first; i < range.end(); ++i)
+        groups_[i] = {i, i, 1, block.self[i - range.first]};
     };
-    const Blocks blocks(n_, encoder_.cost().block_rows(n_));
-    for_each_block(encoder_, source, blocks, rows_from(0), {false, &origin}, execution, store);
+    const Blocks blocks(n, encoder_.cost().block_rows(n));
+    for_each_block(encoder_, source, blocks, row_of, {false, &origin}, execution, store);
   }
 
-  std::vector<Index> labels() {
-    for (std::vector<Link> links = scan(); !links.empty(); links = scan()) join(std::move(links));
-    std::vector<Index> numbers(groups_.size(), -1), labels(n_);
-    for (Index i = 0, count = 0; i < n_; ++i) {
-      Index& number = numbers[root(i)];
-      labels[i] = number < 0 ? number = count++ : number;
+  void run(Span<const Index> starts) {
+    std::unordered_map<Index, Index> first_of;
+    for (Index i = 0; i < starts.size(); ++i) {
+      const Index first = first_of.emplace(starts[i], i).first->second;
+      if (first != i) merge(root(first), i);
     }
-    return labels;
+    for (Group& group : groups_) group.settled = partition_.has_number(rows_[group.row]);
+    for (std::vector<Link> links = scan(); !links.empty(); links = scan()) join(std::move(links));
   }
 
  private:
   struct Group {
     Index parent, row, size;
     double self;
-    bool stays_alone = false;
     bool settled = false;  // It has no link to any other settled group.
   };
   // Of a group that was made in this round.
@@ -85,7 +86,13 @@ class Linkage {
     return g;
   }
 
-  double cut(Index a, Index b) const { return cuts_[(4 * a * b + a + b) / (2 * (a + b)) - 1]; }
+  double cut(Index a, Index b) const {
+    return cuts_[std::min((4 * a * b + a + b) / (2 * (a + b)), length(cuts_)) - 1];
+  }
+
+  bool may_join(const Group& x, const Group& y) const {
+    return partition_.may_join(rows_[x.row], rows_[y.row]);
+  }
 
   Dense<float> z_of(Span<const Index> groups) const {
     Dense<float> z(groups.size(), z_.cols());
@@ -103,7 +110,7 @@ class Linkage {
   std::vector<Link> scan() {
     std::vector<Index> order;
     for (Index g = 0; g < length(groups_); ++g) {
-      if (groups_[g].parent == g && !groups_[g].stays_alone) order.push_back(g);
+      if (groups_[g].parent == g) order.push_back(g);
     }
     const auto is_open = [&](Index g) { return !groups_[g].settled; };
     const Index n_open = std::stable_partition(order.begin(), order.end(), is_open) - order.begin();
@@ -142,7 +149,9 @@ class Linkage {
           if (j == others.size()) break;
           const Group& other = groups_[others[j]];
           const double score = encoder_.finish(own.self + other.self + row[j]);
-          if (score > cut(own.size, other.size)) best[i].offer(score, others[j]);
+          if (score > cut(own.size, other.size) && may_join(own, other)) {
+            best[i].offer(score, others[j]);
+          }
         }
       }
     }
@@ -159,11 +168,12 @@ class Linkage {
       const Link link = queue.top();
       queue.pop();
       const Index a = root(link.first), b = root(link.second);
+      if (a == b || !may_join(groups_[a], groups_[b])) continue;
       if (a == link.first && b == link.second) {
         merge(a, b);
         fresh.erase(a);
         fresh.erase(b);
-      } else if (a != b) {
+      } else {
         const Index older = std::min(a, b), newer = std::max(a, b);
         Fresh& known = fresh[newer];
         if (!known.scored.insert(older).second) continue;
@@ -178,6 +188,7 @@ class Linkage {
 
   void merge(Index a, Index b) {
     const Group x = groups_[a], y = groups_[b];
+    partition_.join(rows_[x.row], rows_[y.row]);
     const double share = static_cast<double>(y.size) / static_cast<double>(x.size + y.size);
     z_.row(x.row) += static_cast<float>(share) * (z_.row(y.row) - z_.row(x.row));
     const Index joined = groups_[a].parent = groups_[b].parent = length(groups_);
@@ -185,19 +196,20 @@ class Linkage {
   }
 
   const Encoder encoder_;
+  const Span<const Index> rows_;
   const std::vector<double>& cuts_;
+  Partition& partition_;
   const Execution& execution_;
-  const Index n_;
   Dense<float> z_;  // each group's mean, about an origin
   std::vector<Group> groups_;
 };
 
 }  // namespace
 
-std::vector<Index> average_linkage(const Model& model, const Source& source,
-                                   Span<const std::uint8_t> may_join,
-                                   const std::vector<double>& cuts, const Execution& execution) {
-  return Linkage(model, source, may_join, cuts, execution).labels();
+void link_groups(const Model& model, Samples samples, Span<const Index> rows,
+                 Span<const Index> starts, const std::vector<double>& cuts, Partition& partition,
+                 const Execution& execution) {
+  Linkage(model, {samples, "X"}, rows, cuts, partition, execution).run(starts);
 }
 
 }  // namespace pvcore

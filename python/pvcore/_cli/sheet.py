@@ -1,10 +1,11 @@
-"""A picture of each query beside its best matches."""
+"""A picture of each query beside its best matches, or of each group's samples."""
 
 import io
 from argparse import Namespace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..files import FileError, Samples
 from ..images import find_pictures, read_picture
@@ -15,7 +16,7 @@ from .output import note
 # isort: split
 from PIL import Image, ImageDraw, ImageOps  # After pvcore.images, which says how to install it.
 
-_MOST_QUERIES, _MOST_MATCHES = 50, 20  # More would make a picture too large to view.
+_MOST_ROWS, _MOST_IN_A_ROW = 50, 20  # More would make a picture too large to view.
 _HEIGHT, _WIDTH_RANGE = 128, (64, 192)  # Of each picture, in pixels, as are the next.
 _FRAME, _GAP, _CAPTION = 3, 8, 26
 _RIGHT, _WRONG, _UNKNOWN = "#009e73", "#d55e00", "#bbbbbb"  # Distinct to the colour-blind too.
@@ -33,8 +34,11 @@ class _Pictures:
             for name in {str(found), str(found.with_suffix("")), found.name, found.stem}:
                 self._paths.setdefault(as_read(name), []).append(str(found))
 
+    def name(self, row: int) -> str:
+        return str(self._names[row]).replace("\\", "/")
+
     def read(self, row: int) -> Image.Image:
-        name = str(self._names[row]).replace("\\", "/")
+        name = self.name(row)
         paths = self._paths.get(name, [])
         if len(paths) != 1 and name not in paths:
             raise FileError(self._folder, f"has {len(paths) or 'no'} pictures called {name!r}")
@@ -46,21 +50,48 @@ class _Pictures:
 def draw_sheet(args: Namespace, queries: Samples, known: Samples, matches: Matches) -> bytes:
     of_queries = _Pictures(args.query_pictures or args.pictures, queries, args.queries)
     of_known = _Pictures(args.pictures, known, args.gallery)
-    if len(queries) > _MOST_QUERIES:
-        note(args.sheet, f"shows the first {_MOST_QUERIES} queries")
-    if args.k > _MOST_MATCHES:
-        note(args.sheet, f"shows the first {_MOST_MATCHES} matches of each query")
+    if len(queries) > _MOST_ROWS:
+        note(args.sheet, f"shows the first {_MOST_ROWS} queries")
+    if args.k > _MOST_IN_A_ROW:
+        note(args.sheet, f"shows the first {_MOST_IN_A_ROW} matches of each query")
     rows = []
-    for query in range(min(len(queries), _MOST_QUERIES)):
+    for query in range(min(len(queries), _MOST_ROWS)):
         person = _identity(queries, query)
         tiles = [(of_queries.read(query), f"query\n{person}", "black")]
-        for at in np.flatnonzero(matches.queries == query)[:_MOST_MATCHES]:
+        for at in np.flatnonzero(matches.queries == query)[:_MOST_IN_A_ROW]:
             other = _identity(known, matches.ids[at])
             colour = _UNKNOWN if not (person and other) else _RIGHT if person == other else _WRONG
             tiles.append(
                 (of_known.read(matches.ids[at]), f"{matches.scores[at]:.3g}\n{other}", colour)
             )
         rows.append(tiles)
+    return _as_png(rows)
+
+
+def draw_groups(args: Namespace, samples: Samples, groups: NDArray[np.int64]) -> bytes:
+    """A row for each group, the largest first. A long row shows samples from all over its group."""
+    pictures = _Pictures(args.pictures, samples, args.samples)
+    numbers, sizes = np.unique(groups, return_counts=True)
+    if len(numbers) > _MOST_ROWS:
+        note(args.sheet, f"shows the largest {_MOST_ROWS} groups")
+    if sizes.max() > _MOST_IN_A_ROW:
+        note(args.sheet, f"shows up to {_MOST_IN_A_ROW} samples of each group")
+    rows = []
+    for number in numbers[np.argsort(-sizes, kind="stable")[:_MOST_ROWS]]:
+        members = np.flatnonzero(groups == number)
+        count = min(len(members), _MOST_IN_A_ROW)
+        tiles = []
+        for row in members[np.arange(count) * len(members) // count]:
+            name = PurePosixPath(pictures.name(row)).stem
+            caption, colour = (
+                (f"\n{name}", _UNKNOWN) if tiles else (f"group {number}\n{name}", "black")
+            )
+            tiles.append((pictures.read(row), caption, colour))
+        rows.append(tiles)
+    return _as_png(rows)
+
+
+def _as_png(rows: list[list[tuple[Image.Image, str, str]]]) -> bytes:
     content = io.BytesIO()
     _lay_out(rows).save(content, "PNG")
     return content.getvalue()
@@ -87,6 +118,6 @@ def _lay_out(rows: list[list[tuple[Image.Image, str, str]]]) -> Image.Image:
                 )
             )
             ImageDraw.Draw(tile).text((0, _HEIGHT + 2 * _FRAME), caption, "black", spacing=2)
-            indent = 3 * _GAP if place else _GAP  # Sets the query apart.
+            indent = 3 * _GAP if place else _GAP  # Sets the first apart.
             sheet.paste(tile, (indent + place * across, _GAP + line * down))
     return sheet
