@@ -80,13 +80,6 @@ void bind_gallery(py::module_& module) {
       .value("strings", LabelType::kStrings)
       .value("integers", LabelType::kIntegers)
       .value("undecided", LabelType::kUndecided);
-  module.def("cluster", [](Model model, Samples samples, std::optional<double> threshold,
-                           const Execution& execution) {
-    Problems problems;
-    std::vector<Index> groups =
-        without_gil([&] { return cluster(model, samples, threshold, execution, &problems); });
-    return std::pair(std::move(groups), std::move(problems));
-  });
   module.def("make_template", &make_template, NoGil());
   py::class_<OpenSetThreshold>(module, "OpenSetThreshold")
       .def_readonly("threshold", &OpenSetThreshold::threshold)

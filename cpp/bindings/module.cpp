@@ -10,6 +10,7 @@
 namespace pvcore::bindings {
 
 void bind_embedding(py::module_& module);
+void bind_grouping(py::module_& module);
 void bind_reliability(py::module_& module);
 
 namespace {
@@ -78,6 +79,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_embedding(module);
   bind_gallery(module);
+  bind_grouping(module);
   bind_learners(module);
   bind_reliability(module);
   module.def("from_bytes", &pvcore::from_bytes, NoGil());

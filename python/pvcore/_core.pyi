@@ -476,7 +476,13 @@ class Verdicts(_Result):
 
 def predict(model: Model, pairs: _Pairs, cut: Cut, execution: _Execution) -> Verdicts: ...
 def cluster(
-    model: Model, samples: _Floats, threshold: float | None, execution: _Execution
+    model: Model,
+    samples: _Floats,
+    groups: _Ints | None,
+    same: _Ints | None,
+    different: _Ints | None,
+    threshold: float | None,
+    execution: _Execution,
 ) -> tuple[_Ints, list[InputProblem]]: ...
 
 # The gallery

@@ -190,7 +190,6 @@ def test_cluster():
     album, who = embeddings(1, 25)
     np.save("album.npy", album)
     np.savez("held.npz", **dict(zip(("features", "identity"), embeddings(2, 150), strict=True)))
-    assert "give --threshold" in refusal("cluster cosine album.npy")
     run("calibrate cosine held.npz --far 0.001 -o model.pvc")
     for line in "model.pvc album.npy", "cosine album.npy --threshold 0.6":
         assert adjusted_rand_score(who, column(run(f"cluster {line} --json"), "cluster")) > 0.9
