@@ -9,6 +9,11 @@ namespace pvcore {
 struct Scatters {
   /// With `unit_length`, of the samples after each is divided by its length.
   Scatters(const Dataset& data, const Execution& execution, bool unit_length = false);
+  Scatters(RowVec centre, Mat of_same, Mat of_different, double people)
+      : mean(std::move(centre)),
+        same(std::move(of_same)),
+        different(std::move(of_different)),
+        n_people(people) {}
 
   /// The mean squared difference of a feature over different pairs.
   double spread() const;

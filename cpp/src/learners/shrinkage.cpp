@@ -44,18 +44,24 @@ constexpr Index kLeastPeopleForEvidence = 10;
 }  // namespace
 
 ShrunkScatters::ShrunkScatters(const Dataset& data, Score score, const Execution& execution)
+    : ShrunkScatters(Scatters(data, execution, score == Score::kLikelihoodRatio), score,
+                     execution) {
+  if (data.pairs().is_listed()) {
+    scatters_.n_people = static_cast<double>(n_people_with_same_pair(data));
+  }
+}
+
+ShrunkScatters::ShrunkScatters(Scatters scatters, Score score, const Execution& execution)
     : score_(score),
-      scatters_(data, execution, score == Score::kLikelihoodRatio),
-      n_people_(data.pairs().is_listed() ? static_cast<double>(n_people_with_same_pair(data))
-                                         : scatters_.n_people),
+      scatters_(std::move(scatters)),
       between_(scatters_.different - scatters_.same) {
   if (!inverse_cholesky(between_, 0, execution)) clip_to_semidefinite(between_, execution);
-  if (score == Score::kDistance) n_people_ *= kWorthForDistance;
 }
 
 Model ShrunkScatters::model(double evidence, const Execution& execution) const {
-  const double of_within = kWithinShare.at(n_people_, evidence);
-  const double of_between = kBetweenShare.at(n_people_, std::min(evidence, 1.0));
+  const double n_people = scatters_.n_people * (score_ == Score::kDistance ? kWorthForDistance : 1);
+  const double of_within = kWithinShare.at(n_people, evidence);
+  const double of_between = kBetweenShare.at(n_people, std::min(evidence, 1.0));
   Mat between = of_between * between_;
   between.diagonal().array() +=
       (1 - of_between) *

@@ -29,6 +29,8 @@ class ShrunkScatters {
   };
 
   ShrunkScatters(const Dataset& data, Score score, const Execution& execution);
+  /// For a likelihood ratio, the scatters are those of samples at unit length.
+  ShrunkScatters(Scatters scatters, Score score, const Execution& execution);
 
   /// It has no threshold.
   Model model(double evidence, const Execution& execution) const;
@@ -36,7 +38,6 @@ class ShrunkScatters {
  private:
   Score score_;
   Scatters scatters_;
-  double n_people_;
   Mat between_;  ///< 2 B
 };
 
