@@ -6,6 +6,7 @@
 #include "base/dispatch.hpp"
 #include "base/loops.hpp"
 #include "base/parallel.hpp"
+#include "linalg/few_rows.hpp"
 
 #ifdef PVCORE_SYSTEM_BLAS
 // Fortran passes the length of each character argument after the others.
@@ -128,10 +129,7 @@ template void syrk(Layout, const MatView&, MatRef, double, double);
 
 void project_rows(const MatView& a, const MatView& b, MatRef out) {
   if (a.rows() > 2) return gemm<double>(Layout::kABt, a, b, out);
-  for (Index j = 0; j < b.rows(); ++j) {
-    for (Index i = 0; i < a.rows(); ++i)
-      out(i, j) = dot(a.row(i).data(), b.row(j).data(), a.cols());
-  }
+  project_few_rows(a, b, out);
 }
 
 }  // namespace pvcore
