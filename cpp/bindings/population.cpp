@@ -1,5 +1,6 @@
 // The statistics of parts of a population, which travel between processes.
 #include "casters.hpp"
+#include "pvcore/findings.hpp"
 #include "pvcore/sufficient_statistics.hpp"
 
 namespace pvcore::bindings {
@@ -54,6 +55,9 @@ void bind_population(py::module_& module) {
   module.def("statistics_of", &statistics_of, NoGil());
   module.def("sampling_order", &sampling_order, NoGil());
   module.def("standing_for", &standing_for, py::keep_alive<0, 1>());
+  module.def("row_warnings", [](std::vector<Index> zero_rows, std::vector<Index> wild_rows) {
+    return training_warnings({std::move(zero_rows), std::move(wild_rows), {}, 1});
+  });
   module.attr("STAND_IN_SAMPLES") = kStandInSamples;
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._base.arrays import Floats, Ints, as_labels, column_names, encode_labels, is_dask
-from .._base.warn import muted
+from .._base.warn import muted, warn
 from .intake import check_data, check_not_side_by_side, check_unlabelled, warn_of_junk
 from .labelled import LabelledData, SampleData
 from .repeats import note_repeats
@@ -22,13 +22,10 @@ _BYTES_PER_VALUE = 64  # A fit may hold its sample in eight spaces of doubles.
 class PopulationSample(SampleData):
     """Whole people from a Dask array. Its `dataset` gets means and covariances from all the rows.
 
-    `zero_rows` and `wild_rows` count through that array. A part of the sample, or other features
-    of it, stand for nobody else.
+    A part of the sample, or other features of it, stand for nobody else.
     """
 
     population: Callable[[_core.FeatureMap], _core.SufficientStatistics]
-    zero_rows: Ints
-    wild_rows: Ints
 
     def dataset(self) -> _core.Dataset:
         return _core.standing_for(super().dataset(), self.population)
@@ -57,7 +54,7 @@ def training_data(
 
     A Dask array stays where it is, and gives a `PopulationSample`; a small one is its own sample.
     That is as large as a closed-form learner needs, or as a fit in `sample_mb` of memory can use.
-    With `drop_wild`, the workers leave out the rows that are zero or wild.
+    Its rows that are zero or wild are named in a warning and, with `drop_wild`, left out.
     """
     if not is_dask(X) or X.ndim != 2 or (labelled and y is None):
         return _checked(X, y, cameras, labelled)
@@ -86,14 +83,14 @@ def training_data(
         check_not_side_by_side(array.shape, encode_labels(labels)[1])
         warn_of_junk(survey.supplier, survey.n_same)
         note_repeats(survey.n_repeats)
+    for text in _core.row_warnings(survey.zero_rows, survey.wild_rows):
+        warn(text)
     return PopulationSample(
         data.samples,
         data.y,
         cameras=data.cameras,
         columns=column_names(X),
         population=population,
-        zero_rows=survey.zero_rows,
-        wild_rows=survey.wild_rows,
     )
 
 
@@ -104,6 +101,15 @@ def _checked(X: Any, y: Any, cameras: Any, labelled: bool) -> LabelledData:
     if cameras is None:
         return data
     return replace(data, cameras=encode_labels(as_labels(cameras, "cameras", len(data)))[0])
+
+
+def without_reported_rows(data: LabelledData) -> LabelledData:
+    """What is left to warn of. A sample's bad rows have been named, by their numbers in X."""
+    if not isinstance(data, PopulationSample):
+        return data
+    problems = _core.training_problems(data.samples)
+    reported = np.concatenate([problems.zero_rows, problems.wild_rows])
+    return data.take(np.setdiff1d(np.arange(len(data)), reported))
 
 
 def with_columns(data: LabelledData, columns: _core.Columns) -> LabelledData:

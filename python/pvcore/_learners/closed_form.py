@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._base.arrays import Floats
 from .._base.runtime import Execution
-from .._data.training import training_data
+from .._data.training import training_data, without_reported_rows
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
 
@@ -37,7 +37,7 @@ class ClosedForm(Model):
         self
         """
         data = training_data(X, y, cameras)
-        warn_of_training_problems(data)
+        warn_of_training_problems(without_reported_rows(data))
         with self._running() as execution:
             self._adopt(self._solve(data.dataset(), execution), data)
         return self
@@ -69,7 +69,7 @@ class PlainScore(ClosedForm):
         if y is not None:
             return super().fit(X, y, cameras=cameras)
         data = training_data(X, None, labelled=False)
-        warn_of_training_problems(data)
+        warn_of_training_problems(without_reported_rows(data))
         self._adopt(self._solve_unlabelled(data.samples), data)
         return self
 

@@ -9,7 +9,7 @@ from .._base.arrays import Doubles
 from .._base.parameters import choice, flag, integer, number, seed
 from .._base.warn import warn
 from .._data.labelled import LabelledData
-from .._data.training import training_data
+from .._data.training import training_data, without_reported_rows
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
 from .nested import KeepsFittedParameters
@@ -78,7 +78,7 @@ class Iterative(KeepsFittedParameters, Model):
     ) -> None:
         from sklearn.exceptions import ConvergenceWarning
 
-        warn_of_training_problems(data)
+        warn_of_training_problems(without_reported_rows(data))
         status = report.status
         self._adopt(
             model,

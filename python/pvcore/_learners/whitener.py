@@ -9,7 +9,7 @@ from .. import _core
 from .._base.arrays import Doubles
 from .._base.parameters import adjacent_columns, choice, flag, integer, number
 from .._base.runtime import MEMORY_MB
-from .._data.training import training_data, with_columns
+from .._data.training import training_data, with_columns, without_reported_rows
 from .._model.input_checks import attach_statistics, warn_of_training_problems
 from .._model.transformer import Transformer, find_step
 
@@ -96,7 +96,9 @@ class Whitener(Transformer):
             selection.append(adjacent_columns(self.columns, width))
             data = with_columns(data, selection[0])
         else:
-            warn_of_training_problems(data, columns=self.whiten is None or options.ridge > 0)
+            warn_of_training_problems(
+                without_reported_rows(data), columns=self.whiten is None or options.ridge > 0
+            )
         with self._running() as execution:
             steps = _core.fit_whitener(data.dataset(), options, execution).steps
         # A map is kept as a model, so that it is stored in the one file format.
