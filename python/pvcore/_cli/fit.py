@@ -7,6 +7,7 @@ and the probabilities come from people held out of the fit.
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from ast import literal_eval
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -31,10 +32,12 @@ from . import options
 from .info import report_stored
 from .inputs import blaming, labelled_data, load_samples, raw_cosine
 from .output import check_output, inputs_of, note, progress, shows_bars
+from .scheduler import on_cluster
 
 EXAMPLE = """\
   pvcore fit samples.csv --identity person --camera cam --far 0.01 -o model.pvc
-  pvcore fit faces.npz --pairs pairs.txt --learner ladf --set C=3 --components 300 -o model.pvc"""
+  pvcore fit faces.npz --pairs pairs.txt --learner ladf --set C=3 --components 300 -o model.pvc
+  pvcore fit parts/ --identity person --scheduler local -o model.pvc"""
 
 _LEARNERS: dict[str, Any] = {
     "cosine": Cosine,
@@ -49,7 +52,7 @@ _LEARNERS: dict[str, Any] = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("samples", type=Path, help="a feature file")
+    parser.add_argument("samples", type=Path, help="a feature file, or a folder of Parquet parts")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help="the model to write"
     )
@@ -62,6 +65,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         default=2048,
         metavar="MB",
         help="the working memory of the fit (default: 2048)",
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="let this Dask scheduler's workers read the Parquet parts; local starts workers here",
     )
     options.add_label_options(parser)
     options.add_pair_options(parser, "labelled pairs, in place of identities")
@@ -105,8 +113,26 @@ def _add_model_options(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    learner, whitener = _learner(args), _whitener(args)
+    verifier = Verifier(
+        far=args.far,
+        confidence=args.confidence,
+        n_jobs=args.jobs,
+        random_state=args.seed,
+        learner=_learner(args),
+        whitener=_whitener(args),
+        memory_mb=args.memory,
+        verbose=shows_bars(args),
+    )
     check_output(args.output, inputs_of(args))
+    if args.scheduler is None:
+        _fit_in_memory(args, verifier)
+        return
+    with on_cluster(args) as parts, blaming(args.samples):
+        X = parts.features
+        _fit(args, verifier, X.shape, X.columns, X, parts.identities, cameras=parts.cameras)
+
+
+def _fit_in_memory(args: Namespace, verifier: Verifier) -> None:
     samples = load_samples(args, args.samples)
     shows_nobody_twice = samples.identities is None or len(set(samples.identities)) == len(samples)
     if shows_nobody_twice and not args.pairs and args.learner == "cosine":
@@ -116,22 +142,18 @@ def run(args: Namespace) -> None:
         fix = "to rank by the raw cosine, which needs no fit, use --learner cosine"
         raise FileError(args.samples, f"No identity has two samples to learn from; {fix}")
     X, y, cameras = labelled_data(args, samples)
-    privileged = _privileged(args, samples, X)
-    verifier = Verifier(
-        far=args.far,
-        confidence=args.confidence,
-        n_jobs=args.jobs,
-        random_state=args.seed,
-        learner=learner,
-        whitener=whitener,
-        blocks=_blocks(args.samples, samples) if args.fuse_blocks else None,
-        memory_mb=args.memory,
-        verbose=shows_bars(args),
-    )
-    progress(args, "Fitting on {:,} samples of {:,} features".format(*samples.features.shape))
+    more = {"cameras": cameras, "privileged": _privileged(args, samples, X)}
     with blaming(args.pairs or args.samples, samples):
-        verifier.fit(X, y, cameras=cameras, privileged=privileged)
-    verifier.save(args.output)
+        _fit(args, verifier, samples.features.shape, samples.columns, X, y, **more)
+
+
+def _fit(
+    args: Namespace, verifier: Verifier, shape: Any, columns: Any, X: Any, y: Any, **more: Any
+) -> None:
+    if args.fuse_blocks:
+        verifier.set_params(blocks=_blocks(args.samples, columns or ()))
+    progress(args, "Fitting on {:,} samples of {:,} features".format(*shape))
+    verifier.fit(X, y, **more).save(args.output)
     report_stored(args, args.output, verifier)
 
 
@@ -182,10 +204,10 @@ def _whitener(args: Namespace) -> Any:
     )
 
 
-def _blocks(path: Path, samples: Samples) -> dict[str, slice]:
+def _blocks(path: Path, columns: Sequence[str]) -> dict[str, slice]:
     blocks: dict[str, slice] = {}
     start = 0
-    for stem, names in groupby(samples.columns or (), lambda name: re.sub(r"_?\d+$", "", name)):
+    for stem, names in groupby(columns, lambda name: re.sub(r"_?\d+$", "", name)):
         if stem in blocks:
             raise FileError(path, f"--fuse-blocks needs the columns of {stem!r} side by side")
         blocks[stem] = slice(start, start + len(list(names)))
