@@ -462,6 +462,7 @@ OVERSIZED = {
     "hdf5": empty_hdf5,
     "sparse": sparse_mat,
     "parquet": lambda: parquet("v.parquet", x=np.zeros(2_000_000, np.int8)),
+    "parquet lists": lambda: parquet("v.parquet", x=[[0.5, 0.5]] * 400_000),
     "parquet text": repeated_text,
     "spark": lambda: parquet(
         "v.parquet", x=[{"type": 0, "size": 10**9, "indices": [0], "values": [0.5]}]

@@ -49,7 +49,6 @@ WRITERS = {
     "model": lambda path: euclidean(4).save(path),
     "scaler": lambda path: pvcore.CameraScaler().fit(X, cameras=np.arange(60) % 2).save(path),
     "table": lambda path: files.write_csv(path, ["a"], [[1]]),
-    "report": lambda path: files.write_bytes(path, b"<html>"),
     "other people": lambda path: staff(labels=["di"] * 4).save(path),
     "fewer samples": lambda path: staff(slice(1, 4), NAMES[1:]).save(path),
     "nobody": lambda path: Gallery(euclidean(4)).save(path),

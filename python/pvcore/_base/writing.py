@@ -8,7 +8,7 @@ from typing import BinaryIO
 from .. import _core
 
 SaveConflict = _core.SaveConflict
-check_holds_no_gallery = _core.check_holds_no_gallery
+check_not_a_gallery = _core.check_holds_no_gallery
 
 
 @contextmanager

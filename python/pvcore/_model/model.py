@@ -30,8 +30,8 @@ from .calibration import (
     warn_if_extrapolated,
     warn_if_no_threshold,
 )
-from .estimator import Estimator
 from .embedding import embedded
+from .estimator import Estimator
 from .forms import mahalanobis_model, quadratic_model
 from .input_checks import (
     attach_statistics,

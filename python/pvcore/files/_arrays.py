@@ -10,8 +10,15 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import FileError, quoted, reading, the_only
-from ._limits import ROW_BYTES, check_unpacked_size, checked_names
+from ._errors import (
+    ROW_BYTES,
+    FileError,
+    check_unpacked_size,
+    checked_names,
+    quoted,
+    reading,
+    the_only,
+)
 from ._names import as_text, match_key, natural_key
 from ._table import find_names
 

@@ -9,8 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ._errors import FileError
-from ._limits import MAX_COLUMNS, check_table_size
+from ._errors import MAX_COLUMNS, FileError, check_table_size
 from ._vectors import NUMBER, vector_length
 
 HEAD_ROWS = 30  # How far down a header is looked for.

@@ -15,11 +15,18 @@ from ._errors import FileError, quoted
 from ._formats import open_source
 from ._identities import Labels
 from ._names import match_key, numbered
-from ._numeric import DecimalMark, check_decimal_mark, read_numbers, read_vectors, to_numbers
+from ._numeric import (
+    DecimalMark,
+    check_decimal_mark,
+    ends_in_totals,
+    read_numbers,
+    read_vectors,
+    to_numbers,
+    without_last_row,
+)
 from ._roles import choose_features, choose_name_column
 from ._table import Table, find_names
 from ._text_table import read_feature_table
-from ._totals import ends_in_totals, without_last_row
 from ._vectors import vectors_in
 
 # The array in which each field of Samples is stored, and looked for when none is named.

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from ._arrays import Arrays
 from ._delimited import Text, read_text
-from ._errors import FileError, PathName, reading
+from ._errors import ROW_BYTES, FileError, PathName, check_unpacked_size, reading
 from ._hdf5 import read_hdf5
 from ._json import read_json, read_json_lines
 from ._kaldi import find_vector_file, read_ark, read_scp
-from ._limits import ROW_BYTES, check_unpacked_size
 from ._matlab import read_mat
 from ._numpy import read_npy_folder, read_numpy
 from ._parquet import find_parts, read_parquet
@@ -112,17 +111,7 @@ def open_source(path: Path) -> Iterator[Source]:
 
 
 def is_pvcore_file(path: PathName) -> bool:
-    """Tell a saved model or gallery from a file of samples.
-
-    Parameters
-    ----------
-    path : path
-
-    Returns
-    -------
-    bool
-        Whether the file starts as those that `pvcore.load` reads do, or its name ends in .pvc.
-    """
+    """Whether it starts as the files that `pvcore.load` reads do, or its name ends in .pvc."""
     path = Path(path)
     if path.suffix.lower() == ".pvc":
         return True
@@ -133,19 +122,7 @@ def is_pvcore_file(path: PathName) -> bool:
 
 
 def read_arrays(path: PathName, names: Iterable[str]) -> dict[str, NDArray[Any]]:
-    """Read some arrays of an .npz, .mat, HDF5 or safetensors file, and no others.
-
-    Parameters
-    ----------
-    path : path
-    names : iterable of str
-        In any letter case.
-
-    Returns
-    -------
-    dict
-        Those of the arrays that the file has. A table has none.
-    """
+    """Those of these arrays that the file has, in any letter case. A table has none."""
     with open_source(Path(path)) as source:
         if not isinstance(source, Arrays):
             return {}

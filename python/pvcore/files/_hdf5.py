@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Arrays, Entry
-from ._errors import FileError, import_extra, quoted
-from ._limits import check_unpacked_size
+from ._errors import FileError, check_unpacked_size, import_extra, quoted
 from ._names import as_text
 
 _MATLAB_NUMBERS = {"double", "single", "sparse"} | {

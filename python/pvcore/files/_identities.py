@@ -14,12 +14,10 @@ from ._arrays import Arrays
 from ._delimited import Row, Text
 from ._errors import FileError, listed, quoted, the_only
 from ._formats import open_source
-from ._header import Clues
-from ._lookup import NameLookup
-from ._names import as_text, match_key, unguard
+from ._names import NameLookup, as_text, match_key, unguard
 from ._roles import BOOKKEEPING, INDEX, SAMPLE_NAME
 from ._table import Table
-from ._text_table import has_names, read_table, table_from_rows
+from ._text_table import Clues, has_names, read_table, table_from_rows
 from ._vectors import NUMBER
 
 Labels = dict[str, list[str]]  # By field of Samples.

@@ -11,8 +11,7 @@ import numpy as np
 
 from ._arrays import UNNAMED, Arrays, Entry
 from ._delimited import read_lines
-from ._errors import FileError, quoted
-from ._limits import check_table_size
+from ._errors import FileError, check_table_size, quoted
 from ._names import as_text
 from ._table import Table, column_of
 

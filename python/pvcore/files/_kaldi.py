@@ -18,8 +18,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Arrays, Entry
 from ._delimited import read_lines
-from ._errors import FileError, quoted, reading, the_only
-from ._limits import check_unpacked_size
+from ._errors import FileError, check_unpacked_size, quoted, reading, the_only
 
 _MAX_KEY_BYTES = 4096
 _KEY = re.compile(rb"\s*(\S{1,%d})[ \t]" % _MAX_KEY_BYTES)

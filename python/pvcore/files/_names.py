@@ -1,7 +1,9 @@
-"""Names as text: comparing them, and keeping a spreadsheet from reinterpreting them."""
+"""Names as text: comparing and finding them, and keeping a spreadsheet from changing them."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
+from functools import cached_property
 
 _MONTH = (
     r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t?ember|ober|t)?"
@@ -15,6 +17,8 @@ _REINTERPRETED = re.compile(
 )
 _SHOWN_UNCHANGED = re.compile(r"0|[1-9][0-9]{0,10}")
 LONGEST_NAME = 260  # As of a path on Windows. Longer text is seldom meant as a name.
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
+_MOST_FOLDERS = 32  # Of a shortened name. Each takes a copy of the name's tail.
 
 
 def _needs_guard(text: str) -> bool:
@@ -58,3 +62,34 @@ def natural_key(name: str) -> list[tuple[int, str]]:
 def match_key(name: str) -> str:
     """What two spellings of one column name have in common."""
     return " ".join(as_text(name).casefold().replace("_", " ").split())
+
+
+class NameLookup:
+    """Finds a sample by its name, which may be given without its folders or its extension."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact: dict[str, list[int]] = {}
+        for row, name in enumerate(names):
+            self._exact.setdefault(name.replace("\\", "/"), []).append(row)
+
+    def __bool__(self) -> bool:
+        return bool(self._exact)
+
+    def rows(self, name: str) -> list[int]:
+        """Every row that the name could mean."""
+        name = name.replace("\\", "/")
+        return (
+            self._exact.get(name)
+            or self._shortened.get(name)
+            or self._exact.get(_EXTENSION.sub("", name), [])
+        )
+
+    @cached_property
+    def _shortened(self) -> dict[str, list[int]]:
+        shortened: dict[str, list[int]] = {}
+        for name, rows in self._exact.items():
+            parts = name.rsplit("/", _MOST_FOLDERS)
+            tails = {"/".join(parts[start:]) for start in range(len(parts))}
+            for tail in tails | {_EXTENSION.sub("", tail) for tail in tails}:
+                shortened.setdefault(tail, []).extend(rows)
+        return shortened

@@ -1,19 +1,23 @@
-"""Columns of text as numbers, with either decimal mark but never a guess between them."""
+"""Columns as numbers: with either decimal mark but never a guess, and without a row of totals."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import FileError, quoted
+from ._names import match_key
 from ._table import Cells, Table
 from ._vectors import parse_vector
 
 DecimalMark = Literal[".", ","]
 
 THOUSANDS = re.compile(r"[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?")
+_FEWEST_UNTITLED = 6  # Among fewer rows, the last could be the sum of the rest by chance.
 
 
 def to_numbers(cells: Cells) -> NDArray[Any]:
@@ -104,3 +108,26 @@ def check_decimal_mark(table: Table, columns: Sequence[int], decimal: DecimalMar
             cause = f"holds {quoted(cell)}, where {mark!r} may mark decimals or thousands"
             fix = "state the decimal mark, or save without thousands separators"
             raise table.error(column, row, f"{cause}; {fix}")
+
+
+def ends_in_totals(table: Table, values: Mapping[int, NDArray[Any]]) -> bool:
+    """Whether most columns of numbers end in their sum or, in a row that says so, their mean."""
+    columns = [numbers for numbers in values.values() if np.isfinite(numbers).all()]
+    columns = [numbers for numbers in columns if numbers.any()]
+    if table.delimiter is None or not columns or len(table.lines) < 3:
+        return False
+    last = np.array([numbers[-1] for numbers in columns])
+    sums = np.array([numbers[:-1].sum() for numbers in columns])
+    if any(
+        _TOTAL.fullmatch(match_key(cells[-1])) for cells in table.columns if type(cells) is tuple
+    ):
+        rounding = 0.02 * np.array([np.abs(numbers[:-1]).mean() for numbers in columns])
+        means = sums / (len(table.lines) - 1)
+        agree = np.minimum(np.abs(last - sums), np.abs(last - means)) <= rounding
+        return bool(agree.mean() >= 0.5)
+    agree = np.isclose(last, sums, rtol=1e-4, atol=0)
+    return len(table.lines) >= _FEWEST_UNTITLED and bool(agree.sum() > max(1, len(agree) / 2))
+
+
+def without_last_row(table: Table) -> Table:
+    return replace(table, columns=[cells[:-1] for cells in table.columns], lines=table.lines[:-1])

@@ -10,11 +10,9 @@ from ._arrays import Arrays
 from ._delimited import Row, Text
 from ._errors import FileError, listed, quoted, the_only
 from ._formats import Source
-from ._header import Clues, find_header
-from ._lookup import NameLookup
-from ._names import as_text, match_key, unguard
+from ._names import NameLookup, as_text, match_key, unguard
 from ._table import SIDE, Cells, Table
-from ._text_table import read_table, table_from_rows
+from ._text_table import Clues, find_header, read_table, table_from_rows
 from ._vectors import NUMBER
 
 _SAME = ("1", "+1", "true", "t", "yes", "y", "same", "match", "target", "tgt", "genuine")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ._arrays import Arrays
 from ._errors import FileError, PathName, listed, quoted, the_only
 from ._formats import open_source
-from ._lookup import NameLookup
+from ._names import NameLookup
 from ._pair_table import column_roles, has_unknown_header, pair_table, read_labels
 from ._samples import Samples
 from ._table import Table
@@ -71,9 +71,9 @@ def read_pairs(
 
     Examples
     --------
-    >>> import pvcore
-    >>> pvcore.files.write_json("faces.json", {"a.jpg": [1, 0], "b.jpg": [0, 1]})
-    >>> pvcore.files.write_bytes("trials", b"b.jpg a.jpg nontarget")
+    >>> import pathlib, pvcore
+    >>> _ = pathlib.Path("faces.json").write_text('{"a.jpg": [1, 0], "b.jpg": [0, 1]}')
+    >>> _ = pathlib.Path("trials").write_text("b.jpg a.jpg nontarget")
     >>> trials = pvcore.files.read_pairs("trials", pvcore.files.read_samples("faces.json"))
     >>> trials.index.tolist(), trials.labels.tolist()
     ([[1, 0]], [False])

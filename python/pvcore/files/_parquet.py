@@ -1,5 +1,6 @@
 """Parquet files and folders of parts, through pyarrow."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -8,12 +9,12 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from ._errors import FileError, import_extra, reading
-from ._limits import ROW_BYTES, check_unpacked_size
+from ._errors import ROW_BYTES, FileError, check_unpacked_size, import_extra, reading
 from ._names import as_text, natural_key
 from ._table import Cells, Table, column_of
 
 _BATCH_ROWS = 2048  # Reading all at once takes several times the memory of the result.
+_LIST_BYTES = 256  # What a list in a cell takes as an array of its own, beyond its content.
 _MEASURED_ROWS = 32  # Few, since each may hold a text nearly as large as the limit.
 
 
@@ -39,7 +40,8 @@ def read_parquet(path: Path, stream: BinaryIO | None = None) -> Table:
             file = parquet.ParquetFile(stream or part)
             groups = [file.metadata.row_group(at) for at in range(file.num_row_groups)]
             chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
-            reserve(ROW_BYTES * file.metadata.num_rows)
+            n_lists = sum(field.type.num_fields > 0 for field in file.schema_arrow)
+            reserve((ROW_BYTES + _LIST_BYTES * n_lists) * file.metadata.num_rows)
             reserve(sum(max(8 * c.num_values, c.total_uncompressed_size) for c in chunks))
             # A text may be stored once for many rows, so only reading shows what it unpacks to.
             if texts := [*{c.path_in_schema for c in chunks if "BYTE" in c.physical_type}]:
@@ -52,9 +54,12 @@ def read_parquet(path: Path, stream: BinaryIO | None = None) -> Table:
         tables.append(table)
     if not any(map(len, tables)):
         raise FileError(path, "has no rows")
-    stored = arrow.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
-    columns = [_cells(arrow, column, reserve) for column in stored.columns]
-    return Table(path, list(map(as_text, stored.column_names)), columns, range(1, len(stored) + 1))
+    table = arrow.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
+    header, rows = list(map(as_text, table.column_names)), range(1, len(table) + 1)
+    columns = [_cells(arrow, column, reserve) for column in table.columns]
+    del table, tables
+    arrow.default_memory_pool().release_unused()  # Or it would keep a copy's worth.
+    return Table(path, header, columns, rows)
 
 
 def _cells(arrow: Any, column: Any, reserve: Callable[[int], None]) -> Cells:
@@ -64,16 +69,17 @@ def _cells(arrow: Any, column: Any, reserve: Callable[[int], None]) -> Cells:
     elif arrow.types.is_boolean(column.type):
         column = column.cast(arrow.int8())
     if arrow.types.is_integer(column.type) or arrow.types.is_floating(column.type):
-        return np.asarray(column.to_numpy())
+        if column.null_count:
+            return np.asarray(column.to_numpy())  # It imports pandas, which takes long.
+        return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])
     if hasattr(column.type, "value_field"):  # A list in each cell.
         return column_of([cell for chunk in column.chunks for cell in chunk.to_numpy(False)])
     fields = {field.name for field in column.type} if arrow.types.is_struct(column.type) else set()
     if fields == {"type", "size", "indices", "values"}:
         return _spark_vectors(column.combine_chunks(), reserve)
-    values = column.to_pylist()
     with suppress(UnicodeDecodeError):
-        return column_of(list(map(as_text, values)))
-    return tuple(f"0x{value.hex()}" if value else "" for value in values)
+        return tuple(sys.intern(as_text(v)) for chunk in column.chunks for v in chunk.to_pylist())
+    return tuple(f"0x{value.hex()}" if value else "" for value in column.to_pylist())
 
 
 def _spark_vectors(structs: Any, reserve: Callable[[int], None]) -> Cells:

@@ -80,7 +80,7 @@ def read_samples(
     keep: Sequence[str] = (),
     decimal: DecimalMark | None = None,
 ) -> Samples:
-    """Read samples from a table, an array file, JSON, Kaldi's files or a folder.
+    r"""Read samples from a table, an array file, JSON, Kaldi's files or a folder.
 
     Parameters
     ----------
@@ -110,9 +110,8 @@ def read_samples(
 
     Examples
     --------
-    >>> import pvcore
-    >>> rows = [["ann", 0.5, 1.5], ["bo", 2.5, 0.5]]
-    >>> pvcore.files.write_csv("staff.csv", ["person", "f0", "f1"], rows)
+    >>> import pathlib, pvcore
+    >>> _ = pathlib.Path("staff.csv").write_text("person,f0,f1\nann,0.5,1.5\nbo,2.5,0.5")
     >>> samples = pvcore.files.read_samples("staff.csv", identity="person")
     >>> samples.features.shape, samples.identities.tolist()
     ((2, 2), ['ann', 'bo'])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._arrays import Arrays
 from ._errors import FileError, PathName, quoted, the_only
 from ._formats import open_source
-from ._lookup import NameLookup
+from ._names import NameLookup
 from ._numeric import check_decimal_mark, read_numbers, to_numbers
 from ._pair_table import TRUTH, column_roles, label_column, pair_table, read_labels
 from ._table import Table
@@ -51,10 +51,9 @@ def read_scores(
 
     Examples
     --------
-    >>> import pvcore
-    >>> pvcore.files.write_scores("scores", [("ann", "u1", 0.75), ("ann", "u2", 0.25)])
-    >>> pvcore.files.write_bytes("trials", b"ann u2 nontarget")
-    >>> pvcore.files.read_scores("scores", "trials")
+    >>> import pathlib, pvcore
+    >>> _ = pathlib.Path("scores").write_text("ann u2 0.25 nontarget")
+    >>> pvcore.files.read_scores("scores")
     (array([0.25]), array([False]))
     """
     if impostor is not None and (trials or label):

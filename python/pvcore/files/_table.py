@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import FileError, listed, quoted
-from ._limits import checked_names
+from ._errors import FileError, checked_names, listed, quoted
 from ._names import as_text, match_key, unguard
 from ._vectors import vector_length
 

@@ -6,13 +6,13 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 import numpy as np
 
-from .._base.writing import check_holds_no_gallery, locking, replacing
+from .._base.writing import check_not_a_gallery, locking, replacing
 from ._errors import FileError, PathName, import_extra
 from ._features import STORED_AS
 from ._names import guard
@@ -24,15 +24,7 @@ Destination = PathName | TextIO
 def write_csv(
     destination: Destination, header: Sequence[str], rows: Iterable[Iterable[object]]
 ) -> None:
-    """Write a table in which strings stay text, even in a spreadsheet.
-
-    Parameters
-    ----------
-    destination : path or open text stream
-    header : sequence of str
-    rows : iterable of rows
-        None is an empty cell.
-    """
+    """A table in which strings stay text, even in a spreadsheet. None is an empty cell."""
     # Without a byte-order mark, Excel reads Zoë as ZoÃ«.
     with _text_stream(destination, "utf-8-sig") as stream:
         # Quoting all text keeps `a;=b` in one cell where the list separator is a semicolon.
@@ -43,67 +35,26 @@ def write_csv(
 
 
 def write_scores(destination: Destination, trials: Iterable[tuple[object, object, float]]) -> None:
-    """Write a line ``first second score`` for each trial, as speaker tools read them.
-
-    Parameters
-    ----------
-    destination : path or open text stream
-    trials : iterable of (first, second, score)
-        Names are written as they are, except that one with a space in it is quoted.
-    """
+    """A line `first second score` for each trial. A name with a space in it is quoted."""
     with _text_stream(destination, "utf-8") as stream:
         csv.writer(stream, delimiter=" ", lineterminator="\n").writerows(trials)
 
 
-def write_bytes(path: PathName, content: bytes) -> None:
-    """Write a file whole or not at all, as every writer of pvcore does.
-
-    Parameters
-    ----------
-    path : path
-    content : bytes
-    """
-    with _replacing(Path(path)) as stream:
-        stream.write(content)
-
-
 def write_json(destination: Destination, value: object) -> None:
-    """Write JSON. NaN and infinities, which it lacks, become null.
-
-    Parameters
-    ----------
-    destination : path or open text stream
-    value : object
-        It may hold NumPy's arrays and numbers, and paths.
-    """
+    """It takes NumPy's values and paths. NaN and infinities, which JSON lacks, become null."""
     text = json.dumps(_plain(value), indent=2, allow_nan=False)
     with _text_stream(destination, "utf-8") as stream:
         stream.write(text + "\n")
 
 
-def check_not_a_gallery(path: PathName) -> None:
-    """Raise now the `SaveConflict` that writing a model or a table over a gallery would raise.
-
-    Parameters
-    ----------
-    path : path
-    """
-    check_holds_no_gallery(path)
-
-
 def check_feature_path(path: PathName) -> None:
-    """Raise now what `write_features` would raise after a long extraction.
-
-    Parameters
-    ----------
-    path : path
-    """
+    """Raise now what `write_features` would raise after a long extraction."""
     path = Path(path)
     if path.suffix.lower() not in (".npz", ".csv", ".parquet"):
         raise FileError(path, "a feature file's name must end in .npz, .csv or .parquet")
     if not path.parent.is_dir():
         raise FileError(path, "cannot be written: its folder does not exist")
-    check_holds_no_gallery(path)
+    check_not_a_gallery(path)
     if path.suffix.lower() == ".parquet":
         import_extra(path, "pyarrow", "parquet")
 
@@ -212,3 +163,14 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise FileError(path, f"cannot be written: {cause}") from error
+
+
+@contextmanager
+def staged(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Write files now, but put them in place only once all are written and the block has ended."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            stream = stack.enter_context(_replacing(path))
+            stream.write(content)
+            stream.flush()
+        yield
