@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21...4.0)
 project(pvcore VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Person verification and retrieval")
 
 option(PVCORE_OPENMP "Use OpenMP if the compiler has it" ON)
-option(PVCORE_SYSTEM_BLAS "Link the system's BLAS and LAPACK instead of using Eigen alone" OFF)
+option(PVCORE_SYSTEM_BLAS "Use the system's BLAS and LAPACK if there is a tuned one" ON)
 option(PVCORE_INSTALL "Install the C++ library and its CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(PVCORE_PYTHON "Build the Python extension" OFF)
 option(PVCORE_TESTS "Build the C++ tests" OFF)

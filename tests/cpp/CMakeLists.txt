@@ -24,7 +24,7 @@ if(PVCORE_TESTS)
 
   # Tests of private parts must see Eigen as the library does.
   add_library(pvcore_internal_tests OBJECT internal/test_gradients.cpp
-    internal/test_parallel.cpp)
+    internal/test_parallel.cpp internal/test_products.cpp)
   target_include_directories(pvcore_internal_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_compile_definitions(pvcore_internal_tests PRIVATE
     $<TARGET_PROPERTY:pvcore,COMPILE_DEFINITIONS>)
@@ -34,9 +34,11 @@ if(PVCORE_TESTS)
   target_link_libraries(pvcore_tests PRIVATE pvcore_internal_tests)
 
   add_test(NAME eigen COMMAND pvcore_tests --eigen)
-  if(PVCORE_SYSTEM_BLAS)
+  get_source_file_property(blas ${PROJECT_SOURCE_DIR}/cpp/src/linalg/blas.cpp
+    DIRECTORY ${PROJECT_SOURCE_DIR} COMPILE_DEFINITIONS)
+  if(blas)
     add_test(NAME system_blas COMMAND pvcore_tests)
-    set_tests_properties(system_blas PROPERTIES ENVIRONMENT OPENBLAS_NUM_THREADS=1)
+    target_compile_definitions(pvcore_internal_tests PRIVATE ${blas})
   endif()
 endif()
 

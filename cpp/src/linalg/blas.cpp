@@ -7,19 +7,10 @@
 #include "base/loops.hpp"
 #include "base/parallel.hpp"
 #include "linalg/few_rows.hpp"
+#include "linalg/packed_product.hpp"
 
 #ifdef PVCORE_SYSTEM_BLAS
-// Fortran passes the length of each character argument after the others.
-#define PVCORE_DECLARE(T, gemm, sytrd, stedc, syrk)                                            \
-  void gemm(char*, char*, int*, int*, int*, T*, T*, int*, T*, int*, T*, T*, int*, std::size_t, \
-            std::size_t);                                                                      \
-  void sytrd(char*, int*, T*, int*, T*, T*, T*, T*, int*, int*, std::size_t);                  \
-  void stedc(char*, int*, T*, T*, T*, int*, T*, int*, int*, int*, int*, std::size_t);          \
-  void syrk(char*, char*, int*, int*, T*, T*, int*, T*, T*, int*, std::size_t, std::size_t);
-extern "C" {
-PVCORE_DECLARE(float, sgemm_, ssytrd_, sstedc_, ssyrk_)
-PVCORE_DECLARE(double, dgemm_, dsytrd_, dstedc_, dsyrk_)
-}
+#include "linalg/system_blas.hpp"
 #endif
 
 namespace pvcore {
@@ -27,12 +18,7 @@ namespace {
 
 BlasTable& table() {
 #ifdef PVCORE_SYSTEM_BLAS
-  static BlasTable current{
-      "system BLAS",
-      {[](auto... args) { sgemm_(args..., 1, 1); }, [](auto... args) { ssytrd_(args..., 1); },
-       [](auto... args) { sstedc_(args..., 1); }, [](auto... args) { ssyrk_(args..., 1, 1); }},
-      {[](auto... args) { dgemm_(args..., 1, 1); }, [](auto... args) { dsytrd_(args..., 1); },
-       [](auto... args) { dstedc_(args..., 1); }, [](auto... args) { dsyrk_(args..., 1, 1); }}};
+  static BlasTable current = system_blas::table();
 #else
   static BlasTable current;
 #endif
@@ -42,6 +28,23 @@ BlasTable& table() {
 int narrow(Index size) {
   require(size <= INT_MAX, "a matrix side of ", size, " is beyond the limit of 2^31 - 1");
   return static_cast<int>(size);
+}
+
+// Returns false where the processor has no such product.
+template <class T>
+bool multiply_packed(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<T> out,
+                     T alpha, T beta, bool upper) {
+  const auto multiply = packed_product<T>();
+  if (!multiply || a.size() == 0 || out.size() == 0) return false;
+  const auto strided = [](const DenseView<T>& m, bool flip) {
+    return flip ? Strided<T>{m.data(), 1, m.outerStride()}
+                : Strided<T>{m.data(), m.outerStride(), 1};
+  };
+  if (beta != 0 && beta != 1) out *= beta;
+  multiply({strided(a, layout == Layout::kAtB), strided(b, layout == Layout::kABt), out.data(),
+            out.rows(), out.cols(), layout == Layout::kAtB ? a.rows() : a.cols(), out.outerStride(),
+            alpha, upper, beta == 0});
+  return true;
 }
 
 }  // namespace
@@ -58,7 +61,8 @@ Config config() {
   const std::string world = EIGEN_MAJOR_VERSION >= 5 ? "" : "3.";
   const std::string eigen =
       world + std::to_string(EIGEN_MAJOR_VERSION) + "." + std::to_string(EIGEN_MINOR_VERSION);
-  return {table().name, eigen, instruction_set(), openmp, thread_count({})};
+  const bool packed = !table().float64.gemm && packed_product<double>();
+  return {packed ? "built-in" : table().name, eigen, instruction_set(), openmp, thread_count({})};
 }
 
 template <>
@@ -85,6 +89,7 @@ void gemm(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<
                    const_cast<T*>(a.data()), &lda, &beta, out.data(), &ldc);
     return;
   }
+  if (multiply_packed<T>(layout, a, b, out, alpha, beta, false)) return;
   if (beta == 0) {
     out.setZero();
   } else if (beta != 1) {
@@ -104,6 +109,7 @@ template <class T>
 void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha, T beta) {
   const Index depth = layout == Layout::kAtB ? a.rows() : a.cols();
   if (!blas<T>().syrk || depth == 0 || out.size() == 0) {
+    if (multiply_packed<T>(layout, a, a, out, alpha, beta, true)) return;
     constexpr Index kStripRows = 128;  // each starts at the diagonal, which skips most of the rest
     const auto part = [&](Index first, Index count) {
       return layout == Layout::kAtB ? a.block(0, first, depth, count)
