@@ -15,6 +15,7 @@ constexpr Index kPanel = 16;       // edges are whole SIMD panels
 constexpr Index kMirrorRows = 32;  // are copied to the lower triangle while they are in cache
 // With fewer features, two products cost less than four look-ups in the samples' Gram matrix.
 constexpr Index kMinFeaturesForLookUps = 16;
+constexpr Index kPageBytes = 1 << 12, kClearedBytes = 1 << 23;  // a task has several huge pages
 constexpr Index kBandPairs = 512;  // enough for BLAS to reach its speed
 
 Tiling tiles_for(Index rows, Index cols, Index depth, bool symmetric) {
@@ -58,6 +59,10 @@ void from_two_products(const Pairs& rows, const Pairs& cols, DenseRef<T> out,
   const auto a = sums_and_differences(rows, row_storage, execution);
   const auto b = symmetric ? a : sums_and_differences(cols, col_storage, execution);
   const Tiling tiles = tiles_for(out.rows(), out.cols(), a.cols(), symmetric);
+  // Threads that wrote first to one huge page together would each clear a page for it.
+  parallel_blocks(out.size(), kClearedBytes / sizeof(T), execution, [&](Range part, int) {
+    for (Index i = part.first; i < part.end(); i += kPageBytes / sizeof(T)) out.data()[i] = 0;
+  });
   // Each row of the scratch is cleared while in cache, which spares BLAS a pass to clear it.
   std::vector<Dense<T>> scratch(thread_count(execution));
   const Tiling::Tile largest = tiles[0];

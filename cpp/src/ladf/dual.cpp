@@ -5,6 +5,7 @@
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "kernel/base_kernel.hpp"
+#include "linalg/products.hpp"
 
 namespace pvcore {
 namespace {
@@ -55,7 +56,7 @@ bool by_key(const KeyedVariable& a, const KeyedVariable& b) { return a.key < b.k
 // No entry of the pair kernel exceeds that of the longest sample paired with itself.
 double largest_kernel(const LadfProblem& problem) {
   Eigen::Index longest = 0;
-  problem.samples.rowwise().squaredNorm().maxCoeff(&longest);
+  row_dots(problem.samples, problem.samples, problem.execution).maxCoeff(&longest);
   const Mat sample = problem.samples.row(longest);
   return pair_kernel(4 * kernel_matrix(problem.kernel, sample, sample, serial())(0, 0), 0.0);
 }

@@ -4,6 +4,7 @@
 #include "ladf/prior.hpp"
 #include "learners/metric.hpp"
 #include "learners/shrinkage.hpp"
+#include "pairs/centred_samples.hpp"
 #include "pairs/moments.hpp"
 #include "pvcore/input_checks.hpp"
 #include "solvers/training.hpp"
@@ -61,6 +62,18 @@ void check(const LadfOptions& options) {
           "p_target must be above 0 and below 1, not ", options.p_target.value_or(0));
   check_kernel(options.kernel);
   check_combination(options);
+}
+
+// The mean squared distance of listed pairs, which needs no centred copy of the samples.
+double mean_listed_distance(const PairSet& pairs, const Mat& samples, const Execution& execution) {
+  Vec distances(pairs.size());
+  parallel_blocks(pairs.size(), items_per_task(samples.cols()), execution, [&](Range keys, int) {
+    for (Index key = keys.first; key < keys.end(); ++key) {
+      const auto [i, j] = pairs.pair(key);
+      distances[key] = squared_distance(&samples(i, 0), &samples(j, 0), samples.cols());
+    }
+  });
+  return distances.mean();
 }
 
 // The reciprocal of the typical size of what gamma multiplies.
@@ -172,10 +185,13 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
   if (linear() && !prior) require_matrices(kWorkMatrices, n_features, kFewerFeatures, execution);
   samples = features_of(data.samples(), pairs, prior, execution);
   // A prior's features are centred already.
-  Centred about_mean =
-      prior ? Centred{RowVec::Zero(samples.cols()), samples} : centred(pairs, data.samples());
-  mean = std::move(about_mean.mean);
-  sigma = mean_squared_distance(pairs, about_mean.rows, execution);
+  const CentredSamples about_mean =
+      prior ? CentredSamples(samples) : CentredSamples(pairs, data.samples(), execution);
+  mean = about_mean.mean();
+  sigma = pairs.is_listed()
+              ? mean_listed_distance(pairs, samples, execution)
+              : mean_squared_distance(pairs, about_mean.copy({0, samples.rows()}, execution),
+                                      execution);
   prior_weight =
       linear() && sigma > kLeastSigma ? options.prior.value_or(kDefaultPrior) / sigma : 0;
   if (options.auto_gamma && !linear()) kernel.gamma = suitable_gamma(*this);

@@ -2,12 +2,10 @@
 
 #include "base/checks.hpp"
 #include "linalg/outer_products.hpp"
-#include "linalg/products.hpp"
+#include "linalg/row_forms.hpp"
 
 namespace pvcore {
 namespace {
-
-constexpr Index kChunk = 2048;  // pairs whose s or t are held at a time
 
 class ListedSpace final : public Space {
  public:
@@ -41,18 +39,15 @@ class ListedSpace final : public Space {
 
   Weights weights_of(const DualSolution& dual) const {
     const Index d = problem_.samples.cols();
+    // A last entry of 1 makes the last row the weighted sum of the vectors themselves.
     const auto outer_products = [&](double sign) {
-      const auto make = [&](Index k, double* out) { combine(dual.keys[k], sign, out); };
-      return sum_outer_products({length(dual.keys), d, make, 2},
+      const auto make = [&](Index k, double* out) { combine(dual.keys[k], sign, out), out[d] = 1; };
+      return sum_outer_products({length(dual.keys), d + 1, make, 2},
                                 view(dual.coefficients).transpose(), problem_.execution)[0];
     };
-    const Mat of_s = outer_products(1), of_t = outer_products(-1);
-    RowVec c = RowVec::Zero(d);
-    for (Index k = 0; k < length(dual.keys); ++k) {
-      const auto [i, j] = problem_.pairs.pair(dual.keys[k]);
-      c += dual.coefficients[k] * (problem_.samples.row(i) + problem_.samples.row(j));
-    }
-    return {(of_s + of_t) / 4, (of_s - of_t) / 4, c};
+    const Mat with_s = outer_products(1), with_t = outer_products(-1);
+    const auto of_s = with_s.topLeftCorner(d, d), of_t = with_t.topLeftCorner(d, d);
+    return {(of_s + of_t) / 4, (of_s - of_t) / 4, with_s.row(d).head(d)};
   }
 
   void score(const Weights& weights) {
@@ -64,22 +59,13 @@ class ListedSpace final : public Space {
   // Adds v'Mv + c'v to each pair's value, where v is its s or its t.
   void add_forms(double sign, const Mat& m, const RowVec& c) {
     const Index d = c.size();
-    const bool scalar = m == m(0, 0) * Mat::Identity(d, d);  // the usual start, with no product
-    const Blocks chunks(values_.size(), kChunk);
-    Mat rows(chunks.max_size(), d);
-    for (Index chunk = 0; chunk < chunks.count(); ++chunk) {
-      const Range keys = chunks[chunk];
-      auto values = values_.segment(keys.first, keys.count);
-      parallel_blocks(keys.count, items_per_task(2 * d), problem_.execution, [&](Range part, int) {
-        for (Index k = part.first; k < part.end(); ++k) {
-          double* v = rows.row(k).data();
-          combine(keys.first + k, sign, v);
-          values[k] += dot(v, c.data(), d) + (scalar ? m(0, 0) * dot(v, v, d) : 0);
-        }
-      });
-      if (scalar) continue;
-      values += row_forms(rows.topRows(keys.count), m, problem_.execution, Precision::kDouble);
-    }
+    if (m.isZero(0) && c.isZero(0)) return;
+    const auto make = [&](Index key, double* v) {
+      combine(key, sign, v);
+      values_[key] += dot(v, c.data(), d);
+    };
+    const Vec forms = quadratic_forms<double>(values_.size(), make, m, problem_.execution);
+    values_ += forms;
   }
 
   const LadfProblem& problem_;

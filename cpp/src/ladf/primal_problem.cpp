@@ -62,7 +62,7 @@ double PrimalProblem::data_term(const Weights& weights, double bias, Weights& gr
   const Execution& execution = problem_.execution;
   weights.plus(prior_).fill(form_, execution, precision);
   form_.self.array() += bias / 2;
-  const double value = pairs_->sweep(form_, loss, &near_, precision, execution);
+  const double value = pairs_->sweep(form_, loss.in(precision), &near_, precision, execution);
   gradient = Weights::combination(form_.right, near_, execution, precision);
   by_bias = near_.degree.sum() / 2;
   return value;
@@ -78,8 +78,8 @@ double PrimalProblem::evaluate(const Vec& x, Vec& gradient) const {
   const Mat coupling = symmetrised(weights.c.transpose() * mean_);
   by_weights = by_weights.plus({weights.a - coupling, weights.b - coupling, weights.c});
   if (factored_) {
-    by_weights.a = -2 * multiply(Layout::kAB, Mat(part(x, kA)), by_weights.a, problem_.execution);
-    by_weights.b = 2 * multiply(Layout::kAB, Mat(part(x, kB)), by_weights.b, problem_.execution);
+    by_weights.a = -2 * multiply(Layout::kAB, part(x, kA), by_weights.a, problem_.execution);
+    by_weights.b = 2 * multiply(Layout::kAB, part(x, kB), by_weights.b, problem_.execution);
   }
   part(gradient, kA) = by_weights.a;
   part(gradient, kB) = by_weights.b;
@@ -101,12 +101,15 @@ Vec PrimalProblem::diagonal(const Vec& x, double data, double penalty) const {
     Vec penalty_share = Vec::Ones(rows_), data_share = variances_.head(rows_).transpose();
     if (factored_) {
       const RowVec squares =
-          Mat(part(x, kA)).colwise().squaredNorm() + Mat(part(x, kB)).colwise().squaredNorm();
+          part(x, kA).colwise().squaredNorm() + part(x, kB).colwise().squaredNorm();
       penalty_share.setConstant(
           std::max(squares.sum() / static_cast<double>(rows_), kLeastCurvature));
       data_share.setConstant(squares.dot(variances_) / static_cast<double>(rows_));
     }
-    part(entries, which) = (data / 2 * data_share * variances_).colwise() + penalty * penalty_share;
+    for (Index i = 0; i < rows_; ++i) {
+      part(entries, which).row(i) =
+          data / 2 * data_share[i] * variances_.array() + penalty * penalty_share[i];
+    }
   }
   entries.segment(2 * rows_ * d_, d_) = penalty + 2 * data * variances_.transpose().array();
   entries[x.size() - 1] = data;

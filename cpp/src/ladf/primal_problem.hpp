@@ -36,9 +36,9 @@ class PrimalProblem final : public SmoothProblem {
 
  private:
   enum Part { kA, kB };
-  template <class Vector>
-  auto part(Vector& x, Part which) const {
-    return x.segment(which * rows_ * d_, rows_ * d_).template reshaped<Eigen::RowMajor>(rows_, d_);
+  Eigen::Map<Mat> part(Vec& x, Part which) const { return {&x[which * rows_ * d_], rows_, d_}; }
+  Eigen::Map<const Mat> part(const Vec& x, Part which) const {
+    return {x.data() + which * rows_ * d_, rows_, d_};
   }
   /// data * sensitivity + penalty * (the penalty's own curvature)
   Vec diagonal(const Vec& x, double data, double penalty) const;

@@ -1,5 +1,6 @@
 #include "ladf/prior.hpp"
 
+#include "base/buffer.hpp"
 #include "base/checks.hpp"
 #include "linalg/products.hpp"
 #include "model/mapped.hpp"
@@ -164,8 +165,13 @@ QuadraticPrior quadratic_prior(const Model& model, const Dataset& pilot, const P
 
 Mat features_of(Samples samples, const PairSet& pairs, const QuadraticPrior* prior,
                 const Execution& execution) {
-  Mat rows = gather(samples, pairs.rows());
-  return prior ? mapped(prior->map, rows, execution) : rows;
+  Mat rows(pairs.rows().size(), samples.cols());
+  ask_for_huge_pages(rows.data(), rows.size());
+  parallel_blocks(rows.rows(), items_per_task(rows.cols()), execution, [&](Range part, int) {
+    for (Index i = part.first; i < part.end(); ++i) samples.copy_row(pairs.rows()[i], &rows(i, 0));
+  });
+  if (prior) return mapped(prior->map, rows, execution);
+  return rows;
 }
 
 }  // namespace pvcore

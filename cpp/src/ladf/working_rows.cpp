@@ -12,6 +12,7 @@ namespace {
 // The samples' Gram matrix serves any number of pairs. Beyond this many, SMO's steps are too slow.
 constexpr Index kMaxWorkingSet = 1 << 20;
 constexpr Index kMinWorkingSet = 16;  // leaves room for violators of both classes
+constexpr Index kReadAhead = 768;     // entries, which cover the latency of memory
 constexpr double kMaxEntries = 1e12;  // keeps an infinite budget countable
 
 }  // namespace
@@ -93,7 +94,10 @@ void WorkingRows<T>::fill(Index i, T* out) const {
     indexed_row(stored_row(index_[i].first), stored_row(index_[i].second), column_pairs_, out);
   } else {
     const T* row = stored_row(i);
-    for (const Index column : columns_) *out++ = row[column];
+    for (const Index column : columns_) {
+      prefetch_line(row + std::min(column + kReadAhead, side_));
+      *out++ = row[column];
+    }
   }
 }
 

@@ -150,8 +150,25 @@ Mat ErmmlProblem::privileged_matrix(const Vec& x) const {
 double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) const {
   form_.left.resizeLike(form_.right);
   if (gradient) gradient->resize(x.size());
-  const double loss = on_differences_ ? loss_over_differences(x, gradient, precision)
-                                      : loss_over_samples(x, gradient, precision);
+  if (on_differences_)
+    return with_penalties(loss_over_differences(x, gradient, precision), x, gradient);
+  map_samples(x, precision);
+  return with_penalties(loss_over_samples(gradient, precision), x, gradient);
+}
+
+double ErmmlProblem::smooth_ahead(const Vec& x, double weight, Vec& gradient,
+                                  Precision precision) const {
+  if (on_differences_) return smooth(x, &gradient, precision);
+  const bool can_blend =
+      earlier_left_.size() > 0 && mapped_in_ == precision && earlier_in_ == precision;
+  earlier_in_ = mapped_in_;
+  earlier_left_.swap(form_.left);
+  if (!can_blend) return smooth(x, &gradient, precision);
+  parallel_assign(form_.left, earlier_left_ + weight * (earlier_left_ - form_.left), execution_);
+  return with_penalties(loss_over_samples(&gradient, precision), x, &gradient);
+}
+
+double ErmmlProblem::with_penalties(double loss, const Vec& x, Vec* gradient) const {
   if (penalties_in_projection_) return loss;
   for (const Part& part : parts_) {
     if (gradient) part.matrix(*gradient) += part.alpha * part.matrix(x);
@@ -159,16 +176,20 @@ double ErmmlProblem::smooth(const Vec& x, Vec* gradient, Precision precision) co
   return loss + penalties(x);
 }
 
-double ErmmlProblem::loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const {
-  // (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
+// (x - y)'M(x - y) = x'Mx + y'My - 2 x'My
+void ErmmlProblem::map_samples(const Vec& x, Precision precision) const {
+  mapped_in_ = precision;
   for (const Part& part : parts_) {
     auto left = part.columns(form_.left);
     map_rows(part.columns(form_.right), part.matrix(x), left, execution_, precision);
     parallel_assign(left, -2 * part.sign * left, execution_);
   }
+}
+
+double ErmmlProblem::loss_over_samples(Vec* gradient, Precision precision) const {
   form_.self = (constant_ - row_dots(form_.left, form_.right, execution_).array()) / 2;
   const double loss =
-      pairs_->sweep(form_, loss_, gradient ? &near_ : nullptr, precision, execution_);
+      pairs_->sweep(form_, loss_.in(precision), gradient ? &near_ : nullptr, precision, execution_);
   if (!gradient) return loss;
   for (const Part& part : parts_) {
     const Mat scatter = difference_scatter(part.columns(form_.right), near_.degree,

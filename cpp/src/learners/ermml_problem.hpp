@@ -16,6 +16,8 @@ class ErmmlProblem final : public ProximalProblem {
                Mat basis = {});
 
   double smooth(const Vec& x, Vec* gradient, Precision precision) const override;
+  double smooth_ahead(const Vec& x, double weight, Vec& gradient,
+                      Precision precision) const override;
   double penalty(const Vec& x) const override;
   void project(Vec& x, double lipschitz, Precision precision) const override;
 
@@ -57,8 +59,11 @@ class ErmmlProblem final : public ProximalProblem {
   // The centred samples of some pairs, in the basis.
   Mat features(const PairSet& pairs) const;
   void switch_to_differences();
-  // As smooth(), without the penalties.
-  double loss_over_samples(const Vec& x, Vec* gradient, Precision precision) const;
+  // Fills form_.left.
+  void map_samples(const Vec& x, Precision precision) const;
+  double with_penalties(double loss, const Vec& x, Vec* gradient) const;
+  // As smooth(), without the penalties. The first takes x from form_.left.
+  double loss_over_samples(Vec* gradient, Precision precision) const;
   double loss_over_differences(const Vec& x, Vec* gradient, Precision precision) const;
   double penalties(const Vec& x) const;
 
@@ -77,6 +82,8 @@ class ErmmlProblem final : public ProximalProblem {
   // Kept between evaluations for their memory. The samples, or the differences, are form_.right.
   mutable PairForm form_;
   mutable Neighbours near_;
+  mutable Mat earlier_left_;  // form_.left at the step before, for smooth_ahead
+  mutable Precision mapped_in_ = Precision::kDouble, earlier_in_ = Precision::kDouble;
   double sigma_, constant_, privileged_scale_ = 1;
   std::vector<Part> parts_;
 };

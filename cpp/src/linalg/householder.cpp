@@ -103,7 +103,12 @@ class TiledTriangle {
     const double inverse = 1 / scale;
     for (Index i = 0; i < n_; ++i) {
       for (Index j = first_column(i); j < i; ++j) at(i, j) = at(j, i);
-      for (Index j = i; j < n_; ++j) at(i, j) = static_cast<T>(inverse * symmetric(i, j));
+      for (Index j = i; j < n_; j = first_column(j) + kLine<T>) {
+        const Index count = std::min(first_column(j) + kLine<T>, n_) - j;
+        const double* in = symmetric.row(i).data() + j;
+        T* line = &at(i, j);
+        for (Index k = 0; k < count; ++k) line[k] = static_cast<T>(inverse * in[k]);
+      }
     }
   }
 
@@ -112,6 +117,12 @@ class TiledTriangle {
     const auto column = static_cast<std::size_t>(j - first_column(i));
     const Index line = column / kLine<T> * kTileRows + i % kTileRows;
     return values_[starts_[i / kTileRows] + line * kLine<T> + column % kLine<T>];
+  }
+
+  /// From its diagonal block on.
+  void copy_row(Index i, T* out) {
+    for (Index j = first_column(i); j < padded_; j += kLine<T>)
+      std::copy_n(&at(i, j), kLine<T>, out + j);
   }
 
   /// Earlier rows that share a tile go along, and do no harm where u is zero.
@@ -153,7 +164,9 @@ void reduce_in_tiles(TiledTriangle<T> a, Reduction<T>& out, const Execution& exe
   T *w = v + padded, *u = w + padded, *product = u + padded;
   for (Index k = 0;; ++k) {
     if (k % kLine<T> == 0) poll(execution);
-    for (Index j = k; j < n; ++j) u[j] = a.at(k, j) - v[k] * w[j] - w[k] * v[j];
+    a.copy_row(k, u);
+    add_scaled(-v[k], w + k, u + k, n - k);
+    add_scaled(-w[k], v + k, u + k, n - k);
     out.diagonal[k] = u[k];
     const Index next = k + 1, rest = n - next;
     if (rest == 0) return;

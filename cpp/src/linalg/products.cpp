@@ -4,6 +4,7 @@
 
 #include "base/loops.hpp"
 #include "linalg/parallel_assign.hpp"
+#include "linalg/row_forms.hpp"
 
 namespace pvcore {
 namespace {
@@ -14,7 +15,7 @@ constexpr double kSmallWork = 1 << 20;
 // Rows of a tall operand that are rounded to single precision at a time, while they are in cache.
 constexpr Index kChunk = 512;
 
-// A product that needs one triangle of a matrix takes it in strips of this width.
+// A symmetric product takes it in strips of this width.
 constexpr Index kStripWidth = 128;
 
 // A sum over rows is cut into at most this many parts, each with a result of its own to add up.
@@ -61,27 +62,10 @@ Mat sum_over_rows(const MatView& a, const MatView& b, bool symmetric, const Exec
 
 template <class T>
 Vec forms_in(const MatView& samples, const MatView& symmetric, const Execution& execution) {
-  const Index d = samples.cols();
-  Dense<T> lower = symmetric.cast<T>().template triangularView<Eigen::StrictlyLower>();
-  lower *= 2;
-  lower.diagonal() = symmetric.diagonal().cast<T>();
-  const Blocks strips(d, kStripWidth);
-  Vec out = Vec::Zero(samples.rows());
-  parallel_blocks(samples.rows(), kChunk / 2, execution, [&](Range rows, int) {
-    const DenseView<T> x = samples.middleRows(rows.first, rows.count).template cast<T>();
-    Dense<T> mapped(rows.count, std::min(d, kStripWidth));
-    for (Index s = 0; s < strips.count(); ++s) {
-      const auto [first, width] = strips[s];
-      gemm<T>(Layout::kAB, x.rightCols(d - first), lower.block(first, first, d - first, width),
-              mapped.leftCols(width));
-      out.segment(rows.first, rows.count) += mapped.leftCols(width)
-                                                 .cwiseProduct(x.middleCols(first, width))
-                                                 .rowwise()
-                                                 .sum()
-                                                 .template cast<double>();
-    }
-  });
-  return out;
+  const auto make = [&](Index i, T* out) {
+    std::copy_n(samples.row(i).data(), samples.cols(), out);
+  };
+  return quadratic_forms<T>(samples.rows(), make, symmetric, execution);
 }
 
 Tiling tiles_of_product(Index rows, Index cols, Index depth, bool symmetric) {

@@ -9,7 +9,7 @@
 namespace pvcore {
 namespace {
 
-constexpr Index kLanes = 16;  // eigenvalues at once: enough to hide the latency of each recurrence
+constexpr Index kLanes = 32;  // eigenvalues at once: enough to hide the latency of each recurrence
 constexpr int kBisections = 54;  // from a width of 2 down to rounding error
 // A Sturm sequence is rescaled after this many rows. With off-diagonal entries of at least
 // kLeastEntry, which is far below rounding error, it cannot underflow in between.

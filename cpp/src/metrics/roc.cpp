@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/checks.hpp"
+#include "base/loops.hpp"
 #include "metrics/rates.hpp"
 #include "metrics/sort_scores.hpp"
 
@@ -20,10 +21,11 @@ struct Accepted {
 
 void check_and_sort(std::vector<double>& scores, const char* name) {
   require(!scores.empty(), "there are no ", name, " scores: a ROC needs pairs of both classes");
-  for (Index i = 0; i < length(scores); ++i) {
-    if (std::isfinite(scores[i])) continue;
-    fail("scores must be finite, but ", name, " score ", i, " is ",
-         std::isnan(scores[i]) ? "NaN" : "infinite");
+  if (!all_within(scores.data(), length(scores), std::numeric_limits<double>::max())) {
+    const auto bad =
+        std::find_if(scores.begin(), scores.end(), [](double x) { return !std::isfinite(x); });
+    fail("scores must be finite, but ", name, " score ", bad - scores.begin(), " is ",
+         std::isnan(*bad) ? "NaN" : "infinite");
   }
   sort_scores(scores);
 }

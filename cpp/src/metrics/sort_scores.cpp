@@ -5,6 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/buffer.hpp"
+
 namespace pvcore {
 namespace {
 
@@ -59,6 +61,25 @@ void sort_scores(std::vector<double>& scores) {
   if (std::is_sorted(scores.begin(), scores.end())) return;
   std::vector<double> scratch(scores.size());
   bucket_sort(scores.data(), scores.size(), scratch.data());
+}
+
+ScoresByClass split_scores(Span<const double> scores, Span<const std::uint8_t> same) {
+  const auto with_room = [](Index count) {
+    std::vector<double> values;
+    values.reserve(count + 1);
+    ask_for_huge_pages(values.data(), count);
+    values.resize(count + 1);
+    return values;
+  };
+  const Index n_impostors = std::count(same.begin(), same.end(), 0);
+  ScoresByClass out{with_room(scores.size() - n_impostors), with_room(n_impostors)};
+  // Each score is written to both classes and kept by one, which spares an unpredictable branch.
+  for (Index i = 0, n_genuine = 0; i < scores.size(); n_genuine += same[i++] != 0) {
+    out.genuine[n_genuine] = out.impostor[i - n_genuine] = scores[i];
+  }
+  out.genuine.pop_back();
+  out.impostor.pop_back();
+  return out;
 }
 
 }  // namespace pvcore

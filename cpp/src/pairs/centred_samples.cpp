@@ -1,5 +1,6 @@
 #include "pairs/centred_samples.hpp"
 
+#include "base/buffer.hpp"
 #include "base/checks.hpp"
 
 namespace pvcore {
@@ -68,20 +69,18 @@ void CentredSamples::add_row(Index i, double weight, double* out) const {
              : add_scaled_difference(weight, x.doubles(), mean_.data(), out, cols());
 }
 
-void CentredSamples::prefetch([[maybe_unused]] Index i) const {
-#ifdef __GNUC__
+void CentredSamples::prefetch(Index i) const {
   constexpr Index kLine = 64, kMaxBytes = 1024;  // further on, the processor reads ahead by itself
   const Samples x = sample(i);
   const void* start = x.floats() ? static_cast<const void*>(x.floats()) : x.doubles();
   const Index bytes =
       std::min<Index>(cols() * (x.floats() ? sizeof(float) : sizeof(double)), kMaxBytes);
-  for (Index at = 0; at < bytes; at += kLine)
-    __builtin_prefetch(static_cast<const char*>(start) + at);
-#endif
+  for (Index at = 0; at < bytes; at += kLine) prefetch_line(static_cast<const char*>(start) + at);
 }
 
 Mat CentredSamples::copy(Range rows, const Execution& execution) const {
   Mat out(rows.count, cols());
+  ask_for_huge_pages(out.data(), out.size());
   parallel_blocks(rows.count, items_per_task(cols()), execution, [&](Range part, int) {
     for (Index i = part.first; i < part.end(); ++i) copy_row(rows.first + i, out.row(i).data());
   });

@@ -36,7 +36,9 @@ class Apg {
   Report run(const StepCallback& on_step) {
     Report report;
     while (report.iterations < options_.max_iter) {
-      const double at_search = problem_.smooth(search_, &gradient_, precision_);
+      const double at_search = report.iterations == 0
+                                   ? problem_.smooth(search_, &gradient_, precision_)
+                                   : problem_.smooth_ahead(search_, weight_, gradient_, precision_);
       if (report.iterations == 0) begin(report, at_search);
       const double smooth = backtrack(at_search);
       if (!std::isfinite(smooth)) return ended(report, Status::kBadlyScaled);
@@ -104,8 +106,8 @@ class Apg {
       lipschitz_ = std::max(lipschitz_ * kShrink, kLeastL);
       if (objective_rose) momentum_.restart();
     }
-    const double weight = options_.accelerated ? momentum_.advance() : 0;
-    parallel_assign(search_, trial_ + weight * (trial_ - x_), execution_);
+    weight_ = options_.accelerated ? momentum_.advance() : 0;
+    parallel_assign(search_, trial_ + weight_ * (trial_ - x_), execution_);
     x_.swap(trial_);
   }
 
@@ -129,6 +131,7 @@ class Apg {
   Vec search_, trial_, gradient_;
   double lipschitz_ = kPublishedFirstL;
   Momentum momentum_;
+  double weight_ = 0;  // of the last step in the search point
   std::vector<double> changes_;
 };
 

@@ -16,6 +16,10 @@ class ProximalProblem {
 
   /// Also fills `gradient`, unless that is null.
   virtual double smooth(const Vec& x, Vec* gradient, Precision precision) const = 0;
+  /// smooth() at x = y + weight (y - z). There y is the point last evaluated, and z was that at the
+  /// previous call of this, if any. What is affine in x can be blended from those two.
+  virtual double smooth_ahead(const Vec& x, double weight, Vec& gradient,
+                              Precision precision) const = 0;
   virtual double penalty(const Vec& x) const = 0;
   /// Moves x to the feasible y with the least penalty(y) + lipschitz |y - x|^2 / 2.
   virtual void project(Vec& x, double lipschitz, Precision precision) const = 0;

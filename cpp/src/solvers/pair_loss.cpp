@@ -27,6 +27,33 @@ struct LogLoss {
   }
 };
 
+// The same to single precision, with twice the lanes and half the terms of each series.
+struct SingleLogLoss {
+  PVCORE_INLINE Point operator()(double u) const {
+    constexpr float kRound = 12582912;    // adding 1.5 * 2^23 leaves k in the low bits
+    constexpr double kLeast = -80;        // of an exponent, to keep clear of subnormal numbers
+    constexpr float kLeastRatio = 1e-5f;  // likewise of z, whose square no longer counts there
+    const double exponent = -std::abs(u);
+    const auto x = static_cast<float>(exponent < kLeast ? kLeast : exponent);
+    // e = 2^k e^r
+    const float shifted = x * 1.44269504f + kRound, k = shifted - kRound;
+    const float r = (x - k * 0.693359375f) + k * 2.12194440e-4f, r2 = r * r;
+    std::uint32_t bits;
+    std::memcpy(&bits, &shifted, sizeof bits);
+    bits = (bits + 127) << 23;
+    float power;
+    std::memcpy(&power, &bits, sizeof power);
+    const float high = (1.f / 24 + r * (1.f / 120)) + r2 * (1.f / 720 + r * (1.f / 5040));
+    const float e = power * ((1 + r) + r2 * ((0.5f + r * (1.f / 6)) + r2 * high));
+    // ln(1 + e) = 2 atanh(z)
+    const float inverse = 1 / ((1 + e) * (2 + e)), z = e * (1 + e) * inverse;
+    const float bounded = z < kLeastRatio ? kLeastRatio : z, s = bounded * bounded, s2 = s * s;
+    const float tail = (1.f / 9 + s * (1.f / 11)) + s2 * (1.f / 13);
+    const float series = (1 + s * (1.f / 3)) + s2 * ((1.f / 5 + s * (1.f / 7)) + s2 * tail);
+    return {2 * z * series - (u < 0 ? u : 0), -(u < 0 ? 1.0 : e) * ((2 + e) * inverse)};
+  }
+};
+
 struct SmoothHinge {
   double width, inverse_width;
   PVCORE_INLINE Point operator()(double u) const {
@@ -54,8 +81,11 @@ PVCORE_INLINE double loss_loop(Function function, double same, double different,
   return total;
 }
 
-PVCORE_CLONES double weighted_loss(Loss kind, double width, double same, double different,
-                                   double* values, const double* labels, Index n) {
+PVCORE_CLONES double weighted_loss(Loss kind, bool single, double width, double same,
+                                   double different, double* values, const double* labels,
+                                   Index n) {
+  if (kind == Loss::kLog && single)
+    return loss_loop(SingleLogLoss{}, same, different, values, labels, n);
   if (kind == Loss::kLog) return loss_loop(LogLoss{}, same, different, values, labels, n);
   if (kind == Loss::kSquared) return loss_loop(SquaredLoss{}, same, different, values, labels, n);
   return loss_loop(SmoothHinge{width, 1 / width}, same, different, values, labels, n);
@@ -64,8 +94,9 @@ PVCORE_CLONES double weighted_loss(Loss kind, double width, double same, double 
 }  // namespace
 
 double PairLoss::operator()(const Run& run) const {
-  return weighted_loss(kind, kind == Loss::kHinge ? kHingeWidth : width, same_weight,
-                       different_weight, run.values, run.labels, run.size);
+  return weighted_loss(kind, precision == Precision::kSingle,
+                       kind == Loss::kHinge ? kHingeWidth : width, same_weight, different_weight,
+                       run.values, run.labels, run.size);
 }
 
 Precision suitable_precision(const PairSet& pairs, Index n_features, double sigma) {

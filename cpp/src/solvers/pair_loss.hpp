@@ -11,6 +11,10 @@ struct PairLoss {
   double same_weight, different_weight;
   /// Of the quadratic piece of kSmoothHinge.
   double width = 1;
+  /// Of the log loss's exponential and logarithm.
+  Precision precision = Precision::kDouble;
+
+  PairLoss in(Precision other) const { return {kind, same_weight, different_weight, width, other}; }
 
   /// The sum of weight * loss(label * value). Each value becomes the sum's derivative by it.
   double operator()(const Run& run) const;

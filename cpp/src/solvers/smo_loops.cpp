@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "base/buffer.hpp"
 #include "base/dispatch.hpp"
 
 namespace pvcore {
@@ -19,6 +20,15 @@ PVCORE_INLINE T larger(T a, T b) {
   return a > b ? a : b;
 }
 
+// A large kernel's rows come from memory, which takes longer than the arithmetic. Asking for them a
+// few blocks ahead of the one at `first` saves a quarter of a step.
+template <class T>
+PVCORE_INLINE void read_ahead(const T* row, Index first, Index size) {
+  constexpr Index kAhead = 3 * kBlock, kLine = 64 / sizeof(T);
+  const Index end = first + kAhead + kBlock < size ? first + kAhead + kBlock : size;
+  for (Index k = first > 0 ? first + kAhead : 0; k < end; k += kLine) prefetch_line(row + k);
+}
+
 template <class T>
 PVCORE_INLINE Index select_i_loop(const SmoArrays<T>& a, T step, const T* row_i, const T* row_j) {
   T* gradient = a.gradient;
@@ -27,6 +37,7 @@ PVCORE_INLINE Index select_i_loop(const SmoArrays<T>& a, T step, const T* row_i,
   Index at = -1;
   for (Index first = 0; first < a.size; first += kBlock) {
     const Index end = first + kBlock < a.size ? first + kBlock : a.size;
+    read_ahead(row_j, first, a.size);
     T top = kLowest<T>;
 #pragma omp simd reduction(max : top)
     for (Index k = first; k < end; ++k) {
@@ -48,6 +59,7 @@ PVCORE_INLINE Partner select_j_loop(const SmoArrays<T>& a, Index i, const T* row
   int spare = 0;
   for (Index first = 0; first < a.size; first += kBlock) {
     const Index end = first + kBlock < a.size ? first + kBlock : a.size;
+    read_ahead(row_i, first, a.size);
     T top = 0;
     T* gain = gains[spare];
 #pragma omp simd reduction(max : top, violation)
