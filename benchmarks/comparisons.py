@@ -1,19 +1,11 @@
-"""The rows of the side-by-side table. Each does one piece of work in four ways:
-
-- `baseline`: what a user would otherwise run;
-- `numpy`: our algorithm, in tuned NumPy;
-- `ours`;
-- `bare`: only the BLAS, LAPACK or sort calls that the work needs, where those bound it.
-
-`error(answer)` judges the first three by one rule, and may not exceed `tolerance`. What a side
-needs beforehand is a cached property, which an untimed first call fills.
-"""
+"""The rows of table.py for fits, searches and metrics."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import faiss
 import numpy as np
-from scipy.linalg import blas, lapack
+import usearch.index
 from sklearn import metrics
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
@@ -21,11 +13,9 @@ from sklearn.svm import SVC
 import pvcore
 from pvcore import reference
 
-from . import data, tuned_numpy
+from . import data, from_cpp, tuned_numpy
 from .data import sized
 from .measure import fit_steps
-
-SIDES = ("baseline", "numpy", "ours", "bare")
 
 
 def _libsvm(gram, labels, C, tol=1e-3):
@@ -37,7 +27,8 @@ def _libsvm(gram, labels, C, tol=1e-3):
 
 
 class Gram:
-    measure, tolerance = "largest error of an entry", 1e-12
+    peers: ClassVar = {"baseline": "NumPy"}
+    tolerance = 1e-12  # For the largest error of an entry.
 
     def __init__(self):
         self.pairs, self.labels = data.lfw()
@@ -53,22 +44,13 @@ class Gram:
     def ours(self):
         return pvcore.pair_gram(self.pairs)
 
-    @cached_property
-    def _operands(self):
-        x, y = self.pairs[:, 0], self.pairs[:, 1]
-        return (x + y).T, (x - y).T, np.zeros((len(x), len(x)), order="F")
-
-    def bare(self):
-        s, t, out = self._operands
-        for operand in (s, t):
-            blas.dsyrk(1.0, operand, trans=True, c=out, overwrite_c=True)
-
     def error(self, gram):
         return np.abs(gram[::17] - reference.pair_gram(self.pairs[::17], self.pairs)).max()
 
 
 class LadfListed(Gram):
-    measure, tolerance = "relative error of the objective", 1e-3
+    peers: ClassVar = {"baseline": "LIBSVM"}
+    tolerance = 1e-3  # For the relative error of the objective.
     C = 3
 
     def __init__(self):
@@ -84,6 +66,14 @@ class LadfListed(Gram):
 
     def ours(self):
         return pvcore.LADF(C=self.C, prior=0).fit(self.pairs, self.labels)
+
+    def cpp(self, blas):
+        def read(folder):
+            intercept = pvcore.load(folder / "model.pvc").pair_score(0 * self.pairs[:1])[0]
+            return np.fromfile(folder / "coefficients"), intercept
+
+        files = {"samples": self.pairs, "same": self.labels > 0}
+        return from_cpp.run(blas, ["ladf", self.C], files, read)
 
     def error(self, answer):
         if isinstance(answer, pvcore.LADF):
@@ -105,7 +95,8 @@ def _ladf_optimum(pairs, labels, C):
 
 
 class LadfAllPairs:
-    measure, tolerance = "largest KKT violation on any pair", 2e-3
+    peers: ClassVar = {"baseline": "LIBSVM"}
+    tolerance = 2e-3  # For the largest KKT violation on any pair.
     C = 30
 
     def __init__(self):
@@ -145,17 +136,14 @@ class LadfAllPairs:
 
 
 class Ermml:
-    measure, tolerance = "objective, relative to that of Algorithm 1", 1 + 1e-9
+    peers: ClassVar = {"baseline": "Algorithm 1"}
+    tolerance = 1e-9  # For the share by which the objective exceeds that of Algorithm 1.
 
     def __init__(self):
         self.data = self.X, self.identities, self.cameras = data.viper(631)
         self.target = _algorithm_1_objective(*self.data)
         m, d = self.X.shape
-        self._work = f"ERMML, all {m * m // 4:,} pairs, d = {d}"
-
-    @property
-    def title(self):
-        return f"{self._work} (ours and bare: {self.steps} steps)"
+        self.title = f"ERMML, all {m * m // 4:,} pairs, d = {d}"
 
     @cached_property
     def steps(self):
@@ -179,17 +167,19 @@ class Ermml:
     def ours(self):
         return self._fit(self.steps).get_mahalanobis_matrix()
 
-    @cached_property
-    def _gradient(self):
-        objective = _ermml_objective(*self.data)
-        return objective.value_and_gradient(objective.identity())[1][0]
+    def cpp(self, blas):
+        def read(folder):
+            # Scores are -(x - y)'M(x - y), so those among the axes and the origin give M.
+            points = np.eye(self.X.shape[1] + 1, self.X.shape[1])
+            scores = pvcore.load(folder / "model.pvc").score_matrix(points, points)
+            return (scores - scores[-1] - scores[:, -1:] + scores[-1, -1])[:-1, :-1] / 2
 
-    def bare(self):
-        for _ in range(self.steps):
-            lapack.dsyevd(self._gradient)
+        labels = {"identities": self.identities, "cameras": self.cameras}
+        files = {"samples": self.X} | {name: a.astype(np.int64) for name, a in labels.items()}
+        return from_cpp.run(blas, ["ermml", self.steps], files, read)
 
     def error(self, M):
-        return _ermml_objective(*self.data).value([M]) / self.target
+        return max(_ermml_objective(*self.data).value([M]) / self.target - 1, 0)
 
 
 def _ermml_objective(X, identities, cameras):
@@ -202,15 +192,16 @@ def _algorithm_1_objective(X, identities, cameras):
 
 
 class Search:
-    measure, tolerance = "share of the float64 neighbours missed", 1e-3
-    k, shape = 10, (500_000, 1000, 128)
+    peers: ClassVar = {"baseline": "faiss", "usearch": "USearch", "one_thread": "one thread"}
+    tolerance = 1e-3  # For the share of the float64 neighbours missed.
+    k, batch, shape = 10, 1000, (500_000, 1000, 128)
 
     def __init__(self):
         n_items, n_queries, d = sized(self.shape, (10_000, 20, 32))
         self.model = data.scoring_model(d)
         X = data.crowd(n_items + n_queries, n_items // 10, d, seed=1, dtype=np.float32).X
         self.queries, self.items = X[:n_queries], X[n_queries:]
-        self.title = f"Search, top {self.k} of {n_items:,} for {n_queries:,} queries, d = {d}"
+        self.title = f"Top {self.k} of {n_items:,} for {n_queries:,} queries, d = {d}"
 
     @cached_property
     def _embedded(self):
@@ -232,19 +223,42 @@ class Search:
         items = self.model.embed_gallery(self.items, dtype=np.float64)
         return tuned_numpy.search(queries, items, self.k)
 
+    def _batches(self, queries):
+        return np.split(queries, range(self.batch, len(queries), self.batch))
+
     def baseline(self):
-        return self._index.search(self._embedded[0], self.k)[1]
+        return np.vstack(
+            [self._index.search(q, self.k)[1] for q in self._batches(self._embedded[0])]
+        )
+
+    def usearch(self):
+        queries, items = self._embedded
+        size = min(self.batch, 100)  # It holds every score of a batch.
+        found = (
+            usearch.index.search(items, queries[first : first + size], self.k, "ip", exact=True)
+            for first in range(0, len(queries), size)
+        )
+        return np.vstack([matches.keys for matches in found]).astype(np.int64)
 
     def numpy(self):
         return tuned_numpy.search(*self._embedded, self.k)
 
     def ours(self):
-        return self._gallery.search(self.queries, self.k)[1]
+        return np.vstack([self._gallery.search(q, self.k)[1] for q in self._batches(self.queries)])
 
-    def bare(self):
-        out = np.empty((len(self.queries), 2000), np.float32)
-        for tile in np.split(self.items, len(self.items) // 2000):
-            np.matmul(self.queries, tile.T, out=out)
+    def one_thread(self):
+        self._gallery.n_threads = 1
+        ids = self.ours()
+        self._gallery.n_threads = None
+        return ids
+
+    def cpp(self, blas):
+        return from_cpp.run(
+            blas,
+            ["search", self.k, min(self.batch, len(self.queries))],
+            {"gallery.pvc": self._gallery, "queries": self.queries},
+            lambda folder: np.fromfile(folder / "ids", np.int64).reshape(-1, self.k),
+        )
 
     def error(self, ids):
         return 1 - (ids[:, :, None] == self._exact[:, None, :]).any(axis=1).mean()
@@ -253,29 +267,20 @@ class Search:
 class SingleQueries(Search):
     """The queries come one at a time, as at a door, so each reads the whole gallery."""
 
-    shape = 300_000, 50, 192
+    batch, shape = 1, (300_000, 50, 192)
 
     def __init__(self):
         super().__init__()
         self.title += ", one at a time"
 
-    def baseline(self):
-        return np.vstack([self._index.search(q[None], self.k)[1] for q in self._embedded[0]])
-
     def numpy(self):
         queries, items = self._embedded
         return np.vstack([np.argpartition(items @ q, -self.k)[-self.k :] for q in queries])
 
-    def ours(self):
-        return np.vstack([self._gallery.search(q, self.k)[1] for q in self.queries])
-
-    def bare(self):
-        for query in self.queries:
-            self.items @ query
-
 
 class Verification:
-    measure, tolerance = "error of the AUC", 1e-12
+    peers: ClassVar = {"baseline": "scikit-learn"}
+    tolerance = 1e-12  # For the error of the AUC.
 
     def __init__(self):
         self.scores, self.same = data.trials(sized(5_000_000, 10_000))
@@ -289,9 +294,6 @@ class Verification:
 
     def ours(self):
         return pvcore.metrics.verification(self.scores, self.same).auc
-
-    def bare(self):
-        np.sort(self.scores)
 
     @cached_property
     def _exact(self):

@@ -7,8 +7,14 @@ import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from typing import Any, NamedTuple
 
 from sklearn.exceptions import ConvergenceWarning
+
+
+class Measured(NamedTuple):
+    amount: float | None  # Seconds, unless the row names a unit.
+    answer: Any
 
 
 def timed(call, repeat=1):

@@ -1,7 +1,7 @@
 """The suite, as asv classes; test_suite.py hands the same classes to pytest-benchmark."""
 
 from . import jobs
-from .comparisons import COMPARISONS, SIDES
+from .comparisons import COMPARISONS
 
 
 class _Suite:
@@ -21,8 +21,7 @@ class SideBySide(_Suite):
     params = tuple(
         f"{name}:{side}"
         for name, row in COMPARISONS.items()
-        for side in SIDES
-        if hasattr(row, side)
+        for side in ("ours", "numpy", *row.peers)
     )
 
     def setup(self, case):

@@ -31,7 +31,7 @@ def test_time_and_memory(benchmark, group, case):
 
 @at_tiny_size
 def test_every_side_of_the_table_gives_a_good_answer():
-    assert table.main(["--repeat", "1"]) == 0
+    assert table.main(["--repeat", "1", "--no-cpp"]) == 0
 
 
 @at_tiny_size

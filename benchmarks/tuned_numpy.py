@@ -151,6 +151,8 @@ def search(queries, items, k, block=4096):
 
 def auc(scores, same):
     """Sorts each class by value, with no argsort; a tie counts one half."""
-    genuine, impostor = np.sort(scores[same]), np.sort(scores[~same])
+    genuine, impostor = scores[same], scores[~same]
+    genuine.sort()
+    impostor.sort()
     below = sum(np.searchsorted(impostor, genuine, side).sum() for side in ("left", "right"))
     return below / (2 * len(genuine) * len(impostor))
