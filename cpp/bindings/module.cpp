@@ -12,6 +12,7 @@ namespace pvcore::bindings {
 void bind_embedding(py::module_& module);
 void bind_grouping(py::module_& module);
 void bind_reliability(py::module_& module);
+void bind_verifier(py::module_& module);
 
 namespace {
 
@@ -82,6 +83,7 @@ PYBIND11_MODULE(_core, module) {
   bind_grouping(module);
   bind_learners(module);
   bind_reliability(module);
+  bind_verifier(module);
   module.def("from_bytes", &pvcore::from_bytes, NoGil());
   module.def("load", &pvcore::load, NoGil());
 }

@@ -694,3 +694,77 @@ class WhitenerOptions(_Bound):
     unit_length: bool
 
 def fit_whitener(data: Dataset, options: WhitenerOptions, execution: _Execution) -> FeatureMap: ...
+
+# Fits that hold people out
+
+class LearnerKind(_Enum):
+    auto: ClassVar[LearnerKind]
+    cosine: ClassVar[LearnerKind]
+    euclidean: ClassVar[LearnerKind]
+    kissme: ClassVar[LearnerKind]
+    xqda: ClassVar[LearnerKind]
+    plda: ClassVar[LearnerKind]
+    ladf: ClassVar[LearnerKind]
+    ermml: ClassVar[LearnerKind]
+
+class OwnLearner(_Bound):
+    def __init__(self, name: str, fit: Callable[..., Model], takes_privileged: bool, /) -> None: ...
+
+class ColumnGroup(_Bound):
+    def __init__(self, name: str, columns: Columns, /) -> None: ...
+
+class VerifierOptions(_Bound):
+    target: Target
+    learner: LearnerKind
+    own_learner: OwnLearner | None
+    choose_whitener: bool
+    whitener: WhitenerOptions | None
+    descriptors: list[ColumnGroup]
+    fuse: bool
+    n_splits: int | None
+    seed: int
+    def __init__(self) -> None: ...
+
+def fit_verifier(
+    data: Dataset,
+    options: VerifierOptions,
+    privileged: _Floats | None,
+    progress: Callable[[str, int, int], None],
+    execution: _Execution,
+    /,
+) -> tuple[Model, dict[str, Any]]: ...
+def fit_distilled(
+    data: Dataset,
+    privileged: _Floats,
+    learner: OwnLearner,
+    weight: float | None,
+    ridge: float | None,
+    n_splits: int,
+    seed: int,
+    execution: _Execution,
+    /,
+) -> tuple[Model, float, float]: ...
+def fit_descriptor_fusion(
+    data: Dataset,
+    descriptors: list[ColumnGroup],
+    correct: bool,
+    n_splits: int,
+    seed: int,
+    execution: _Execution,
+    /,
+) -> tuple[Model, dict[str, Any], _Doubles]: ...
+def fit_cohort_norm(
+    model: Model,
+    data: Dataset,
+    cohort: _Floats | None,
+    top: int | None,
+    options: CohortOptions,
+    execution: _Execution,
+    /,
+) -> Model: ...
+def sample_folds(identities: _Ints, n_folds: int, seed: int | None, /) -> _Ints: ...
+def sample_ends(pairs: _Pairs, /) -> _Ints: ...
+def person_ends(samples: _Ints, same: NDArray[np.uint8], /) -> _Ints: ...
+def pair_folds(
+    people: _Ints, same: NDArray[np.uint8], n_folds: int, seed: int | None, /
+) -> _Ints: ...

@@ -26,8 +26,8 @@ struct OwnLearner {
   bool takes_privileged = false;
 };
 
-/// Some adjacent columns that belong together.
-struct Descriptor {
+/// The adjacent columns of one descriptor.
+struct ColumnGroup {
   std::string name;
   Columns columns;
 };
@@ -46,7 +46,7 @@ struct VerifierOptions {
   bool choose_whitener = true;
   std::optional<WhitenerOptions> whitener = {};
   /// Each gets candidates of its own. By default all the columns are one.
-  std::vector<Descriptor> descriptors = {};
+  std::vector<ColumnGroup> descriptors = {};
   /// Features that exist only in training, with a row for each sample.
   Samples privileged = {};
   /// Whether the choice may be a weighted sum of several candidates.

@@ -1,13 +1,14 @@
-#include "pairs/folds.hpp"
+#include "pvcore/folds.hpp"
 
-#include <array>
 #include <map>
 #include <numeric>
 #include <random>
 #include <set>
 
 #include "base/checks.hpp"
+#include "linalg/dense.hpp"
 #include "pairs/groups.hpp"
+#include "pairs/repeats.hpp"
 
 namespace pvcore {
 namespace {
@@ -17,14 +18,16 @@ constexpr double kSlack = 1.5;
 
 using Edges = std::vector<IndexPair>;
 
-// The draws of NumPy's RandomState. The standard library fixes its engines, but not its
-// distributions.
+// The standard library fixes its engines, but not its distributions. Without a seed, each draw is
+// the first choice.
 class Random {
  public:
-  explicit Random(std::uint32_t seed) : engine_(seed) {}
+  explicit Random(std::optional<std::uint32_t> seed) : is_seeded(seed), engine_(seed.value_or(0)) {}
+
+  const bool is_seeded;
 
   Index below(Index count) {
-    if (count == 1) return 0;
+    if (count == 1 || !is_seeded) return 0;
     Index mask = 1, value;
     while (mask < count - 1) mask = 2 * mask + 1;
     do value = static_cast<Index>(engine_()) & mask;
@@ -32,6 +35,7 @@ class Random {
     return value;
   }
   double uniform() {
+    if (!is_seeded) return 1;
     const auto high = static_cast<double>(engine_() >> 5);
     return (high * 0x1p26 + static_cast<double>(engine_() >> 6)) * 0x1p-53;
   }
@@ -45,13 +49,32 @@ class Random {
 std::vector<Index> deal(const std::vector<Index>& counts, Index n_folds, Random& random) {
   std::vector<Index> order(counts.size()), folds(counts.size());
   std::iota(order.begin(), order.end(), 0);
-  for (Index i = length(order) - 1; i > 0; --i) std::swap(order[i], order[random.below(i + 1)]);
+  if (random.is_seeded) {
+    for (Index i = length(order) - 1; i > 0; --i) std::swap(order[i], order[random.below(i + 1)]);
+  } else {
+    std::stable_sort(order.begin(), order.end(),
+                     [&](Index a, Index b) { return counts[a] > counts[b]; });
+  }
   std::stable_partition(order.begin(), order.end(), [&](Index p) { return counts[p] != 1; });
   for (Index k = 0; k < length(order); ++k) {
     const Index turn = k % (2 * n_folds);
     folds[order[k]] = turn < n_folds ? turn : 2 * n_folds - 1 - turn;
   }
   return folds;
+}
+
+Index count_nodes(Span<const IndexPair> ends) {
+  Index count = 0;
+  for (const auto [a, b] : ends) {
+    require(std::min(a, b) >= 0, "samples and people must be numbered from 0");
+    count = std::max({count, a + 1, b + 1});
+  }
+  return count;
+}
+
+void check_labels(Span<const IndexPair> ends, Span<const std::uint8_t> same) {
+  require(ends.size() == same.size(), "there are ", ends.size(), " pairs, but ", same.size(),
+          " labels");
 }
 
 // Listed pairs as a graph, whose nodes are samples or people.
@@ -123,18 +146,15 @@ std::vector<Index> pieces_of(Edges edges, const Vec& sizes, double slack, Random
 // Divides the nodes that the pairs join among the folds.
 class Division {
  public:
-  Division(Edges ends, const PairSet& pairs, Index n_folds)
-      : ends_(std::move(ends)), pairs_(pairs), n_folds_(n_folds) {
-    Index n_nodes = 0;
-    for (const auto [a, b] : ends_) n_nodes = std::max({n_nodes, a + 1, b + 1});
-    degrees_.setZero(n_nodes, 2);
-    for (Index key = 0; key < length(ends_); ++key) {
-      const Index column = pairs.label(key) < 0;
-      ++degrees_(ends_[key].first, column), ++degrees_(ends_[key].second, column);
+  Division(Span<const IndexPair> ends, Span<const std::uint8_t> same, Index n_folds)
+      : ends_(ends.begin(), ends.end()), same_(same), n_folds_(n_folds) {
+    degrees_.setZero(count_nodes(ends), 2);
+    for (Index key = 0; key < ends.size(); ++key) {
+      ++degrees_(ends[key].first, !same[key]), ++degrees_(ends[key].second, !same[key]);
     }
   }
 
-  // The least wasteful division that tests both classes in every fold, or none.
+  // The least wasteful division that tests each class in every fold, or none.
   Edges best(Random& random) const {
     for (const double slack : {kSlack, 1.0}) {
       if (Edges folds = if_complete(packed(slack, random)); !folds.empty()) return folds;
@@ -150,7 +170,7 @@ class Division {
     const Vec sizes = degrees_.rowwise().sum() * static_cast<double>(n_folds_) / degrees_.sum();
     std::vector<Index> pieces = pieces_of(ends_, sizes, slack, random);
     Mat shares = Mat::Zero(*std::max_element(pieces.begin(), pieces.end()) + 1, 2);
-    const RowVec totals = degrees_.colwise().sum();
+    const RowVec totals = degrees_.colwise().sum().cwiseMax(1);
     for (Index node = 0; node < length(pieces); ++node) {
       shares.row(pieces[node]) += degrees_.row(node).cwiseQuotient(totals);
     }
@@ -174,61 +194,27 @@ class Division {
 
   Edges if_complete(const std::vector<Index>& node_folds) const {
     Edges folds;
-    std::set<std::pair<Index, double>> tested;
+    std::set<std::pair<Index, bool>> tested;
     for (Index key = 0; key < length(ends_); ++key) {
       const IndexPair both{node_folds[ends_[key].first], node_folds[ends_[key].second]};
       folds.push_back(both);
-      if (both.first == both.second) tested.insert({both.first, pairs_.label(key)});
+      if (both.first == both.second) tested.insert({both.first, same_[key]});
     }
-    return length(tested) == 2 * n_folds_ ? folds : Edges();
+    const Index n_classes = (degrees_.colwise().sum().array() > 0).count();
+    return length(tested) == n_classes * n_folds_ ? folds : Edges();
   }
 
   Edges ends_;
-  const PairSet& pairs_;
+  Span<const std::uint8_t> same_;
   Index n_folds_;
   Mat degrees_;  // of each node, in same and in different pairs
 };
 
-// The pairs' samples, numbered so that equal rows are one.
-Edges sample_ends(const Dataset& data) {
-  const PairSet& pairs = data.pairs();
-  const Samples table = data.samples();
-  const auto row_is_less = [&](Index a, Index b) {
-    const auto compare = [&, d = table.cols()](const auto* values) {
-      const auto *x = values + pairs.rows()[a] * d, *y = values + pairs.rows()[b] * d;
-      return std::lexicographical_compare(x, x + d, y, y + d);
-    };
-    return table.floats() ? compare(table.floats()) : compare(table.doubles());
-  };
-  std::map<Index, Index, decltype(row_is_less)> numbers(row_is_less);
-  Edges ends(pairs.size());
-  for (const auto side : {&IndexPair::first, &IndexPair::second}) {
-    std::map<Index, Index> used;
-    for (Index key = 0; key < pairs.size(); ++key) used[pairs.pair(key).*side];
-    for (auto& [row, number] : used) number = numbers.emplace(row, length(numbers)).first->second;
-    for (Index key = 0; key < pairs.size(); ++key) ends[key].*side = used[pairs.pair(key).*side];
-  }
-  return ends;
-}
-
-Edges people_ends(const Edges& samples, const PairSet& pairs) {
-  Edges same, people;
-  for (Index key = 0; key < pairs.size(); ++key) {
-    if (pairs.label(key) > 0) same.push_back(samples[key]);
-  }
-  const std::vector<Index> person = Graph(same, length(pairs.rows())).components();
-  for (const auto [a, b] : samples) people.push_back({person[a], person[b]});
-  return people;
-}
-
 }  // namespace
 
-std::vector<IndexPair> people_in_pairs(const Dataset& data) {
-  return people_ends(sample_ends(data), data.pairs());
-}
-
-std::vector<Index> sample_folds(const std::vector<Index>& identities, Index n_folds,
-                                std::uint32_t seed) {
+std::vector<Index> sample_folds(Span<const Index> identities, Index n_folds,
+                                std::optional<std::uint32_t> seed) {
+  require(n_folds >= 2, "n_splits must be at least 2, not ", n_folds);
   auto [people, counts] = Groups::by(identities);
   Random random(seed);
   const std::vector<Index> folds = deal(counts, n_folds, random);
@@ -236,16 +222,40 @@ std::vector<Index> sample_folds(const std::vector<Index>& identities, Index n_fo
   return people;
 }
 
-std::vector<IndexPair> pair_folds(const Dataset& data, Index n_folds, std::uint32_t seed) {
-  const PairSet& pairs = data.pairs();
-  const Edges samples = sample_ends(data), people = people_ends(samples, pairs);
-  Edges alone;
-  for (Index key = 0; key < pairs.size(); ++key) alone.push_back({key, key});
-  Random random(seed);
-  for (const Edges* ends : std::array<const Edges*, 3>{&people, &samples, &alone}) {
-    if (Edges folds = Division(*ends, pairs, n_folds).best(random); !folds.empty()) return folds;
+std::vector<IndexPair> sample_ends(const Pairs& pairs) {
+  check_pairs(pairs, "X");
+  const auto precedes = [&](Index a, Index b) {
+    return row_precedes(pairs.samples.row(a), pairs.samples.row(b));
+  };
+  std::map<Index, Index, decltype(precedes)> of_values(precedes);
+  std::vector<Index> of_row(pairs.samples.rows(), -1);
+  Edges ends(pairs.index.begin(), pairs.index.end());
+  for (IndexPair& pair : ends) {
+    for (Index* row : {&pair.first, &pair.second}) {
+      if (of_row[*row] < 0) of_row[*row] = of_values.emplace(*row, length(of_values)).first->second;
+      *row = of_row[*row];
+    }
   }
-  return {};
+  return ends;
+}
+
+std::vector<IndexPair> person_ends(Span<const IndexPair> samples, Span<const std::uint8_t> same) {
+  check_labels(samples, same);
+  Edges links, people;
+  for (Index key = 0; key < same.size(); ++key) {
+    if (same[key]) links.push_back(samples[key]);
+  }
+  const std::vector<Index> person = Graph(links, count_nodes(samples)).components();
+  for (const auto [a, b] : samples) people.push_back({person[a], person[b]});
+  return people;
+}
+
+std::vector<IndexPair> pair_folds(Span<const IndexPair> people, Span<const std::uint8_t> same,
+                                  Index n_folds, std::optional<std::uint32_t> seed) {
+  require(n_folds >= 2, "n_splits must be at least 2, not ", n_folds);
+  check_labels(people, same);
+  Random random(seed);
+  return people.empty() ? Edges() : Division(people, same, n_folds).best(random);
 }
 
 }  // namespace pvcore

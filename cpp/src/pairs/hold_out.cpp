@@ -4,44 +4,63 @@
 
 #include "base/checks.hpp"
 #include "pairs/blocks.hpp"
-#include "pairs/folds.hpp"
-#include "pairs/groups.hpp"
+#include "pairs/people.hpp"
+#include "pvcore/folds.hpp"
 
 namespace pvcore {
 namespace {
 
-constexpr Index kFolds = 5;
-constexpr Index kUnitsPerFold = 2;  // the fewest that can give both classes of pairs
 
-// Items for `subset`, in the order of the data, with the folds of their two ends.
-struct Dealt {
-  std::vector<Index> items;
-  std::vector<IndexPair> folds;
-};
-
-Dealt deal(const Dataset& data, Index n_folds, std::uint32_t seed) {
+// The folds of the two ends of each item; none if the people are too few.
+std::vector<IndexPair> item_folds(const Dataset& data, Index n_folds, std::uint32_t seed,
+                                  Apart apart) {
   const PairSet& pairs = data.pairs();
-  Dealt dealt{std::vector<Index>(pairs.is_listed() ? pairs.size() : length(pairs.rows())), {}};
-  std::iota(dealt.items.begin(), dealt.items.end(), 0);
+  std::vector<IndexPair> folds;
   if (pairs.is_listed()) {
-    dealt.folds = pair_folds(data, n_folds, seed);
-    return dealt;
+    const PairList list(pairs);
+    std::vector<IndexPair> ends = sample_ends({data.samples(), list.index});
+    const std::vector<IndexPair> people = person_ends(ends, list.same);
+    folds = pair_folds(people, list.same, n_folds, seed);
+    if (!folds.empty() || apart == Apart::kPeople) return folds;
+    if (folds = pair_folds(ends, list.same, n_folds, seed); !folds.empty()) return folds;
+    for (Index key = 0; key < pairs.size(); ++key) ends[key] = {key, key};
+    return pair_folds(ends, list.same, n_folds, seed);
   }
-  std::sort(dealt.items.begin(), dealt.items.end(),
+  // In the order of the table, which the cameras' numbers do not change.
+  std::vector<Index> items(pairs.rows().size()), identities;
+  std::iota(items.begin(), items.end(), 0);
+  std::sort(items.begin(), items.end(),
             [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
-  std::vector<Index> identities;
-  for (const Index item : dealt.items) identities.push_back(pairs.identities()[item]);
-  for (const Index fold : sample_folds(identities, n_folds, seed)) {
-    dealt.folds.push_back({fold, fold});
-  }
-  return dealt;
-}
-
-bool has_both_classes(const PairSet& pairs) {
-  return pairs.n_same() > 0 && pairs.n_different() > 0;
+  for (const Index item : items) identities.push_back(pairs.identities()[item]);
+  const std::vector<Index> dealt = sample_folds(identities, n_folds, seed);
+  folds.resize(items.size());
+  for (Index k = 0; k < length(items); ++k) folds[items[k]] = {dealt[k], dealt[k]};
+  return folds;
 }
 
 }  // namespace
+
+bool has_both_classes(const PairSet& pairs, const std::vector<Index>& items) {
+  if (items.empty()) return false;
+  const auto part = subset(pairs, items);
+  return part->n_same() > 0 && part->n_different() > 0;
+}
+
+std::vector<Sides> divide(const Dataset& data, Index n_folds, std::uint32_t seed, Apart apart) {
+  const std::vector<IndexPair> folds = item_folds(data, n_folds, seed, apart);
+  std::vector<Sides> divisions;
+  for (Index fold = 0; fold < n_folds; ++fold) {
+    Sides sides;
+    for (Index item = 0; item < length(folds); ++item) {
+      const int ends_inside = (folds[item].first == fold) + (folds[item].second == fold);
+      if (ends_inside != 1) (ends_inside == 0 ? sides.train : sides.test).push_back(item);
+    }
+    if (has_both_classes(data.pairs(), sides.test) && has_both_classes(data.pairs(), sides.train)) {
+      divisions.push_back(std::move(sides));
+    }
+  }
+  return divisions;
+}
 
 Index n_validation_units(const PairSet& pairs) {
   if (pairs.is_listed()) return std::min(pairs.n_same(), pairs.n_different());
@@ -52,10 +71,10 @@ Index n_validation_units(const PairSet& pairs) {
 Index n_people_with_same_pair(const Dataset& data) {
   const PairSet& pairs = data.pairs();
   if (!pairs.is_listed()) return n_validation_units(pairs);
-  const std::vector<IndexPair> people = people_in_pairs(data);
+  const Groups people = people_in(data);
   std::vector<Index> owners;
   for (Index key = 0; key < pairs.size(); ++key) {
-    if (pairs.label(key) > 0) owners.push_back(people[key].first);
+    if (pairs.label(key) > 0) owners.push_back(people.of[pairs.pair(key).first]);
   }
   return Groups::by(owners).count();
 }
@@ -64,18 +83,10 @@ std::vector<Split> hold_out(const Dataset& data, Index count, std::uint32_t seed
   std::vector<Split> splits;
   const Index n_folds = std::min(kFolds, n_validation_units(data.pairs()) / kUnitsPerFold);
   if (n_folds < 2) return splits;
-  const auto [items, folds] = deal(data, n_folds, seed);
-  for (Index fold = 0; fold < n_folds && length(splits) < count; ++fold) {
-    std::vector<Index> train, test;
-    for (Index k = 0; k < length(folds); ++k) {
-      const int ends_inside = (folds[k].first == fold) + (folds[k].second == fold);
-      if (ends_inside != 1) (ends_inside == 0 ? train : test).push_back(items[k]);
-    }
-    Split split{{data.samples(), subset(data.pairs(), train)},
-                {data.samples(), subset(data.pairs(), test)}};
-    if (has_both_classes(split.train.pairs()) && has_both_classes(split.test.pairs())) {
-      splits.push_back(std::move(split));
-    }
+  for (const Sides& sides : divide(data, n_folds, seed, Apart::kAsFarAsPossible)) {
+    if (length(splits) == count) break;
+    splits.push_back({{data.samples(), subset(data.pairs(), sides.train)},
+                      {data.samples(), subset(data.pairs(), sides.test)}});
   }
   return splits;
 }

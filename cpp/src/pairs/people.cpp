@@ -1,35 +1,30 @@
 #include "pairs/people.hpp"
 
-#include <string_view>
-#include <unordered_map>
-
 #include "base/checks.hpp"
+#include "pvcore/folds.hpp"
 
 namespace pvcore {
+
+PairList::PairList(const PairSet& pairs) {
+  for (Index key = 0; key < pairs.size(); ++key) {
+    const auto [i, j] = pairs.pair(key);
+    index.push_back({pairs.rows()[i], pairs.rows()[j]});
+    same.push_back(pairs.label(key) > 0);
+  }
+}
 
 Groups people_in(const Dataset& data) {
   const PairSet& pairs = data.pairs();
   if (!pairs.is_listed()) return Groups::by(pairs.identities());
-  const Samples samples = data.samples();
-  const Index n = length(pairs.rows());
-  const auto* table = samples.floats() ? reinterpret_cast<const char*>(samples.floats())
-                                       : reinterpret_cast<const char*>(samples.doubles());
-  const std::size_t row_size = samples.cols() * (samples.floats() ? sizeof(float) : sizeof(double));
-  std::unordered_map<std::string_view, Index> first_with;
-  std::vector<Index> parent(n);
-  for (Index i = 0; i < n; ++i) {
-    const std::string_view bytes(table + pairs.rows()[i] * row_size, row_size);
-    parent[i] = first_with.emplace(bytes, i).first->second;
-  }
-  const auto root = [&](Index i) {
-    while (parent[i] != i) i = parent[i] = parent[parent[i]];
-    return i;
-  };
+  const PairList list(pairs);
+  const std::vector<IndexPair> samples = sample_ends({data.samples(), list.index});
+  const std::vector<IndexPair> ends = person_ends(samples, list.same);
+  std::vector<Index> people(pairs.rows().size());
   for (Index key = 0; key < pairs.size(); ++key) {
-    if (pairs.label(key) > 0) parent[root(pairs.pair(key).first)] = root(pairs.pair(key).second);
+    const auto [i, j] = pairs.pair(key);
+    people[i] = ends[key].first, people[j] = ends[key].second;
   }
-  for (Index i = 0; i < n; ++i) parent[i] = root(i);
-  return Groups::by(parent);
+  return Groups::by(people);
 }
 
 Groups people_among(const Dataset& data, const std::vector<Index>& rows) {

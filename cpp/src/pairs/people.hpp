@@ -6,6 +6,14 @@
 
 namespace pvcore {
 
+/// A listed set's pairs, by rows of its table.
+struct PairList {
+  explicit PairList(const PairSet& pairs);
+
+  std::vector<IndexPair> index;
+  std::vector<std::uint8_t> same;
+};
+
 /// The person in each of data.pairs().rows(). Among listed pairs, equal samples and those that a
 /// chain of same pairs joins are one person.
 Groups people_in(const Dataset& data);

@@ -7,7 +7,6 @@
 #include "pairs/pair_set.hpp"
 
 namespace pvcore {
-namespace {
 
 bool row_precedes(Samples first, Samples second) {
   const auto precedes = [n = first.cols()](const auto* a, const auto* b) {
@@ -16,8 +15,6 @@ bool row_precedes(Samples first, Samples second) {
   return first.floats() ? precedes(first.floats(), second.floats())
                         : precedes(first.doubles(), second.doubles());
 }
-
-}  // namespace
 
 bool are_equal_rows(Samples samples, IndexPair rows) {
   const Samples first = samples.row(rows.first), second = samples.row(rows.second);

@@ -5,6 +5,8 @@
 
 namespace pvcore {
 
+/// Orders single samples by their values.
+bool row_precedes(Samples first, Samples second);
 bool are_equal_rows(Samples samples, IndexPair rows);
 
 /// Ascending: all rows but those that equal an earlier one of their identity.

@@ -2,16 +2,9 @@
 
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
-#include "pvcore/scoring.hpp"
 
 namespace pvcore {
 namespace {
-
-// Of each class. A few hundred impostors then lie beyond a FAR of 1e-3, where log_auc begins.
-constexpr Index kHeldOutScores = 1 << 18;
-// Held-out people (listed pairs of each class count a tenth) beyond which another fold adds little.
-constexpr Index kEnoughPeople = 100, kPairsPerPerson = 10;
-constexpr Index kFolds = 5;
 
 // Quality moves with the logarithm of the steps, so checks come ever more seldom.
 constexpr Index kFirstCheck = 8;
@@ -19,9 +12,6 @@ constexpr double kCheckGrowth = 1.5;
 // Checks that beat neither the best nor the one before. The first steps from a good start often
 // lose quality, and the climb back is no miss.
 constexpr Index kPatience = 3;
-
-// The best of several checks on a few people often looks one standard error better than it is.
-constexpr double kStandardErrors = 2;
 
 // A last check that gains more than this was cut short by the limit on the steps.
 constexpr double kUnfinishedGain = 5e-3;
@@ -45,13 +35,6 @@ BlockDescent train_to_minimum(BlockDescent descent, const Dataset& data,
 
 }  // namespace
 
-double assured_gain(const Vec& gains) {
-  const auto n = static_cast<double>(gains.size());
-  if (n < 2) return gains.mean();
-  const double variance = (gains.array() - gains.mean()).square().sum() / (n * (n - 1));
-  return gains.mean() - kStandardErrors * std::sqrt(variance);
-}
-
 Dataset capped(const Dataset& data, const TrainingOptions& options, const Execution& execution) {
   return options.max_pairs ? data.sampled(*options.max_pairs, options.seed, execution) : data;
 }
@@ -72,19 +55,6 @@ std::optional<Model> fitted_prior(const PriorModel& prior, const Dataset& data) 
           "the prior normalises its scores against a cohort, so it is no quadratic form: put the "
           "normalisation around the learner instead");
   return model;
-}
-
-double held_out_quality(const Model& model, const Dataset& held_out, const Execution& execution) {
-  return evaluate(model, held_out, execution, kHeldOutScores).log_auc();
-}
-
-std::vector<Split> validation_splits(const Dataset& data, std::uint32_t seed) {
-  const PairSet& pairs = data.pairs();
-  const Index enough = kEnoughPeople * (pairs.is_listed() ? kPairsPerPerson : 1);
-  const Index per_fold = std::max<Index>(n_validation_units(pairs) / kFolds, 1);
-  std::vector<Split> splits = hold_out(data, ceil_div(enough, per_fold), seed);
-  for (Split& split : splits) split.test = bounded_sample(split.test, kHeldOutSamples, 0);
-  return splits;
 }
 
 std::vector<Split> splits_for_leaving_start(const Dataset& data, std::uint32_t seed) {

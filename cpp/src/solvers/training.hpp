@@ -1,7 +1,7 @@
 // The choices that the iterative learners make alike: which pairs, which solver, how many steps.
 #pragma once
 
-#include "pairs/hold_out.hpp"
+#include "choice/validation.hpp"
 #include "pvcore/training.hpp"
 #include "solvers/block_descent.hpp"
 
@@ -9,8 +9,6 @@ namespace pvcore {
 
 /// For means, scales and principal axes when training on blocks: they need not be exact.
 constexpr Index kPilotSamples = 4096;
-/// More held-out samples would make a check cost more than the steps between two checks.
-constexpr Index kHeldOutSamples = 4096;
 /// A smaller gain in log_auc is not worth the steps, or the risk of leaving the start.
 constexpr double kLeastGain = 5e-4;
 
@@ -22,16 +20,6 @@ bool is_large(const Dataset& data, const TrainingOptions& options);
 
 /// The prior for these data, if there is one.
 std::optional<Model> fitted_prior(const PriorModel& prior, const Dataset& data);
-
-/// What early stopping maximises: Roc::log_auc, on a fixed sample of the pairs.
-double held_out_quality(const Model& model, const Dataset& held_out, const Execution& execution);
-
-/// The splits' mean gain in that quality, less what luck could explain.
-double assured_gain(const Vec& gains);
-
-/// As many splits as it takes to tell a good setting from a bad one. Their held-out sides are
-/// bounded samples.
-std::vector<Split> validation_splits(const Dataset& data, std::uint32_t seed);
 
 /// The splits by which a learner may leave its shrunk start; none if the people are too few to show
 /// that steps help.

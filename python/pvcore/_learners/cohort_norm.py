@@ -1,13 +1,12 @@
 """Adaptive score normalisation around any model."""
 
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Bools, Floats, check_columns, column_names
+from .._base.arrays import Floats, check_columns, column_names
 from .._base.parameters import integer, seed
 from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
@@ -19,9 +18,6 @@ from .._model.model import Model
 from .cosine import Cosine
 from .nested import KeepsFittedParameters, inner_model
 
-# The threshold comes from one in this many of the people, and at most so many rows. They give the
-# error rates to about a point.
-_HELD_OUT_EVERY, _HELD_OUT_ROWS = 4, 1000
 _FEW_PEOPLE = 10
 
 
@@ -106,50 +102,35 @@ class CohortNorm(KeepsFittedParameters, Model):
         if isinstance(data, PairData):  # Their table may hold samples that no pair refers to.
             data = data.take(np.arange(len(data)))
         top = None if self.top is None else integer(self.top, "top", least=2)
-        cohort = self._cohort_from(data)
+        cohort, options = self._given_cohort(data), _core.CohortOptions()
+        if cohort is None:
+            options.size = integer(self.cohort, "cohort", least=2)
+            options.seed = seed(self.random_state)
         default = Cosine(centre=False, n_threads=self.n_threads)
         estimator = default if self.estimator is None else self.estimator
         inner = inner_model(estimator, data, "estimator", labelled=y is not None)
         with self._running() as execution:
-            model = _core.cohort_normalised(inner, cohort, top, execution)
-        if y is not None:
-            model.threshold = self._first_threshold(model, cohort, data)
-        self._adopt(model, data)
-        return self
-
-    def _cohort_from(self, data: LabelledData) -> Floats:
-        if np.ndim(self.cohort) == 0:
-            return self._drawn(data.samples)
-        check_columns(column_names(self.cohort), data.columns, "cohort")
-        return as_samples(self.cohort, "cohort", data.samples.shape[1])
-
-    def _drawn(self, samples: Floats) -> Floats:
-        options = _core.CohortOptions()
-        options.size = integer(self.cohort, "cohort", least=2)
-        options.seed = seed(self.random_state)
-        with self._running() as execution:
-            return _core.draw_cohort(samples, options, execution)
-
-    def _first_threshold(self, model: _core.Model, cohort: Floats, data: LabelledData) -> float:
-        """A person's own samples in the cohort would lower their scores, but not a new person's."""
-        is_drawn, people = isinstance(self.cohort, Integral), data.people
-        if is_drawn and (count := len(np.unique(people))) < _FEW_PEOPLE:
+            if y is not None:
+                model = _core.fit_cohort_norm(
+                    inner, data.dataset(), cohort, top, options, execution
+                )
+            else:
+                if cohort is None:
+                    cohort = _core.draw_cohort(data.samples, options, execution)
+                model = _core.cohort_normalised(inner, cohort, top, execution)
+        if y is not None and cohort is None and (count := len(set(data.people))) < _FEW_PEOPLE:
             warn(
                 f"A cohort drawn from {count} people says little about strangers: give a cohort "
                 "of others, or use the estimator alone"
             )
-        held_out, is_theirs = _held_out(data)
-        if is_drawn:
-            rest = data.samples[~is_theirs]
-            others = self._drawn(rest) if (rest != rest[:1]).any() else cohort
-        else:
-            others = cohort[~_is_among(cohort, data.samples[is_theirs])]
-        term = model.normalised_terms[0]
-        with self._running() as execution:
-            if len(others) >= 2:
-                top = max(2, round(term.top * len(others) / len(cohort)))
-                model = _core.cohort_normalised(term.model, others, top, execution)
-            return _core.evaluate(model, held_out.dataset(), execution).least_error(0.5).threshold
+        self._adopt(model, data)
+        return self
+
+    def _given_cohort(self, data: LabelledData) -> Floats | None:
+        if np.ndim(self.cohort) == 0:
+            return None
+        check_columns(column_names(self.cohort), data.columns, "cohort")
+        return as_samples(self.cohort, "cohort", data.samples.shape[1])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -165,26 +146,3 @@ class CohortNorm(KeepsFittedParameters, Model):
     def cohort_size_(self) -> int:
         """The number of entries in the cohort."""
         return self._model.normalised_terms[0].size
-
-
-def _held_out(data: LabelledData) -> tuple[LabelledData, Bools]:
-    """Some rows with both kinds of pair, and which samples show the people in them."""
-    order = np.random.default_rng(0).permutation
-    if isinstance(data, PairData):
-        kinds = (order(np.flatnonzero(data.y == same)) for same in (False, True))
-        rows = np.concatenate([kind[::_HELD_OUT_EVERY][: _HELD_OUT_ROWS // 2] for kind in kinds])
-        return data.take(rows), np.isin(data.people, data.people[data.index[rows]])
-    views = np.arange(len(data)) if data.cameras is None else data.cameras
-    n_views = np.bincount(np.unique(np.column_stack([data.y, views]), axis=0)[:, 0])
-    people = order(len(n_views))
-    # The first has a same pair, and the second makes the different ones.
-    people = np.roll(people, -np.argmax(n_views[people] > 1))
-    enough = np.searchsorted(np.bincount(data.y)[people].cumsum(), _HELD_OUT_ROWS)
-    count = max(2, min(len(people) // _HELD_OUT_EVERY, max(enough, _FEW_PEOPLE)))
-    is_theirs = np.isin(data.y, people[:count])
-    return data.take(np.flatnonzero(is_theirs)), is_theirs
-
-
-def _is_among(rows: Floats, samples: Floats) -> Bools:
-    known = {sample.tobytes() for sample in samples.astype(np.float32)}
-    return np.array([row.tobytes() in known for row in rows.astype(np.float32)], bool)

@@ -1,31 +1,23 @@
 """Distillation of privileged features into any learner's score."""
 
-from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Doubles
 from .._base.parameters import integer, number_or_auto, seed
 from .._base.runtime import MEMORY_MB
-from .._base.warn import muted, warn
+from .._base.warn import warn
 from .._data.intake import check_data, per_sample, with_privileged
-from .._data.labelled import LabelledData, PairData
+from .._data.labelled import LabelledData
 from .._data.repeats import without_repeats
 from .._model.model import Model
 from .cosine import Cosine
 from .nested import KeepsFittedParameters, inner_model
-from .scored_pairs import ScoredPairs, folds_of_people, least_error
-from .student import Regression
+from .own_learner import OwnLearner
 from .whitener import Whitener
-
-_RIDGES = (0.01, 0.03, 0.1, 0.3, 1.0)  # Real sets did best between 0.03 and 0.5.
-_TRUST = 0.5  # A network as teacher deserves more and attributes less, but both do well at this.
-_WEIGHTS = (0.0, 0.15, 0.3, 0.5, 0.7, 0.85, 1.0)
-# The best of so many settings gains something by chance. It must gain this many standard errors.
-_LEAST_GAIN = 2.0
 
 
 class Distilled(KeepsFittedParameters, Model):
@@ -123,95 +115,22 @@ class Distilled(KeepsFittedParameters, Model):
             raise ValueError("Distilled needs privileged features: pass privileged=")
         data = with_privileged(data, per_sample(privileged, y, data))
         data, _ = without_repeats(data)
-        if isinstance(data, PairData):  # Their table may hold samples that no pair refers to.
-            data = data.take(np.arange(len(data)))
         assert data.privileged is not None
-        if not np.ptp(data.privileged, axis=0).any():
-            raise ValueError("Every column of privileged is constant, so it has nothing to teach")
-
-        weights, ridges = self._grid()
-        weight, ridge, threshold = weights[0], ridges[0], None
-        if len(weights) * len(ridges) > 1:
-            weight, ridge, threshold = self._choose(data, weights, ridges)
-        if weight == 0:
-            model = self._base(data)
-        else:
-            base, student = self._parts(data, weight < 1, [ridge])
-            model = _blend(base, student, weight)
-            if threshold is None:
-                pairs = ScoredPairs.of(data)
-                threshold = least_error(pairs.scores(model, self._running()), pairs.same)
-            model.threshold = threshold
+        asked, ridge = number_or_auto(self.weight, "weight"), number_or_auto(self.ridge, "ridge")
+        folds = integer(self.n_splits, "n_splits", least=2), seed(self.random_state)
+        base = OwnLearner("estimator", lambda part: self._base(replace(part, columns=data.columns)))
+        with base as learner, self._running() as execution:
+            model, weight, ridge = _core.fit_distilled(
+                data.dataset(), data.privileged, learner, asked, ridge, *folds, execution
+            )
+        if asked is None and weight == 0:
+            warn("The privileged features gave no clear gain on held-out people: left unused")
         self._adopt(model, data, weight_=weight, ridge_=ridge)
         return self
-
-    def _grid(self) -> tuple[Sequence[float], Sequence[float]]:
-        weight, ridge = number_or_auto(self.weight, "weight"), number_or_auto(self.ridge, "ridge")
-        if weight is not None and not 0 <= weight <= 1:
-            raise ValueError(f"weight must be 'auto' or from 0 to 1, not {weight}")
-        if ridge is not None and not 0 < ridge < np.inf:
-            raise ValueError(f"ridge must be 'auto' or positive and finite, not {ridge}")
-        return _WEIGHTS if weight is None else [weight], _RIDGES if ridge is None else [ridge]
 
     def _base(self, data: LabelledData) -> _core.Model:
         from sklearn.pipeline import make_pipeline
 
         resources: dict[str, Any] = {"n_threads": self.n_threads, "memory_mb": self.memory_mb}
         default = make_pipeline(Whitener(**resources), Cosine(**resources))
-        estimator = default if self.estimator is None else self.estimator
-        return inner_model(estimator, data, "estimator")
-
-    def _parts(
-        self, data: LabelledData, with_base: bool, ridges: Sequence[float]
-    ) -> list[_core.Model]:
-        """The estimator's model, then a student for each ridge, all with standardised scores."""
-        regression = Regression(data, self.n_threads, self.memory_mb)
-        models = [regression.student(ridge, _TRUST) for ridge in ridges]
-        if with_base:
-            models.insert(0, self._base(data))
-        pairs, standardised = ScoredPairs.of(data), []
-        for model in models:
-            different = pairs.scores(model, self._running())[~pairs.same]
-            spread = float(different.std()) or 1.0
-            standardised.append(_core.fuse([model], [1 / spread], -different.mean() / spread))
-        return standardised if with_base else [standardised[0], *standardised]  # It weighs 0.
-
-    def _held_out(
-        self, data: LabelledData, with_base: bool, ridges: Sequence[float]
-    ) -> Iterator[tuple[ScoredPairs, list[Doubles]]]:
-        """Each fold's held-out pairs, and their scores under its `_parts`."""
-        n_splits = integer(self.n_splits, "n_splits", least=2)
-        remedy = "lower n_splits, or give weight and ridge as numbers"
-        for train, test in folds_of_people(data, n_splits, seed(self.random_state), remedy):
-            pairs = ScoredPairs.of(data.take(test))
-            with muted():  # The last fit gives the same warnings, once.
-                models = self._parts(data.take(train), with_base, ridges)
-            yield pairs, [pairs.scores(model, self._running()) for model in models]
-
-    def _choose(
-        self, data: LabelledData, weights: Sequence[float], ridges: Sequence[float]
-    ) -> tuple[float, float, float]:
-        """The weight and the ridge that do best on held-out people, and their threshold."""
-        folds = list(self._held_out(data, min(weights) < 1, ridges))
-
-        def blended(weight: float, r: int) -> list[Doubles]:
-            return [(1 - weight) * parts[0] + weight * parts[1 + r] for _, parts in folds]
-
-        def losses(setting: tuple[float, int]) -> Doubles:
-            each = zip(folds, blended(*setting), strict=True)
-            return np.concatenate([pairs.losses(scores) for (pairs, _), scores in each])
-
-        found = {(w, r): losses((w, r)) for w in weights for r in range(len(ridges) if w else 1)}
-        weight, r = min(found, key=lambda setting: found[setting].mean())
-        if len(weights) > 1:
-            gains = found[0.0, 0] - found[weight, r]
-            if gains.mean() <= _LEAST_GAIN * gains.std() / np.sqrt(len(gains)):
-                weight = 0.0
-                warn("The privileged features gave no clear gain on held-out people: left unused")
-        scores = np.concatenate(blended(weight, r))
-        same = np.concatenate([pairs.same for pairs, _ in folds])
-        return weight, ridges[r], least_error(scores, same)
-
-
-def _blend(base: _core.Model, student: _core.Model, weight: float) -> _core.Model:
-    return student if weight == 1 else _core.fuse([base, student], [1 - weight, weight], 0.0)
+        return inner_model(default if self.estimator is None else self.estimator, data, "estimator")

@@ -1,8 +1,4 @@
-"""Chooses, fits and calibrates a model by validation on held-out people.
-
-`candidates` is the table of what is tried, and each candidate is a chain of `steps`. A fit then has
-four stages, a module each: `cross_validation`, `selection`, `refit` and `calibration`.
-"""
+"""`Verifier`: its arguments for the core's `fit_verifier`, and the report as text."""
 
 from .verifier import Verifier
 

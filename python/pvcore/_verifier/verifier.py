@@ -1,43 +1,25 @@
 """One call from features to a calibrated decision."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import closing
 from typing import Any, ClassVar
 
-import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 
-from .._base.parameters import choice, flag, integer, named_blocks, number, seed
-from .._base.runtime import MEMORY_MB, default_threads
+from .. import _core
+from .._base.parameters import flag, integer, seed
+from .._base.runtime import MEMORY_MB, default_threads, running
 from .._base.warn import warn
 from .._data.intake import check_data, per_sample, with_privileged
 from .._data.labelled import LabelledData
 from .._data.repeats import without_repeats
-from .._learners import LEARNERS, Whitener
-from .._learners.scored_pairs import least_error
-from .._model.calibration import decision_from_trials, set_decision, target
+from .._learners import Whitener
+from .._learners.ermml_plus import is_constant_within_people
+from .._model.calibration import target, threshold_at_far
+from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
-from . import calibration, screening, sources
-from .candidates import (
-    Candidate,
-    raw_cosine,
-    takes_privileged,
-    with_learner,
-    with_whitener,
-)
-from .cross_validation import cross_validate
-from .fitting import Workers
-from .folds import make_folds, usual_splits
-from .refit import refit
-from .results import comparison, expectation
-from .selection import Selection, select
-from .stage import Resources
-from .steps import WIDEST_EMBEDDING
+from .pins import pin_learner, pin_whitener
 from .summary import summarise
-from .table import Shape, Table
-
-_MAX_MEMBERS = 2  # A third gained 0.2 points at most on held-out people, and widens a gallery.
 
 _TOO_FEW_PEOPLE = "There are too few people to hold any out (four with a same pair are needed), so "
 _KEPT_COSINE = "nothing was compared, and the raw cosine is kept"
@@ -59,8 +41,7 @@ class Verifier(Model):
         The share of different pairs to accept. The choice of model aims at it too. By default the
         threshold makes the least error.
     n_jobs : int, optional
-        Trial fits at a time, through joblib, and the most cores to use; by default every core.
-        They run in threads, unless `joblib.parallel_config` names another back end.
+        The most threads to use; by default, and with -1, every core.
     random_state : int, RandomState or None
         Seeds the folds.
     learner : str or estimator
@@ -151,104 +132,61 @@ class Verifier(Model):
             The camera of each sample. Only pairs across cameras then count.
         privileged : array or Pairs, optional
             Features that exist only in training: in the form of X, or per person as `Distilled`
-            takes them. ERMML+ and distillation are tried, and `summary` says what they gained.
+            takes them. Distillation is tried, and `summary` says what it gained.
 
         Returns
         -------
         self
         """
-        wanted = target(self.far, self.p_target, self.confidence)
-        blocks = named_blocks(self.blocks)
-        max_members = _MAX_MEMBERS * len(blocks) + (privileged is not None)
-        max_members = max_members if flag(self.fuse, "fuse") else 1
-        data = check_data(X, y, cameras)
-        if privileged is not None:
-            data = with_privileged(data, per_sample(privileged, y, data))
-        data, _ = without_repeats(data)
-        n_splits = usual_splits(data) if self.n_splits is None else self.n_splits
-        n_splits = integer(n_splits, "n_splits", 2)
-        everybody = self._workers(data)
-        sample = replace(everybody, data=screening.for_the_choice(everybody))
-        candidates, baseline = self._candidates(sample, blocks)
+        from .progress import Progress
 
-        folds = make_folds(sample.data, n_splits, sample.resources.seed)
-        results: dict[str, Any] = {"n_folds": len(folds)}
-        if folds:
-            validation = cross_validate(candidates, baseline, folds, self.far, max_members, sample)
-            selection = select(validation.finished, candidates, baseline, max_members)
-            results |= comparison(validation, selection, baseline, self.far, sample)
-            factors = validation.finished.factors(selection.weights)
-        else:
-            selection = Selection({candidates[0]: 1.0}, "too few people to compare")
-            factors = selection.weights
-
-        is_baseline = list(factors) == [baseline]
-        model = refit(selection.weights if is_baseline else factors, everybody)
-        if is_baseline or not folds:
-            trials = calibration.among_everybody(model, everybody)
-        elif sample.data is everybody.data:
-            trials = calibration.out_of_fold(factors, folds, validation.by_fold, everybody)
-        else:
-            trials = calibration.out_of_new_folds(factors, n_splits, everybody)
-        scores, pairs = trials.scores, trials.pairs
-        if not folds:
-            warn(_TOO_FEW_PEOPLE + (_KEPT_COSINE if is_baseline else _LEFT_UNCALIBRATED))
-        if folds or is_baseline:
-            self_score = 1.0 if is_baseline else None
-            decision = decision_from_trials(scores, pairs.same, pairs.people, wanted, self_score)
-            set_decision(model, decision)
-        else:  # A learner's own pairs are far apart, and would promise a rate that does not hold.
-            model.threshold = least_error(scores, pairs.same)
-
-        members = {candidate.name: weight for candidate, weight in selection.weights.items()}
-        results |= {"members": members, "reason": selection.reason}
-        results["expected"] = expectation(model.threshold, trials)
-        self._adopt(model, everybody.data, results_=results)
+        options = _core.VerifierOptions()
+        options.target = target(self.far, self.p_target, self.confidence)
+        options.fuse, options.seed = flag(self.fuse, "fuse"), seed(self.random_state)
+        options.n_splits = None if self.n_splits is None else integer(self.n_splits, "n_splits", 2)
+        verbose = None if self.verbose is None else flag(self.verbose, "verbose")
+        data = _checked(X, y, cameras, privileged)
+        pin_whitener(options, self.whitener, self.blocks, data.samples.shape[1])
+        resources: dict[str, Any] = {"n_threads": self._n_threads(), "memory_mb": self.memory_mb}
+        with (
+            pin_learner(options, self.learner, resources) as options.own_learner,
+            closing(Progress(verbose)) as progress,
+            running(**resources) as execution,
+        ):
+            model, results = _core.fit_verifier(
+                data.dataset(), options, data.privileged, progress, execution
+            )
+        if not results["n_folds"]:
+            warn(_TOO_FEW_PEOPLE + (_KEPT_COSINE if model.calibration else _LEFT_UNCALIBRATED))
+        if model.calibration and self.far is not None:
+            try:
+                threshold_at_far(model.calibration, self.far)
+            except ValueError as refusal:  # The scores of a long fit are worth keeping.
+                warn(f"The model gives scores, but refuses to decide: {refusal}")
+        self._adopt(model, data, results_=results)
         return self
 
-    def _workers(self, data: LabelledData) -> Workers:
+    def _n_threads(self) -> int:
+        from joblib import effective_n_jobs
+
         cores = default_threads()
-        if self.n_jobs is not None:
-            cores = min(cores, effective_n_jobs(self.n_jobs))
-        resources = Resources(cores, number(self.memory_mb, "memory_mb"), seed(self.random_state))
-        verbose = None if self.verbose is None else flag(self.verbose, "verbose")
-        return Workers(screening.for_the_refit(data, resources), resources, self.n_jobs, verbose)
-
-    def _candidates(
-        self, workers: Workers, blocks: dict[str, slice]
-    ) -> tuple[list[Candidate], Candidate]:
-        """What the user's pins allow; and the baseline, which is first if nothing is pinned."""
-        learner: Any = self.learner
-        if not isinstance(learner, Model):
-            learner = choice(learner, "learner", {"auto": None} | LEARNERS)
-        whitener: Any = self.whitener
-        if not (whitener is None or isinstance(whitener, Whitener) or whitener == "auto"):
-            raise ValueError(f"whitener must be 'auto', None or a Whitener, not {whitener!r}")
-        data, resources = workers.data, workers.resources
-        if data.privileged is None and learner is not None and takes_privileged(learner):
-            raise ValueError("This learner needs privileged features: pass privileged=")
-
-        samples, n_people = data.samples, len(np.unique(data.people))
-        has_privileged, is_pinned = data.privileged is not None, learner is not None
-        shape = Shape(len(samples), n_people, data.dataset().n_same, has_privileged, is_pinned)
-        baseline = raw_cosine(sources.as_they_are(samples, "", slice(None)))
-        candidates: list[Candidate] = []
-        for name, columns in blocks.items():
-            source = sources.as_they_are(samples, name, columns) if name else baseline.source
-            if whitener != "auto":
-                candidates += with_whitener(list(Table(source, shape)), whitener)
-                continue
-            table = Table(sources.narrowed(source, samples, resources), shape)
-            if source is baseline.source and source.width <= WIDEST_EMBEDDING and not is_pinned:
-                candidates += table.normalised(baseline)
-            candidates += table
-            if scaled := sources.standardised(source, samples, resources):
-                candidates.append(Table(scaled, shape).mildly_whitened())
-        if is_pinned:
-            return with_learner(candidates, learner), baseline
-        return [baseline, *candidates] if whitener == "auto" else candidates, baseline
+        return cores if self.n_jobs is None else min(cores, effective_n_jobs(self.n_jobs))
 
     def summary(self) -> str:
         """The threshold and the error rates to expect at it; then what was tried and chosen."""
         threshold = self.threshold_  # Unfitted, it says so.
         return summarise(self.results_, threshold, self.calibration_)
+
+
+def _checked(X: Any, y: Any, cameras: Any, privileged: Any) -> LabelledData:
+    data = check_data(X, y, cameras)
+    if privileged is not None:
+        data = with_privileged(data, per_sample(privileged, y, data))
+    data, _ = without_repeats(data)
+    warn_of_training_problems(data, columns=False)  # Some candidates standardise them.
+    if privileged is not None and is_constant_within_people(data):
+        warn(
+            "The privileged features are constant within each identity. Distillation takes them "
+            "as they are, but ERMML+ cannot: it gets the outputs of AttributeDetectors instead"
+        )
+    return data

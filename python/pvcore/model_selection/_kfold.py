@@ -1,16 +1,16 @@
 """K-fold cross-validation on people who were not seen in training."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 
-from .._base.arrays import Bools, Ints, as_array, as_labels, encode_labels
-from .._base.parameters import integer
-from .._data.checks import as_pair_labels
-from .._data.pair_graph import pack, person_ends, sample_ends
+from .. import _core
+from .._base.arrays import Ints, as_array, as_labels, encode_labels
+from .._base.parameters import integer, seed
+from .._data.checks import as_pair_labels, as_pairs
 from ._base import IdentitySplitter, Split, holds_pairs, identities_of
 
 
@@ -76,80 +76,44 @@ class IdentityKFold(IdentitySplitter):
         ------
         train, test : arrays of int
         """
-        rng = check_random_state(self.random_state) if self.shuffle else None
         if holds_pairs(X):
-            folds = self._pair_folds(X, y, groups, rng)
+            folds = self._pair_folds(X, y, groups)
         else:
             identities, names = identities_of(X, y, groups)
             self._check_enough(len(names), "identities")
-            folds = _deal(identities, self.n_splits, rng)[identities, None]
+            folds = _core.sample_folds(identities, self.n_splits, self._seed())[:, None]
         for fold in range(self.n_splits):
             inside = folds == fold
             yield np.flatnonzero(~inside.any(axis=1)), np.flatnonzero(inside.all(axis=1))
 
-    def _pair_folds(
-        self,
-        pairs: Any,
-        y: ArrayLike | None,
-        groups: ArrayLike | None,
-        rng: np.random.RandomState | None,
-    ) -> Ints:
+    def _seed(self) -> int | None:
+        if not self.shuffle:
+            return None
+        if isinstance(self.random_state, Integral):
+            return integer(self.random_state, "random_state", least=0, most=2**32 - 1)
+        return seed(self.random_state)
+
+    def _pair_folds(self, pairs: Any, y: ArrayLike | None, groups: ArrayLike | None) -> Ints:
         """The fold of each end of each pair."""
         n_pairs = len(pairs)
         self._check_enough(n_pairs, "pairs")
         same = np.zeros(n_pairs, bool) if y is None else as_pair_labels(y, "y", n_pairs)[0]
-        if groups is not None:
-            folds = self._divide(_group_ends(groups, n_pairs), same, rng)
-            if folds is None:
-                raise ValueError(
-                    f"groups has too few identities to give each of {self.n_splits} folds "
-                    "pairs of both classes; lower n_splits"
-                )
-            return folds
-
-        folds = self._divide(person_ends(sample_ends(pairs), same), same, rng)
-        if folds is None:
+        if groups is None:
+            people = _core.person_ends(_core.sample_ends(as_pairs(pairs, "X")), same.view(np.uint8))
+            cause = f"{same.sum()} positive and {(~same).sum()} negative pairs have too few people"
+        else:
+            people, cause = _group_ends(groups, n_pairs), "groups has too few identities"
+        folds = _core.pair_folds(people, same.view(np.uint8), self.n_splits, self._seed())
+        if not len(folds):
             raise ValueError(
-                f"{same.sum()} positive and {(~same).sum()} negative pairs have too few people to "
-                f"give each of {self.n_splits} folds its own, in both classes; lower n_splits"
+                f"{cause} to give each of {self.n_splits} folds its own, in both classes; "
+                "lower n_splits"
             )
         return folds
-
-    def _divide(self, ends: Ints, same: Bools, rng: np.random.RandomState | None) -> Ints | None:
-        """The least wasteful division of the nodes that tests every class in every fold."""
-
-        def divisions() -> Iterator[Ints]:
-            yield pack(ends, same, self.n_splits, 1.5, rng)
-            yield pack(ends, same, self.n_splits, 1.0, rng)
-            yield _deal(ends.ravel(), self.n_splits, rng)
-
-        for node_folds in divisions():
-            folds = node_folds[ends]
-            tested = folds[:, 0] == folds[:, 1]
-            if all(
-                len(np.unique(folds[tested & (same == label), 0])) == self.n_splits
-                for label in np.unique(same)
-            ):
-                return folds
-        return None
 
     def _check_enough(self, count: int, what: str) -> None:
         if count < self.n_splits:
             raise ValueError(f"n_splits={self.n_splits} exceeds the number of {what}, {count}")
-
-
-def _deal(identities: Ints, n_folds: int, rng: np.random.RandomState | None) -> Ints:
-    """A fold for each identity, dealt to and fro so that the folds' sizes even out."""
-    counts = np.bincount(identities)
-    # Identities with one sample come last, so that each fold gets its part of the positive pairs.
-    if rng is None:
-        order = np.argsort(-counts, kind="stable")
-    else:
-        order = rng.permutation(len(counts))
-        order = order[np.argsort(counts[order] == 1, kind="stable")]
-    folds = np.empty(len(order), np.int64)
-    folds[order] = np.resize(np.r_[0:n_folds, n_folds - 1 : -1 : -1], len(order))
-    return folds
 
 
 def _group_ends(groups: ArrayLike, n_pairs: int) -> Ints:
@@ -159,4 +123,4 @@ def _group_ends(groups: ArrayLike, n_pairs: int) -> Ints:
             f"groups must have shape ({n_pairs},) or ({n_pairs}, 2); got {labels.shape}"
         )
     codes = encode_labels(as_labels(labels.ravel(), "groups"))[0]
-    return np.broadcast_to(codes.reshape(n_pairs, -1), (n_pairs, 2))
+    return np.broadcast_to(codes.reshape(n_pairs, -1), (n_pairs, 2)).copy()

@@ -1,0 +1,56 @@
+#include "choice/feature_table.hpp"
+
+#include "base/checks.hpp"
+#include "base/parallel.hpp"
+#include "pvcore/scoring.hpp"
+
+namespace pvcore {
+
+FeatureTable::FeatureTable(Samples samples, const std::vector<Index>& rows, const FeatureMap& map,
+                           const Execution& execution) {
+  constexpr Index kChunkRows = 512;  // Their doubles stay in the cache.
+  const auto centres = [](const Step& step) { return std::holds_alternative<Centre>(step); };
+  const bool is_single = samples.floats() || std::any_of(map.begin(), map.end(), centres);
+  const Index width = output_width(map, samples.cols());
+  is_single ? floats_.resize(length(rows), width) : doubles_.resize(length(rows), width);
+  parallel_blocks(length(rows), kChunkRows, execution, [&](Range range, int) {
+    const Mat chunk = gather(samples, {rows.begin() + range.first, rows.begin() + range.end()});
+    Mat mapped(map.empty() ? 0 : range.count, width);
+    if (!map.empty()) transform(map, chunk, {mapped.data(), mapped.size()}, serial());
+    const Mat& result = map.empty() ? chunk : mapped;
+    if (is_single) floats_.middleRows(range.first, range.count) = result.cast<float>();
+    if (!is_single) doubles_.middleRows(range.first, range.count) = result;
+  });
+}
+
+Dataset over_table(Samples table, const PairSet& pairs) {
+  if (!pairs.is_listed()) return {table, all_pairs(pairs.identities(), pairs.cameras())};
+  PairList list(pairs);
+  for (Index key = 0; key < pairs.size(); ++key) list.index[key] = pairs.pair(key);
+  return {table, listed_pairs(list.index, list.same)};
+}
+
+std::vector<double> scores_of(const Model& model, Samples table, const PairSample& sample,
+                              const Execution& execution) {
+  // With more than one in this many of all the pairs, one matrix product is quicker.
+  constexpr Index kDense = 20;
+  const Index n = table.rows();
+  if (kDense * length(sample.index) < n * n) {
+    return pair_scores(model, {table, sample.index}, execution);
+  }
+  Mat matrix(n, n);
+  score_matrix(model, table, table, {matrix.data(), matrix.size()}, execution);
+  std::vector<double> scores;
+  scores.reserve(sample.index.size());
+  for (const auto [i, j] : sample.index) scores.push_back(matrix(i, j));
+  return scores;
+}
+
+std::vector<double> scores_of(const Model& model, const Crowd& crowd, const PairSample& sample,
+                              const Execution& execution) {
+  const std::vector<Index> rows = at_places(crowd.pairs().rows(), sample.positions);
+  return scores_of(model, FeatureTable(crowd.data.samples(), rows, {}, execution), sample,
+                   execution);
+}
+
+}  // namespace pvcore

@@ -1,0 +1,86 @@
+#include "verifier/screening.hpp"
+
+#include "base/checks.hpp"
+#include "pairs/repeats.hpp"
+#include "pvcore/input_checks.hpp"
+
+namespace pvcore {
+namespace {
+
+// The choice is made on at most this many samples, and on as many pairs as five folds can hold out.
+// That is thirty samples for each of 512 features, beyond which candidates keep their order.
+constexpr Index kChoiceSamples = 16'000, kChoicePairs = 2'500'000;
+// A refit holds the samples as floats in up to eight spaces, and two copies.
+constexpr double kBytesPerValue = 40;
+
+// The items for which `is_kept(their two rows of the table)`.
+template <class Test>
+std::vector<Index> items_where(const Crowd& crowd, const Test& is_kept) {
+  const PairSet& pairs = crowd.pairs();
+  std::vector<Index> items;
+  for (Index item = 0; item < crowd.n_items(); ++item) {
+    const auto [i, j] = pairs.is_listed() ? pairs.pair(item) : IndexPair{item, item};
+    if (is_kept(item, IndexPair{pairs.rows()[i], pairs.rows()[j]})) items.push_back(item);
+  }
+  return items;
+}
+
+}  // namespace
+
+Crowd crowd_of(const Dataset& data) {
+  const PairSet& pairs = data.pairs();
+  pairs.require_same();
+  pairs.require_different();
+  refuse_repeats(data);
+  if (pairs.is_listed()) {
+    const Crowd crowd(data);
+    const std::vector<Index> keys = items_where(crowd, [&](Index key, IndexPair rows) {
+      return pairs.label(key) < 0 || !are_equal_rows(data.samples(), rows);
+    });
+    require(has_both_classes(pairs, keys),
+            "every same pair is one sample twice: people need two samples that differ");
+    return crowd.part(keys);
+  }
+  std::vector<Index> order = first_numbers(length(pairs.rows()));
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
+  const auto renumbered = [&](Span<const Index> labels) {
+    return labels.empty() ? std::vector<Index>() : Groups::by(at_places(labels, order)).of;
+  };
+  return Crowd({data.samples(), all_pairs(at_places(pairs.rows(), order),
+                                          renumbered(pairs.identities()),
+                                          renumbered(pairs.cameras()), {})});
+}
+
+Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution) {
+  const Crowd crowd = crowd_of(data);
+  const TrainingProblems problems = training_problems(data.samples());
+  std::vector<bool> is_wild(data.samples().rows());
+  for (const auto* rows : {&problems.zero_rows, &problems.wild_rows}) {
+    for (const Index row : *rows) is_wild[row] = true;
+  }
+  std::vector<Index> items = items_where(
+      crowd, [&](Index, IndexPair rows) { return !is_wild[rows.first] && !is_wild[rows.second]; });
+  if (length(items) < crowd.n_items() && !has_both_classes(crowd.pairs(), items)) return crowd;
+  if (crowd.pairs().is_listed()) return crowd.part(items);
+  const double room =
+      budget_bytes(execution) / (kBytesPerValue * static_cast<double>(data.samples().cols()));
+  const auto most = static_cast<Index>(std::min(room, static_cast<double>(items.size())));
+  return crowd.part(crowd.some_of(items, std::max(most, kChoiceSamples), seed));
+}
+
+Crowd for_the_choice(const Crowd& everybody, std::uint32_t seed) {
+  const Index most = !everybody.pairs().is_listed()           ? kChoiceSamples
+                     : everybody.n_samples() > kChoiceSamples ? kChoiceSamples / 2
+                                                              : kChoicePairs;
+  return everybody.part(everybody.some_of(everybody.items(), most, seed));
+}
+
+void check_privileged(Samples privileged, const Dataset& data) {
+  require(privileged.rows() == data.samples().rows() && privileged.cols() > 0, "privileged has ",
+          privileged.rows(), " rows of ", privileged.cols(), " features, but X has ",
+          data.samples().rows(), " rows");
+  check_values(privileged, "privileged");
+}
+
+}  // namespace pvcore
