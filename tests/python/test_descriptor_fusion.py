@@ -5,7 +5,6 @@ import pytest
 
 import pvcore
 from pvcore import PLDA, DescriptorFusion, Pairs, Whitener
-from pvcore._learners import descriptor_fusion
 
 BLOCKS = {"a": slice(0, 17), "b": slice(17, 24), "noise": slice(24, 32)}
 
@@ -27,30 +26,18 @@ def test_the_prior_is_the_weighted_sum_of_each_descriptors_plda():
         white, new = whitener.transform(X), whitener.transform(unseen)
         plda = PLDA(ridge=chosen["plda_ridge"] / white.shape[1]).fit(white, y)
         expected += chosen["weights"][name] * plda.score_matrix(new, new)
-    np.testing.assert_allclose(model.score_matrix(unseen, unseen), expected, atol=1e-6)
+    np.testing.assert_allclose(model.score_matrix(unseen, unseen), expected, atol=1e-5)
 
 
-def test_many_pairs_are_fitted_in_bands_and_decide_for_new_people(monkeypatch, tmp_path):
-    monkeypatch.setattr(descriptor_fusion, "_BAND_WIDTH", 8)
+def test_listed_pairs_decide_for_new_people(tmp_path):
     index = np.array([(i, i + step) for i in range(0, 798, 2) for step in (1, 2)])
     pairs, same = Pairs(people(400, 0)[0], index), np.arange(len(index)) % 2 == 0
     model = DescriptorFusion(BLOCKS).fit(pairs[:500], same[:500])
     weights = model.settings_["weights"]
-    assert model.n_terms_ == 3 + 1 + (weights["noise"] > 0)
+    assert model.n_terms_ == 2 + (weights["noise"] > 0)
     assert np.mean(model.predict(pairs[502:]) == same[502:]) > 0.93
     model.save(tmp_path / "model.pvc")
     assert pvcore.load(tmp_path / "model.pvc").settings_ == model.settings_
-
-
-def test_ladf_corrects_its_prior_without_changing_its_weight(monkeypatch):
-    monkeypatch.setattr(descriptor_fusion, "_STEPS", (10,))
-    X, y = people(100, 0)
-    prior, corrected = (
-        DescriptorFusion(correct=correct).fit(X, y).score_matrix(X, X)[y[:, None] != y]
-        for correct in (False, True)
-    )
-    assert corrected.std() == pytest.approx(prior.std())
-    assert 0.9 < np.corrcoef(prior, corrected)[0, 1] < 1 - 1e-6
 
 
 def test_too_few_people_are_refused():

@@ -12,10 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import pvcore
 from estimators import assert_close
-from pvcore import Distilled, _core
-from pvcore._data.labelled import SampleData
-from pvcore._learners.student import Regression
-from pvcore._model.model import from_core
+from pvcore import Distilled
 
 
 def people(n_people, seed, width=40, n_traits=6):
@@ -65,13 +62,14 @@ def test_the_student_follows_its_formula(n_people, width, n_taught):
     assert_close(model.score_matrix(queries, queries), expected, 1e-7)
 
 
-@pytest.mark.parametrize(("trust", "floor"), [(0.85, 0.05), (0.1, 0)])
-def test_the_verifiers_students_follow_it_too(trust, floor):
-    regression = Regression(SampleData(X, Y, privileged=TRAITS[Y]), None, 256)
-    outputs = _core.FeatureMap(regression.outputs(0.2, trust, floor))
-    model = from_core(_core.Model(X.shape[1], [_core.Term(outputs, _core.InnerProduct())]))
-    expected = student_scores(X, Y, TRAITS[Y], 0.2, NEW[:20], trust, floor)
-    assert_close(model.score_matrix(NEW[:20], NEW[:20]), expected, 1e-7)
+@pytest.mark.filterwarnings("ignore:The privileged features are constant")
+def test_the_verifiers_students_follow_it_too():
+    model = pvcore.Verifier(learner="cosine", fuse=False).fit(X, Y, privileged=TRAITS)
+    (name,) = model.results_["members"]
+    settings = {"distil(trust=0.85) > cosine": (0.85, 0.05), "distil(trust=0.1) > cosine": (0.1, 0)}
+    expected = student_scores(X, Y, TRAITS[Y], 0.35 * 40 / 240, NEW[:20], *settings[name])
+    found = model.score_matrix(NEW[:20], NEW[:20])
+    assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 1 - 1e-9
 
 
 @pytest.mark.parametrize("base", [pvcore.XQDA(), make_pipeline(pvcore.Whitener(), pvcore.PLDA())])

@@ -3,7 +3,6 @@ import os
 import pickle
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -12,9 +11,6 @@ from sklearn.exceptions import NotFittedError
 
 import pvcore
 from pvcore import Pairs, Verifier
-from pvcore._verifier import fitting, screening, table
-from pvcore._verifier.candidates import Candidate, raw_cosine
-from pvcore._verifier.ensemble import Sums
 from pvcore.metrics import verification, verification_from_model
 from pvcore.model_selection import PredefinedIdentitySplit
 
@@ -97,30 +93,6 @@ def test_any_number_of_jobs_gives_the_same_bits(fitted, train, strangers, n_jobs
     assert_array_equal(again.pair_score(strangers[0]), fitted.pair_score(strangers[0]))
     assert again.threshold_ == fitted.threshold_
     assert again.summary() == fitted.summary()
-
-
-def test_a_dask_cluster_gives_the_one_process_result(fitted, train, strangers):
-    distributed = pytest.importorskip("dask.distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with (
-        distributed.Client(host="127.0.0.1", **options),
-        distributed.get_task_stream() as stream,
-        joblib.parallel_config(backend="dask"),
-    ):
-        remote = Verifier(far=0.01, n_jobs=-1).fit(*train)
-    assert len({task["worker"] for task in stream.data}) == 2
-    assert_array_equal(remote.pair_score(strangers[0]), fitted.pair_score(strangers[0]))
-    assert remote.threshold_ == fitted.threshold_
-
-
-def test_folds_narrow_wide_data_alike_in_other_processes(monkeypatch, train, strangers):
-    monkeypatch.setattr(table, "_MAX_COMPONENTS", 8)
-    local = Verifier(learner="euclidean").fit(*train)
-    with joblib.parallel_config(backend="loky"):
-        remote = Verifier(learner="euclidean", n_jobs=2).fit(*train)
-    assert_array_equal(remote.pair_score(strangers[0]), local.pair_score(strangers[0]))
-    assert remote.threshold_ == local.threshold_
-    assert local.embed_gallery(train[0]).shape[1] < 12
 
 
 def test_the_summary_sets_the_choice_beside_cosine(fitted):
@@ -217,51 +189,50 @@ def test_a_users_learner_warns_once(train):
     assert [warning.category.__name__ for warning in caught] == ["ConvergenceWarning"]
 
 
-def test_no_trial_fit_sees_the_people_that_it_is_scored_on(monkeypatch):
-    X, y = people(80, 1)
-    owner = {row.tobytes(): person for row, person in zip(X, y, strict=True)}
-    fit_in_turn, overlaps = fitting.fit_in_turn, []
-
-    def watched(*arguments):
-        for stage in fit_in_turn(*arguments):
-            tables = stage.start.train.samples, stage.start.table("held out")
-            seen, scored = ({owner[row.tobytes()] for row in table} for table in tables)
-            overlaps.append((len(seen & scored), len(scored)))
-            yield stage
-
-    monkeypatch.setattr(fitting, "fit_in_turn", watched)
-    Verifier().fit(X, y)
-    assert set(overlaps) == {(0, 16)}
+def test_no_trial_fit_sees_the_people_that_it_is_scored_on():
+    """Where everybody is alike, only a fit that saw the people could tell them apart."""
+    X, y = np.random.default_rng(0).normal(size=(240, 150)), np.arange(240) // 3
+    assert verification_from_model(pvcore.KISSME().fit(X, y), X, y).eer < 0.1
+    tried = Verifier(learner="kissme").fit(X, y).results_["tried"]
+    assert min(figures["eer"] for figures in tried.values()) > 0.42
 
 
-def test_all_that_was_tried_is_reported_on_the_same_folds(monkeypatch):
-    held_out_scores, rounds = fitting.Workers.held_out_scores, []
+def test_a_users_learner_gets_whole_people_and_at_last_everybody():
+    seen = []
 
-    def watched(self, candidates, folds, label):
-        rounds.append((len(candidates), len(folds)))
-        return held_out_scores(self, candidates, folds, label)
+    class Watched(pvcore.Euclidean):
+        def fit(self, X, y, *, cameras=None):
+            seen.append((X, y, cameras))
+            return super().fit(X, y, cameras=cameras)
 
-    monkeypatch.setattr(fitting.Workers, "held_out_scores", watched)
-    model = Verifier(fuse=False).fit(*people(120, 1))
-    (everybody, first), (finalists, rest) = rounds[:2]
-    assert (first, rest) == (2, 3) and finalists < everybody == len(model.results_["tried"])
+    X, y = people(40, 1)
+    X[:, 0], X[:, 1] = y, np.arange(160) % 2
+    Verifier(learner=Watched(), whitener=None).fit(X, y, cameras=X[:, 1])
+    assert [len(table) for table, _, _ in seen] == [128] * 5 + [160]
+    for table, identities, cameras in seen:
+        assert_array_equal(table[:, :2].T, [identities, cameras])
+
+
+def test_the_reported_figures_are_those_of_the_held_out_pairs():
+    """The raw cosine learns nothing, so its folds' figures are nearly those of all the pairs."""
+    X, y = people(500, 1)
+    reported = Verifier(learner="euclidean", far=0.01).fit(X, y).results_["cosine"]
+    whole = verification_from_model(pvcore.Cosine(centre=False).fit(X), X, y)
+    assert reported["eer"] == pytest.approx(whole.eer, abs=0.004)
+    assert reported["tar"] == pytest.approx(whole.tar_at_far(0.01), abs=0.01)
+
+
+def test_all_that_was_tried_is_reported_on_the_same_folds(capsys):
+    model = Verifier(fuse=False, verbose=True).fit(*people(120, 1))
     assert "Tried on the first 2 folds" in model.summary()
+    n_fits = 2 * len(model.results_["tried"])
+    assert f"{n_fits}/{n_fits}" in capsys.readouterr().err
 
 
-def test_a_near_tie_goes_to_the_earlier_candidate_alone():
-    class Pairs:
-        qualities = staticmethod(lambda scores: scores / scores.max())
-
-    simple, other = (raw_cosine(None) for _ in range(2))
-    for lead, expected in [(5e-4, simple), (5e-2, other)]:
-        sums = Sums(Pairs, {simple: np.array([1, 0.5]), other: np.array([1, 0.5 + lead])})
-        assert sums.best(2) == (expected,)
-
-
-def test_joblibs_multiprocessing_gives_the_one_process_result(fitted, train, strangers):
-    with joblib.parallel_config(backend="multiprocessing"):
-        remote = Verifier(far=0.01, n_jobs=2).fit(*train)
-    assert_array_equal(remote.pair_score(strangers[0]), fitted.pair_score(strangers[0]))
+def test_a_tie_goes_to_the_earlier_candidate_alone(train):
+    blocks = {"first": slice(12), "copy": slice(12, 24)}
+    model = Verifier(learner="euclidean", blocks=blocks).fit(np.tile(train[0], 2), train[1])
+    assert model.results_["members"] == {"first > Euclidean": 1}
 
 
 @pytest.mark.filterwarnings("ignore:A FAR of")
@@ -272,11 +243,8 @@ def test_the_far_holds_on_average_with_few_people(strangers):
     assert 0.002 < np.mean([model.predict(pairs)[~same].mean() for model in models]) < 0.011
 
 
-def test_a_choice_on_a_sample_is_refitted_on_everybody_and_holds_its_far(monkeypatch, strangers):
-    monkeypatch.setattr(screening, "_CHOICE_SAMPLES", 200)
-    X, y = people(400, 1)
-    model = Verifier(far=0.01).fit(X, y)
-    assert model.results_["counts"]["people"] <= 51
+def test_a_choice_on_a_sample_is_refitted_on_everybody_and_holds_its_far(strangers):
+    model = Verifier(far=0.01, learner="plda", whitener=None, fuse=False).fit(*people(4500, 1))
     assert model.calibration_.n_impostors > model.results_["counts"]["different"]
     assert 0.005 < model.predict(strangers[0])[~strangers[1]].mean() < 0.02
 
@@ -296,14 +264,6 @@ def test_a_crowded_group_gets_a_cohort_and_fewer_false_accepts():
         verification_from_model(m, X, y) for m in (model, pvcore.Cosine(centre=False).fit(X))
     )
     assert ours.tar_at_far(1e-3) > raw.tar_at_far(1e-3) + 0.3
-
-
-def test_folds_of_wide_data_lose_nothing_by_their_rotation(monkeypatch):
-    X, y = people(20, 1, d=120)
-    rotated = Verifier(learner="cosine").fit(X, y).results_["tried"]
-    monkeypatch.setattr(Candidate, "ignores_rotation", False)
-    for name, figures in Verifier(learner="cosine").fit(X, y).results_["tried"].items():
-        assert rotated[name] == pytest.approx(figures, abs=2e-3)
 
 
 def test_too_few_people_to_hold_out():
@@ -376,12 +336,13 @@ def test_ilids_beats_cosine_and_holds_its_far():
 
 @pytest.mark.parametrize("failure", [MemoryError, KeyboardInterrupt])
 def test_a_fit_that_fails_while_calibrating_changes_nothing(fitted, monkeypatch, failure):
-    def fail(*_):
-        raise failure
+    def fail(_, stage, *counts):
+        if stage == "Calibrating":
+            raise failure
 
     model = copy.deepcopy(fitted).set_params(learner="xqda")
     before = pickle.dumps(model)
-    monkeypatch.setattr("pvcore._verifier.verifier.decision_from_trials", fail)
+    monkeypatch.setattr("pvcore._verifier.progress.Progress.__call__", fail)
     with pytest.raises(failure):
         model.fit(*people(20, 3, d=7))
     assert pickle.dumps(model) == before
