@@ -70,13 +70,13 @@ py::dict as_dict(const VerifierReport& report, double threshold) {
         py::dict("gain"_a = gain->gain, "error"_a = gain->standard_error, "used"_a = gain->used,
                  "with"_a = as_dict(gain->with), "without"_a = as_dict(gain->without));
   }
-  results.attr("update")(
-      "n_folds"_a = found.n_folds, "far"_a = found.tar_far, "far_range"_a = found.far_range,
-      "counts"_a = py::dict("people"_a = found.n_people, "same"_a = found.n_same,
-                            "different"_a = found.n_different),
-      "chosen"_a = as_dict(found.chosen), "cosine"_a = as_dict(found.cosine),
-      "n_folds_tried"_a = found.n_folds_tried, "tried"_a = tried,
-      "refused"_a = py::dict(py::cast(found.refused)));
+  results.attr("update")("n_folds"_a = found.n_folds, "far"_a = found.tar_far,
+                         "far_range"_a = found.far_range,
+                         "counts"_a = py::dict("people"_a = found.n_people, "same"_a = found.n_same,
+                                               "different"_a = found.n_different),
+                         "chosen"_a = as_dict(found.chosen), "cosine"_a = as_dict(found.cosine),
+                         "n_folds_tried"_a = found.n_folds_tried, "tried"_a = tried,
+                         "refused"_a = py::dict(py::cast(found.refused)));
   return results;
 }
 
@@ -102,27 +102,24 @@ void bind_recipes(py::module_& module) {
     });
     return std::tuple(fit.model, fit.weight, fit.ridge);
   });
-  module.def("fit_descriptor_fusion",
-             [](const Dataset& data, std::vector<ColumnGroup> descriptors, bool correct,
-                Index n_splits, std::uint32_t seed, const Execution& execution) {
-               const FusionResult fit = without_gil([&] {
-                 return fit_descriptor_fusion(data, {descriptors, correct, n_splits, seed},
-                                              execution);
-               });
-               const auto [n_components, whitening_ridge, plda_ridge, steps] = fit.settings;
-               const py::dict settings("n_components"_a = n_components,
-                                       "whitening_ridge"_a = whitening_ridge,
-                                       "plda_ridge"_a = plda_ridge, "ladf_steps"_a = steps);
-               return py::make_tuple(fit.model, settings, fit.weights);
-             });
-  module.def("fit_cohort_norm",
-             [](Model model, const Dataset& data, std::optional<Samples> cohort,
-                std::optional<Index> top, const CohortOptions& options, const Execution& execution) {
-               return without_gil([&] {
-                 return fit_cohort_norm(model, data, cohort.value_or(Samples()), top, options,
-                                        execution);
-               });
-             });
+  module.def("fit_descriptor_fusion", [](const Dataset& data, std::vector<ColumnGroup> descriptors,
+                                         bool correct, Index n_splits, std::uint32_t seed,
+                                         const Execution& execution) {
+    const FusionResult fit = without_gil([&] {
+      return fit_descriptor_fusion(data, {descriptors, correct, n_splits, seed}, execution);
+    });
+    const auto [n_components, whitening_ridge, plda_ridge, steps] = fit.settings;
+    const py::dict settings("n_components"_a = n_components, "whitening_ridge"_a = whitening_ridge,
+                            "plda_ridge"_a = plda_ridge, "ladf_steps"_a = steps);
+    return py::make_tuple(fit.model, settings, fit.weights);
+  });
+  module.def("fit_cohort_norm", [](Model model, const Dataset& data, std::optional<Samples> cohort,
+                                   std::optional<Index> top, const CohortOptions& options,
+                                   const Execution& execution) {
+    return without_gil([&] {
+      return fit_cohort_norm(model, data, cohort.value_or(Samples()), top, options, execution);
+    });
+  });
 }
 
 }  // namespace

@@ -34,7 +34,8 @@ TEST_CASE("the verifier beats the raw cosine on new people, and holds its rate")
 TEST_CASE("neither the threads nor the numbering of labels changes the verifier") {
   People people(16, 4, 8, 1);
   const auto fitted = [&](int n_threads) {
-    const Dataset data = Dataset::from_identities(people.samples, people.identities, people.cameras);
+    const Dataset data =
+        Dataset::from_identities(people.samples, people.identities, people.cameras);
     return to_bytes(fit_verifier(data, {}, on_threads(n_threads)).model);
   };
   const std::string first = fitted(1);

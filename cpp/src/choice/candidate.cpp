@@ -12,7 +12,7 @@ Stage::Stage(const Job& own_job)
     : job(own_job),
       width(job.data.samples().cols()),
       whole_(Dataset(job.data.samples(), subset(job.data.pairs(), job.fold.train))
-.standing_for(job.population)) {}
+                 .standing_for(job.population)) {}
 
 Stage::Stage(Stage& before, Outcome outcome)
     : Outcome(std::move(outcome)),
@@ -27,7 +27,8 @@ const Dataset& Stage::train(bool compact) {
     const Dataset& earlier = before_ ? before_->train() : *whole_;
     const FeatureTable& own =
         tables_[kTrain].emplace(earlier.samples(), earlier.pairs().rows(), steps, job.execution);
-    compact_ = over_table(own, earlier.pairs()).standing_for(mapped_population(earlier.population(), steps));
+    compact_ = over_table(own, earlier.pairs())
+                   .standing_for(mapped_population(earlier.population(), steps));
   }
   return *compact_;
 }

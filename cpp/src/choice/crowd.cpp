@@ -119,7 +119,8 @@ PairSample Crowd::pairs_among(const std::vector<Index>& items, Index n_samples,
     sample.n_same = length(sample.index);
     for (Index i = 0; i < n; ++i) {
       for (Index j = i + 1; j < n; ++j) {
-        if ((owners[i] == owners[j]) == same && views[i] != views[j]) sample.index.push_back({i, j});
+        if ((owners[i] == owners[j]) == same && views[i] != views[j])
+          sample.index.push_back({i, j});
       }
     }
   }

@@ -1,5 +1,6 @@
 // Labelled data, and the folds and bounded samples of its people. A sample is known by its position
-// in the PairSet, so a fold serves for any features of the same samples. hold_out.hpp defines items.
+// in the PairSet, so a fold serves for any features of the same samples. hold_out.hpp defines
+// items.
 #pragma once
 
 #include <optional>

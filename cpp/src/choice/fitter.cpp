@@ -131,7 +131,13 @@ Model Fitter::refit(const Sum& sum, const Population& population) {
   double bias = 0;
   for (const std::vector<Index>& group : by_origin(members_of(sum))) {
     const Origin& origin = *candidates[group[0]].origin;
-    const Job job{crowd, data_of(origin), settings.privileged, everybody, settings.seed, execution, mapped_population(population, origin.map)};
+    const Job job{crowd,
+                  data_of(origin),
+                  settings.privileged,
+                  everybody,
+                  settings.seed,
+                  execution,
+                  mapped_population(population, origin.map)};
     FitsInTurn fits(job);
     for (const Index c : group) {
       if (settings.progress) settings.progress("Refitting", length(models), length(sum));

@@ -2,7 +2,8 @@
 //
 // Only the folds' models have held-out scores, and a refit on everybody moves them. Nobody is left
 // to measure that drift on. But going from a fold to everybody is one more step of the size that
-// leads from a smaller fit up to the fold, and that step can be measured on the same held-out pairs.
+// leads from a smaller fit up to the fold, and that step can be measured on the same held-out
+// pairs.
 #pragma once
 
 #include "choice/fitter.hpp"

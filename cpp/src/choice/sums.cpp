@@ -60,7 +60,8 @@ Sums::Picks Sums::forward(const std::vector<Index>& among, Index max_members, In
   };
   Picks picks = extended({}), best = picks;
   // A weaker member may pay only at a small weight, so one round without a gain is allowed.
-  while (max_members > 1 && length(picks) < std::min(max_members + kSpareRounds, length(best) + 2)) {
+  while (max_members > 1 &&
+         length(picks) < std::min(max_members + kSpareRounds, length(best) + 2)) {
     picks = extended(picks);
     if (quality(picks, without_fold) > quality(best, without_fold) + kNearTie) best = picks;
   }

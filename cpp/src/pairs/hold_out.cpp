@@ -10,7 +10,6 @@
 namespace pvcore {
 namespace {
 
-
 // The folds of the two ends of each item; none if the people are too few.
 std::vector<IndexPair> item_folds(const Dataset& data, Index n_folds, std::uint32_t seed,
                                   Apart apart) {

@@ -179,7 +179,8 @@ Actions correct_at_its_scale(Index steps) {
 }
 
 Actions standardise() {
-  return action("", [](Stage& stage) { return Outcome{{}, rescaled(stage, *stage.model, {0, 1})}; });
+  return action("",
+                [](Stage& stage) { return Outcome{{}, rescaled(stage, *stage.model, {0, 1})}; });
 }
 
 Actions normalise(Index cohort_size) {
@@ -207,7 +208,8 @@ Actions learn(std::string name, LearnerKind kind,
   const auto run = [=](Stage& stage) {
     return Outcome{{}, fit(stage.train(), stage.job.execution)};
   };
-  return action(std::move(name), run, kind, kind == LearnerKind::kLadf ? Action::kAdaptsLocally : 0);
+  return action(std::move(name), run, kind,
+                kind == LearnerKind::kLadf ? Action::kAdaptsLocally : 0);
 }
 
 Actions own(const OwnLearner& learner, LearnerKind kind) {

@@ -5,7 +5,8 @@
 
 namespace pvcore::actions {
 
-/// Of features. Most networks give no more, and a wider cohort or PLDA costs more than all the rest.
+/// Of features. Most networks give no more, and a wider cohort or PLDA costs more than all the
+/// rest.
 constexpr Index kWidestEmbedding = 1024;
 
 /// The training samples' principal components, at a fixed scale. New people lose their part outside

@@ -35,7 +35,8 @@ Model fit_cohort_norm(const Model& model, const Dataset& data, Samples cohort,
                       std::optional<Index> top, const CohortOptions& options,
                       const Execution& execution) {
   const auto drawn_from = [&](const std::vector<Index>& rows) {
-    if (length(rows) == data.samples().rows()) return draw_cohort(data.samples(), options, execution);
+    if (length(rows) == data.samples().rows())
+      return draw_cohort(data.samples(), options, execution);
     return draw_cohort(FeatureTable(data.samples(), rows, {}, execution), options, execution);
   };
   const Matrix drawn = cohort.rows() ? Matrix() : drawn_from(data.rows());
@@ -43,8 +44,8 @@ Model fit_cohort_norm(const Model& model, const Dataset& data, Samples cohort,
 
   const Crowd crowd = crowd_of(data);
   const auto folds = crowd.folds(kCohortSplits, kDefaultSeed, kThresholdSamples);
-  const PairSample pairs = folds.empty() ? crowd.pairs_among(crowd.items(), kThresholdSamples, 0)
-                                         : folds[0].held_out;
+  const PairSample pairs =
+      folds.empty() ? crowd.pairs_among(crowd.items(), kThresholdSamples, 0) : folds[0].held_out;
   Matrix others;
   if (cohort.rows()) {
     const std::vector<Index> theirs = at_places(crowd.pairs().rows(), pairs.positions);

@@ -60,7 +60,8 @@ class Figures {
       const Index tail = length(values) / kResamplesPerTail;
       if (!values.empty()) figure(result).interval = {values[tail], values.end()[-1 - tail]};
     };
-    for (const auto field : {&HeldOutFigures::quality, &HeldOutFigures::eer, &HeldOutFigures::tar}) {
+    for (const auto field :
+         {&HeldOutFigures::quality, &HeldOutFigures::eer, &HeldOutFigures::tar}) {
       bound([&](HeldOutFigures& figures) -> Estimate& { return figures.*field; });
     }
     if (result.rank1) bound([](HeldOutFigures& figures) -> Estimate& { return *figures.rank1; });
@@ -96,7 +97,8 @@ class Figures {
     const double total = weights.head(n_same).sum();
     if (total == 0 || weights.tail(weights.size() - n_same).sum() == 0) return {};
     const Vec far = ranking_.far(weights);
-    HeldOutFigures figures{{pairs_.qualities_at(far).dot(of_owners) / of_owners.sum()}, {0.5}, {}, {}};
+    HeldOutFigures figures{
+        {pairs_.qualities_at(far).dot(of_owners) / of_owners.sum()}, {0.5}, {}, {}};
     double rejected = 0;
     for (const Index k : ranking_.same) {
       figures.eer.value = std::min(figures.eer.value, std::max(far[k], rejected / total));

@@ -59,7 +59,8 @@ struct FusionTrials {
     }
     const HeldOut held_out(crowd, folds, totals, first_numbers(length(grid)), {});
     std::vector<double> qualities;
-    for (const Index k : held_out.entrants) qualities.push_back(held_out.qualities({{k, 1}}).mean());
+    for (const Index k : held_out.entrants)
+      qualities.push_back(held_out.qualities({{k, 1}}).mean());
     return grid[std::max_element(qualities.begin(), qualities.end()) - qualities.begin()];
   }
 

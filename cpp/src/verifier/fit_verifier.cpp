@@ -17,8 +17,9 @@ constexpr Index kManySamples = 8192;
 
 Rules rules_for(const VerifierOptions& options) {
   check_target(options.target);
-  require(!options.own_learner || !options.own_learner->takes_privileged || options.privileged.rows(),
-          "This learner needs privileged features: pass privileged=");
+  require(
+      !options.own_learner || !options.own_learner->takes_privileged || options.privileged.rows(),
+      "This learner needs privileged features: pass privileged=");
   const bool is_pinned = options.learner != LearnerKind::kAny || options.own_learner ||
                          options.whitener || !options.choose_whitener;
   const Index max_members = kMaxMembers * std::max<Index>(length(options.descriptors), 1) +
@@ -60,7 +61,8 @@ VerifierResult fit_verifier(const Dataset& data, const VerifierOptions& options,
   const Crowd everybody = for_the_refit(data, options.seed, execution);
   const Crowd sample = for_the_choice(everybody, options.seed);
   const bool saw_everybody = sample.n_items() == everybody.n_items();
-  const Index n_splits = options.n_splits.value_or(everybody.n_samples() > kManySamples ? 3 : kFolds);
+  const Index n_splits =
+      options.n_splits.value_or(everybody.n_samples() > kManySamples ? 3 : kFolds);
   const std::vector<Fold> folds = sample.folds(n_splits, options.seed);
   const std::vector<Candidate> candidates = candidates_for(sample, options, execution);
 
@@ -73,10 +75,10 @@ VerifierResult fit_verifier(const Dataset& data, const VerifierOptions& options,
   const bool is_cosine = members_of(choice.factors) == std::vector{kRawCosine};
   Model model = is_cosine ? Model(data.samples().cols(), {Term{{UnitLength{}}, InnerProduct{}}})
                           : fitter->refit(choice.factors, data.population());
-  const ScoredTrials scored =
-      is_cosine || folds.empty() ? among_everybody(model, *fitter)
-      : saw_everybody            ? out_of_fold(choice.factors, folds, choice.scores, *fitter)
-                                 : out_of_new_folds(choice.factors, n_splits, *fitter);
+  const ScoredTrials scored = is_cosine || folds.empty() ? among_everybody(model, *fitter)
+                              : saw_everybody
+                                  ? out_of_fold(choice.factors, folds, choice.scores, *fitter)
+                                  : out_of_new_folds(choice.factors, n_splits, *fitter);
   if (is_cosine || !folds.empty()) {
     Trials trials = scored.view();
     if (is_cosine) trials.self_score = 1;

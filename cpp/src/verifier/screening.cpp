@@ -47,9 +47,9 @@ Crowd crowd_of(const Dataset& data) {
   const auto renumbered = [&](Span<const Index> labels) {
     return labels.empty() ? std::vector<Index>() : Groups::by(at_places(labels, order)).of;
   };
-  return Crowd({data.samples(), all_pairs(at_places(pairs.rows(), order),
-                                          renumbered(pairs.identities()),
-                                          renumbered(pairs.cameras()), {})});
+  return Crowd(
+      {data.samples(), all_pairs(at_places(pairs.rows(), order), renumbered(pairs.identities()),
+                                 renumbered(pairs.cameras()), {})});
 }
 
 Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution) {

@@ -1,7 +1,7 @@
 // Ridge regression of the features X on the privileged features Z, and the students from it.
 //
-// The part of X that Z explains has the covariance S, and is the signal. The rest has the covariance
-// R. With Sw the covariance of X within a person, the nuisance is
+// The part of X that Z explains has the covariance S, and is the signal. The rest has the
+// covariance R. With Sw the covariance of X within a person, the nuisance is
 //
 //   N = trust * R + (1 - trust) * Sw + ridge * their mean eigenvalue * I.
 //

@@ -66,15 +66,17 @@ Actions xqda() {
 Actions ermml(Index steps) {
   ErmmlOptions options;
   options.max_iter = steps, options.training.max_pairs = kMetricPairs;
-  return learn("ERMML(max_iter=" + std::to_string(steps) + ")", LearnerKind::kErmml,
-               [=](auto& data, auto& execution) { return fit_ermml(data, options, execution).model; });
+  return learn(
+      "ERMML(max_iter=" + std::to_string(steps) + ")", LearnerKind::kErmml,
+      [=](auto& data, auto& execution) { return fit_ermml(data, options, execution).model; });
 }
 
 Actions hinge_ladf() {
   LadfOptions options;
   options.tol = 0.02, options.max_iter = 100'000, options.training.max_pairs = kHingePairs;
-  return learn("LADF(C=10)", LearnerKind::kLadf,
-               [=](auto& data, auto& execution) { return fit_ladf(data, options, execution).model; });
+  return learn("LADF(C=10)", LearnerKind::kLadf, [=](auto& data, auto& execution) {
+    return fit_ladf(data, options, execution).model;
+  });
 }
 
 // Appends the rows for one origin. Neighbours share the actions that they begin with.
@@ -96,7 +98,8 @@ class Table {
     row(space, shrunk);
     with_cohort(space, shrunk);
     if (crowd_.data.n_same() >= kManySamePairs && crowd_.people.count() >= kManyPeople) {
-      const Index steps = std::clamp(n_ / kSamplesPerStep, kCorrectionSteps[0], kCorrectionSteps[1]);
+      const Index steps =
+          std::clamp(n_ / kSamplesPerStep, kCorrectionSteps[0], kCorrectionSteps[1]);
       row(space, shrunk + strongest(kCorrectedDirections) + correct(steps));
     }
     row(space, shared + shrunk_plda(kBoldEvidence));
@@ -162,7 +165,8 @@ void pin_learner(std::vector<Candidate>& rows, const VerifierOptions& options) {
                [&](const Candidate& row) { return kind_of(row) == options.learner; });
   if (!of_kind.empty()) rows = of_kind;
   if (!options.own_learner && options.learner != LearnerKind::kKissme) return;
-  const Actions scorer = options.own_learner ? own(*options.own_learner, options.learner) : kissme();
+  const Actions scorer =
+      options.own_learner ? own(*options.own_learner, options.learner) : kissme();
   for (Candidate& row : rows) row.scorer = scorer;
 }
 

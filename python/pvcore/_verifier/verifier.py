@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.parameters import flag, integer, seed
+from .._base.parameters import flag, integer, number, seed
 from .._base.runtime import MEMORY_MB, default_threads, running
 from .._base.warn import warn
-from .._data.intake import check_data, per_sample, with_privileged
+from .._data.intake import per_sample, with_privileged
 from .._data.labelled import LabelledData
 from .._data.repeats import without_repeats
+from .._data.training import PopulationSample, training_data
 from .._learners import Whitener
 from .._learners.ermml_plus import is_constant_within_people
 from .._model.calibration import target, threshold_at_far
@@ -145,9 +146,13 @@ class Verifier(Model):
         options.fuse, options.seed = flag(self.fuse, "fuse"), seed(self.random_state)
         options.n_splits = None if self.n_splits is None else integer(self.n_splits, "n_splits", 2)
         verbose = None if self.verbose is None else flag(self.verbose, "verbose")
-        data = _checked(X, y, cameras, privileged)
+        memory_mb = number(self.memory_mb, "memory_mb")
+        data = training_data(
+            X, y, cameras, sample_mb=memory_mb, drop_wild=True, verbose=bool(verbose)
+        )
+        data = _screened(data, y, privileged)
         pin_whitener(options, self.whitener, self.blocks, data.samples.shape[1])
-        resources: dict[str, Any] = {"n_threads": self._n_threads(), "memory_mb": self.memory_mb}
+        resources: dict[str, Any] = {"n_threads": self._n_threads(), "memory_mb": memory_mb}
         with (
             pin_learner(options, self.learner, resources) as options.own_learner,
             closing(Progress(verbose)) as progress,
@@ -178,9 +183,10 @@ class Verifier(Model):
         return summarise(self.results_, threshold, self.calibration_)
 
 
-def _checked(X: Any, y: Any, cameras: Any, privileged: Any) -> LabelledData:
-    data = check_data(X, y, cameras)
+def _screened(data: LabelledData, y: Any, privileged: Any) -> LabelledData:
     if privileged is not None:
+        if isinstance(data, PopulationSample):
+            raise ValueError("privileged needs X in memory: pass a part of the Dask array")
         data = with_privileged(data, per_sample(privileged, y, data))
     data, _ = without_repeats(data)
     warn_of_training_problems(data, columns=False)  # Some candidates standardise them.
