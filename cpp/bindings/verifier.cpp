@@ -1,5 +1,4 @@
 // The fits that hold people out: the verifier and the recipes; and the folds themselves.
-#include "../src/pairs/people.hpp"
 #include "casters.hpp"
 
 namespace pvcore::bindings {
@@ -11,29 +10,15 @@ py::object copy_of(Samples table) {
   return py::array_t<double>({table.rows(), table.cols()}, table.doubles());
 }
 
-// In the order of the table, all of whose rows take part.
-py::object labels_by_row(const PairSet& pairs, Span<const Index> labels) {
-  if (labels.empty()) return py::none();
-  std::vector<Index> by_row(labels.size());
-  for (Index i = 0; i < labels.size(); ++i) by_row.at(pairs.rows()[i]) = labels[i];
-  return py::cast(by_row);
-}
-
-// `fit` takes the samples, y, cameras, index and privileged features, of which three may be None.
+// `fit` takes the samples, the privileged features or None, and the fields of DatasetLabels.
 OwnLearner python_learner(std::string name, py::function fit, bool takes_privileged) {
   // The core copies its learner without the GIL, so only the last copy may touch the function.
   const auto call = [fit = std::make_shared<py::function>(std::move(fit))](const Dataset& data,
                                                                            Samples privileged) {
     std::optional<Model> model;
     with_gil([&] {
-      const PairSet& pairs = data.pairs();
-      py::object y = labels_by_row(pairs, pairs.identities()), index = py::none();
-      if (pairs.is_listed()) {
-        const PairList list(pairs);
-        y = py::cast(list.same), index = py::cast(list.index);
-      }
-      model = (*fit)(copy_of(data.samples()), y, labels_by_row(pairs, pairs.cameras()), index,
-                     copy_of(privileged))
+      const auto [identities, cameras, index, same] = DatasetLabels(data);
+      model = (*fit)(copy_of(data.samples()), copy_of(privileged), identities, cameras, index, same)
                   .cast<Model>();
     });
     return std::move(*model);

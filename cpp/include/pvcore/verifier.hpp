@@ -18,6 +18,15 @@ namespace pvcore {
 /// The learners that `fit_verifier` can be held to.
 enum class LearnerKind { kAny, kCosine, kEuclidean, kKissme, kXqda, kPlda, kLadf, kErmml };
 
+/// A Dataset's labels, for a learner that cannot take the Dataset itself.
+struct DatasetLabels {
+  explicit DatasetLabels(const Dataset& data);
+
+  std::vector<Index> identities, cameras;  ///< For each of Dataset::rows, unless pairs are listed.
+  std::vector<IndexPair> index;            ///< Listed pairs, by rows of the samples.
+  std::vector<std::uint8_t> same;
+};
+
 /// A learner of the caller's own. It is called on the calling thread only.
 struct OwnLearner {
   std::string name;
@@ -53,7 +62,8 @@ struct VerifierOptions {
   bool fuse = true;
   /// The number of folds; by default five, or three beyond 8,192 samples.
   std::optional<Index> n_splits = {};
-  std::uint32_t seed = kDefaultSeed;
+  /// Deals the folds. It is Python's `random_state`.
+  std::uint32_t seed = 0;
   StageCallback progress = {};
 };
 

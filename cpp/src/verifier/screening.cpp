@@ -3,6 +3,7 @@
 #include "base/checks.hpp"
 #include "pairs/repeats.hpp"
 #include "pvcore/input_checks.hpp"
+#include "pvcore/verifier.hpp"
 
 namespace pvcore {
 namespace {
@@ -27,6 +28,20 @@ std::vector<Index> items_where(const Crowd& crowd, const Test& is_kept) {
 
 }  // namespace
 
+DatasetLabels::DatasetLabels(const Dataset& data) {
+  const PairSet& pairs = data.pairs();
+  if (pairs.is_listed()) {
+    PairList list(pairs);
+    index = std::move(list.index), same = std::move(list.same);
+    return;
+  }
+  std::vector<Index> order = first_numbers(length(pairs.rows()));
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
+  identities = at_places(pairs.identities(), order);
+  if (!pairs.cameras().empty()) cameras = at_places(pairs.cameras(), order);
+}
+
 Crowd crowd_of(const Dataset& data) {
   const PairSet& pairs = data.pairs();
   pairs.require_same();
@@ -41,15 +56,9 @@ Crowd crowd_of(const Dataset& data) {
             "every same pair is one sample twice: people need two samples that differ");
     return crowd.part(keys);
   }
-  std::vector<Index> order = first_numbers(length(pairs.rows()));
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
-  const auto renumbered = [&](Span<const Index> labels) {
-    return labels.empty() ? std::vector<Index>() : Groups::by(at_places(labels, order)).of;
-  };
-  return Crowd(
-      {data.samples(), all_pairs(at_places(pairs.rows(), order), renumbered(pairs.identities()),
-                                 renumbered(pairs.cameras()), {})});
+  const DatasetLabels labels(data);
+  return Crowd({data.samples(), all_pairs(data.rows(), Groups::by(labels.identities).of,
+                                          Groups::by(labels.cameras).of, {})});
 }
 
 Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution) {

@@ -59,6 +59,13 @@ def seed(random_state: Any) -> int:
     return int(random_state.randint(2**31 - 1))
 
 
+def own_seed(random_state: Any) -> int:
+    """An integer is its own seed, so that it means the same in C and C++."""
+    if isinstance(random_state, Integral):
+        return integer(random_state, "random_state", least=0, most=2**32 - 1)
+    return seed(random_state)
+
+
 def base_kernel(kernel: Any, gamma: Any, degree: Any, coef0: Any) -> _core.Kernel:
     return _core.Kernel(
         choice(kernel, "kernel", _core.KernelType.__members__),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.arrays import Floats
 from .._base.parameters import adjacent_columns, named_blocks
 from .._base.warn import Notice, muted, warn
 from .._data.labelled import LabelledData, PairData, SampleData
@@ -29,10 +30,11 @@ class OwnLearner:
             for notice in dict.fromkeys(self._notices[max(self._notices)]):
                 warn(*notice)
 
-    def _call(self, samples: Any, y: Any, cameras: Any, index: Any, privileged: Any) -> _core.Model:
-        data: LabelledData = SampleData(samples, y, cameras=cameras)
-        if index is not None:
-            data = PairData(samples, np.array(y, bool), index)
+    def _call(self, samples: Floats, privileged: Floats | None, *labels: Any) -> _core.Model:
+        identities, cameras, index, same = labels
+        data: LabelledData = PairData(samples, np.array(same, bool), index)
+        if not same:
+            data = SampleData(samples, identities, cameras=cameras if len(cameras) else None)
         with muted() as notices:
             model = self._fit(replace(data, privileged=privileged))
         self._notices.setdefault(len(data), []).extend(notices)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.parameters import flag, integer, number, seed
+from .._base.parameters import flag, integer, number, own_seed
 from .._base.runtime import MEMORY_MB, default_threads, running
 from .._base.warn import warn
 from .._data.intake import per_sample, with_privileged
@@ -143,7 +143,7 @@ class Verifier(Model):
 
         options = _core.VerifierOptions()
         options.target = target(self.far, self.p_target, self.confidence)
-        options.fuse, options.seed = flag(self.fuse, "fuse"), seed(self.random_state)
+        options.fuse, options.seed = flag(self.fuse, "fuse"), own_seed(self.random_state)
         options.n_splits = None if self.n_splits is None else integer(self.n_splits, "n_splits", 2)
         verbose = None if self.verbose is None else flag(self.verbose, "verbose")
         memory_mb = number(self.memory_mb, "memory_mb")

@@ -1,7 +1,6 @@
 """K-fold cross-validation on people who were not seen in training."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Ints, as_array, as_labels, encode_labels
-from .._base.parameters import integer, seed
+from .._base.parameters import integer, own_seed
 from .._data.checks import as_pair_labels, as_pairs
 from ._base import IdentitySplitter, Split, holds_pairs, identities_of
 
@@ -87,11 +86,7 @@ class IdentityKFold(IdentitySplitter):
             yield np.flatnonzero(~inside.any(axis=1)), np.flatnonzero(inside.all(axis=1))
 
     def _seed(self) -> int | None:
-        if not self.shuffle:
-            return None
-        if isinstance(self.random_state, Integral):
-            return integer(self.random_state, "random_state", least=0, most=2**32 - 1)
-        return seed(self.random_state)
+        return own_seed(self.random_state) if self.shuffle else None
 
     def _pair_folds(self, pairs: Any, y: ArrayLike | None, groups: ArrayLike | None) -> Ints:
         """The fold of each end of each pair."""
