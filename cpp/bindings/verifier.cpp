@@ -133,6 +133,7 @@ void bind_verifier(py::module_& module) {
       .def_readwrite("n_splits", &VerifierOptions::n_splits)
       .def_readwrite("seed", &VerifierOptions::seed);
   module.def("fit_verifier", &fit_with_progress<Dataset>);
+  module.def("fit_unlabelled_verifier", &fit_with_progress<Samples, Span<const Index>>);
   bind_recipes(module);
   module.def("sample_folds", &sample_folds, NoGil());
   module.def("sample_ends", &sample_ends, NoGil());

@@ -733,6 +733,15 @@ def fit_verifier(
     execution: _Execution,
     /,
 ) -> tuple[Model, dict[str, Any]]: ...
+def fit_unlabelled_verifier(
+    samples: _Floats,
+    cameras: _Ints | None,
+    options: VerifierOptions,
+    privileged: _Floats | None,
+    progress: Callable[[str, int, int], None],
+    execution: _Execution,
+    /,
+) -> tuple[Model, dict[str, Any]]: ...
 def fit_distilled(
     data: Dataset,
     privileged: _Floats,

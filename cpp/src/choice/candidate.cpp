@@ -91,7 +91,7 @@ Anchors Anchors::of(std::vector<double> scores) {
   return {median, median == 0 ? 1 : std::abs(median)};
 }
 
-std::string Candidate::name() const {
+std::string CandidateModel::name() const {
   std::string text = origin->name;
   for (const auto& action : space + scorer) {
     if (!action->name.empty()) text += (text.empty() ? "" : " > ") + action->name;
@@ -99,7 +99,7 @@ std::string Candidate::name() const {
   return text;
 }
 
-bool Candidate::has(Action::Trait trait) const {
+bool CandidateModel::has(Action::Trait trait) const {
   const Actions all = space + scorer;
   return std::any_of(all.begin(), all.end(), [&](const auto& one) { return one->traits & trait; });
 }

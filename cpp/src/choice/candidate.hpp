@@ -10,7 +10,7 @@
 namespace pvcore {
 
 /// Features to start from, made without the labels. All folds share them.
-struct Origin {
+struct FeatureOrigin {
   std::string name;
   FeatureMap map;  ///< From the caller's features.
   Index width;
@@ -92,8 +92,8 @@ struct Anchors {
   static Anchors of(std::vector<double> scores);
 };
 
-struct Candidate {
-  std::shared_ptr<const Origin> origin;
+struct CandidateModel {
+  std::shared_ptr<const FeatureOrigin> origin;
   Actions space, scorer;  ///< Into a space of features, and then to a model.
   /// For scores that are alike in every fit. Others are anchored by their reference pairs.
   std::optional<Anchors> fixed_anchors = {};

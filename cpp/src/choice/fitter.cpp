@@ -16,7 +16,7 @@ class FitsInTurn {
  public:
   explicit FitsInTurn(const Job& job) { stages_.emplace_back(job); }
 
-  Stage& fit(const Candidate& candidate) {
+  Stage& fit(const CandidateModel& candidate) {
     const Actions actions = candidate.space + candidate.scorer;
     const auto shared = std::mismatch(taken_.begin(), taken_.end(), actions.begin(), actions.end());
     for (auto count = taken_.end() - shared.first; count > 0; --count) {
@@ -34,12 +34,12 @@ class FitsInTurn {
   Actions taken_;
 };
 
-Anchors anchors_of(const Candidate& candidate, Stage& stage) {
+Anchors anchors_of(const CandidateModel& candidate, Stage& stage) {
   if (candidate.fixed_anchors) return *candidate.fixed_anchors;
   return Anchors::of(stage.scores(*stage.model, Stage::kReference));
 }
 
-FoldScores on_one_fold(const Candidate& candidate, FitsInTurn& fits) {
+FoldScores on_one_fold(const CandidateModel& candidate, FitsInTurn& fits) {
   try {
     Stage& stage = fits.fit(candidate);
     const auto [median, spread] = anchors_of(candidate, stage);
@@ -57,11 +57,11 @@ FoldScores on_one_fold(const Candidate& candidate, FitsInTurn& fits) {
 
 }  // namespace
 
-Fitter::Fitter(const Crowd& own_crowd, const std::vector<Candidate>& own_candidates,
+Fitter::Fitter(const Crowd& own_crowd, const std::vector<CandidateModel>& own_candidates,
                Settings own_settings)
     : crowd(own_crowd), candidates(own_candidates), settings(std::move(own_settings)) {}
 
-const Dataset& Fitter::data_of(const Origin& origin) {
+const Dataset& Fitter::data_of(const FeatureOrigin& origin) {
   if (origin.map.empty()) return crowd.data;
   const auto [table, is_new] = tables_.try_emplace(
       &origin, crowd.data.samples(), crowd.pairs().rows(), origin.map, settings.execution);
@@ -130,7 +130,7 @@ Model Fitter::refit(const Sum& sum, const Population& population) {
   std::vector<double> weights;
   double bias = 0;
   for (const std::vector<Index>& group : by_origin(members_of(sum))) {
-    const Origin& origin = *candidates[group[0]].origin;
+    const FeatureOrigin& origin = *candidates[group[0]].origin;
     const Job job{crowd,
                   data_of(origin),
                   settings.privileged,

@@ -25,7 +25,7 @@ class Fitter {
   };
 
   /// The crowd and the candidates must outlive it.
-  Fitter(const Crowd& crowd, const std::vector<Candidate>& candidates, Settings settings);
+  Fitter(const Crowd& crowd, const std::vector<CandidateModel>& candidates, Settings settings);
 
   /// Fits the entrants on each fold, side by side, and appends their scores to `scores`.
   void score(const std::vector<Index>& entrants, Span<const Fold> folds, const char* label,
@@ -38,15 +38,15 @@ class Fitter {
   Model refit(const Sum& sum, const Population& population = {});
 
   const Crowd& crowd;
-  const std::vector<Candidate>& candidates;
+  const std::vector<CandidateModel>& candidates;
   const Settings settings;
 
  private:
-  const Dataset& data_of(const Origin& origin);
+  const Dataset& data_of(const FeatureOrigin& origin);
   std::vector<std::vector<Index>> by_origin(std::vector<Index> entrants) const;
 
-  std::map<const Origin*, FeatureTable> tables_;
-  std::map<const Origin*, Dataset> data_;
+  std::map<const FeatureOrigin*, FeatureTable> tables_;
+  std::map<const FeatureOrigin*, Dataset> data_;
 };
 
 std::vector<Index> members_of(const Sum& sum);

@@ -101,7 +101,7 @@ Vec Sums::nested_qualities(const std::vector<Index>& among, Index max_members) {
 }
 
 std::vector<Index> those_with(Action::Trait trait, bool wanted, std::vector<Index> among,
-                              const std::vector<Candidate>& candidates) {
+                              const std::vector<CandidateModel>& candidates) {
   const auto differs = [&](Index c) { return candidates[c].has(trait) != wanted; };
   among.erase(std::remove_if(among.begin(), among.end(), differs), among.end());
   return among;

@@ -35,6 +35,6 @@ class Sums {
 
 /// Those of the candidates that have a trait, or that lack it.
 std::vector<Index> those_with(Action::Trait trait, bool wanted, std::vector<Index> among,
-                              const std::vector<Candidate>& candidates);
+                              const std::vector<CandidateModel>& candidates);
 
 }  // namespace pvcore

@@ -21,10 +21,10 @@ constexpr Index kWeightRounds = 2;  // In the second, each weight knows all the 
 constexpr Index kTrialBands = 3;    // So many, evenly spread, choose the settings for all.
 
 // LADF keeps its prior's spread, so the bands weigh as PLDA's likelihood ratios would.
-std::vector<Candidate> band_candidates(const OriginPtr& band,
-                                       const std::vector<FusionSettings>& grid) {
+std::vector<CandidateModel> band_candidates(const OriginPtr& band,
+                                            const std::vector<FusionSettings>& grid) {
   using namespace actions;
-  std::vector<Candidate> candidates;
+  std::vector<CandidateModel> candidates;
   Actions white, prior;
   for (Index k = 0; k < length(grid); ++k) {
     const auto [n_components, ridge, plda_ridge, steps] = grid[k];
@@ -42,7 +42,7 @@ struct FusionTrials {
   // Adds a band's scores under each setting to `totals`, from the place `first` on.
   void add(const OriginPtr& band, const std::vector<FusionSettings>& grid, Index first,
            ScoresByCandidate& totals) const {
-    const std::vector<Candidate> candidates = band_candidates(band, grid);
+    const std::vector<CandidateModel> candidates = band_candidates(band, grid);
     ScoresByCandidate scores;
     Fitter(crowd, candidates, settings).score(first_numbers(length(grid)), folds, "", scores);
     for (Index k = 0; k < length(grid); ++k) {
@@ -125,7 +125,7 @@ FusionResult fit_descriptor_fusion(const Dataset& data, const FusionOptions& opt
   for (Index b = 0; b < length(bands); ++b) trials.add(bands[b], {best}, descriptor_of[b], totals);
   const Sum weighted = trials.weigh(totals);
 
-  std::vector<Candidate> candidates;
+  std::vector<CandidateModel> candidates;
   Sum sum;
   for (Index b = 0; b < length(bands); ++b) {
     candidates.push_back(band_candidates(bands[b], {best})[0]);

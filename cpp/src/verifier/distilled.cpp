@@ -39,7 +39,7 @@ DistilledResult fit_distilled(const Dataset& data, Samples privileged, const Own
   const Crowd crowd = crowd_of(data);
   const Index width = data.samples().cols();
   const OriginPtr whole = as_they_are({"", {0, width}}, width);
-  std::vector<Candidate> candidates{{whole, {}, own(learner) + standardise(), Anchors{}}};
+  std::vector<CandidateModel> candidates{{whole, {}, own(learner) + standardise(), Anchors{}}};
   const Actions regression = regress();
   for (const double ridge : ridges) {
     candidates.push_back({whole, regression + student(kStudentTrust, 0, ridge),

@@ -64,7 +64,7 @@ VerifierResult fit_verifier(const Dataset& data, const VerifierOptions& options,
   const Index n_splits =
       options.n_splits.value_or(everybody.n_samples() > kManySamples ? 3 : kFolds);
   const std::vector<Fold> folds = sample.folds(n_splits, options.seed);
-  const std::vector<Candidate> candidates = candidates_for(sample, options, execution);
+  const std::vector<CandidateModel> candidates = candidates_for(sample, options, execution);
 
   VerifierReport report;
   const Fitter::Settings settings{options.privileged, options.seed, options.progress, execution};

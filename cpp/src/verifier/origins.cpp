@@ -17,7 +17,7 @@ std::vector<ColumnGroup> descriptors_or_all(const std::vector<ColumnGroup>& give
 OriginPtr as_they_are(const ColumnGroup& descriptor, Index width) {
   const auto [first, count] = descriptor.columns;
   const FeatureMap map = count == width ? FeatureMap() : FeatureMap{Columns{first, count}};
-  return std::make_shared<Origin>(Origin{descriptor.name, map, count});
+  return std::make_shared<FeatureOrigin>(FeatureOrigin{descriptor.name, map, count});
 }
 
 OriginPtr projected(const ColumnGroup& descriptor, const Crowd& crowd, std::optional<Index> count,
@@ -39,7 +39,7 @@ OriginPtr projected(const ColumnGroup& descriptor, const Crowd& crowd, std::opti
                          (divisors * (peak > 0 ? peak : 1)).cwiseInverse().asDiagonal();
   const FeatureMap map{descriptor.columns, Centre{to_vector(mean.cwiseProduct(divisors))},
                        Projection{to_matrix(components)}};
-  return std::make_shared<Origin>(Origin{descriptor.name, map, components.rows()});
+  return std::make_shared<FeatureOrigin>(FeatureOrigin{descriptor.name, map, components.rows()});
 }
 
 RowVec uneven_units(const ColumnGroup& descriptor, const Crowd& crowd) {

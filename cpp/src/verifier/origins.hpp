@@ -5,7 +5,7 @@
 
 namespace pvcore {
 
-using OriginPtr = std::shared_ptr<const Origin>;
+using OriginPtr = std::shared_ptr<const FeatureOrigin>;
 
 /// Centring and a projection, fitted without labels.
 FeatureMap principal_axes(Samples table, std::optional<Index> count, const Execution& execution);

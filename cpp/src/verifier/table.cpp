@@ -82,7 +82,7 @@ Actions hinge_ladf() {
 // Appends the rows for one origin. Neighbours share the actions that they begin with.
 class Table {
  public:
-  Table(OriginPtr origin, const Crowd& crowd, std::vector<Candidate>& rows)
+  Table(OriginPtr origin, const Crowd& crowd, std::vector<CandidateModel>& rows)
       : origin_(std::move(origin)), crowd_(crowd), n_(crowd.n_samples()), rows_(rows) {
     // A limit that bound the refit but not the smaller fits would set their scores apart.
     const bool binds_all = kSmallestFit * static_cast<double>(n_) > kMaxComponents;
@@ -145,12 +145,12 @@ class Table {
   OriginPtr origin_;
   const Crowd& crowd_;
   Index n_;
-  std::vector<Candidate>& rows_;
+  std::vector<CandidateModel>& rows_;
   Actions pca_;
 };
 
 // The last learner that a candidate fits.
-LearnerKind kind_of(const Candidate& candidate) {
+LearnerKind kind_of(const CandidateModel& candidate) {
   LearnerKind kind = LearnerKind::kCosine;
   for (const auto& action : candidate.scorer) {
     if (action->kind != LearnerKind::kAny) kind = action->kind;
@@ -159,26 +159,26 @@ LearnerKind kind_of(const Candidate& candidate) {
 }
 
 // A kind keeps its own rows. Another learner goes in the spaces that suit its kind, or in all.
-void pin_learner(std::vector<Candidate>& rows, const VerifierOptions& options) {
-  std::vector<Candidate> of_kind;
+void pin_learner(std::vector<CandidateModel>& rows, const VerifierOptions& options) {
+  std::vector<CandidateModel> of_kind;
   std::copy_if(rows.begin(), rows.end(), std::back_inserter(of_kind),
-               [&](const Candidate& row) { return kind_of(row) == options.learner; });
+               [&](const CandidateModel& row) { return kind_of(row) == options.learner; });
   if (!of_kind.empty()) rows = of_kind;
   if (!options.own_learner && options.learner != LearnerKind::kKissme) return;
   const Actions scorer =
       options.own_learner ? own(*options.own_learner, options.learner) : kissme();
-  for (Candidate& row : rows) row.scorer = scorer;
+  for (CandidateModel& row : rows) row.scorer = scorer;
 }
 
 }  // namespace
 
-std::vector<Candidate> candidates_for(const Crowd& crowd, const VerifierOptions& options,
-                                      const Execution& execution) {
+std::vector<CandidateModel> candidates_for(const Crowd& crowd, const VerifierOptions& options,
+                                           const Execution& execution) {
   const Index width = crowd.data.samples().cols();
   const OriginPtr whole = as_they_are({"", {0, width}}, width);
   const bool is_pinned = options.learner != LearnerKind::kAny || options.own_learner;
   const bool is_free = options.choose_whitener && !options.whitener;
-  std::vector<Candidate> rows;
+  std::vector<CandidateModel> rows;
   for (ColumnGroup descriptor : descriptors_or_all(options.descriptors, width)) {
     const bool narrows = is_free && descriptor.columns.count > kSharedComponents;
     Table table(narrows ? projected(descriptor, crowd, kSharedComponents, {}, execution)
@@ -200,10 +200,10 @@ std::vector<Candidate> candidates_for(const Crowd& crowd, const VerifierOptions&
   if (is_pinned) pin_learner(rows, options);
 
   // The anchor keeps the digits of cosines that all lie near 1.
-  std::vector<Candidate> candidates{{whole, {}, cosine("raw cosine"), Anchors{1, 1}}};
+  std::vector<CandidateModel> candidates{{whole, {}, cosine("raw cosine"), Anchors{1, 1}}};
   const Actions space = options.whitener ? whiten(*options.whitener) : Actions();
   std::set<std::string> names;
-  for (Candidate& row : rows) {
+  for (CandidateModel& row : rows) {
     if (!is_free) row.space = space;
     if (names.insert(row.name()).second) candidates.push_back(std::move(row));
   }

@@ -6,7 +6,7 @@
 namespace pvcore {
 
 /// The raw cosine, and then the candidates that the options allow, simplest first.
-std::vector<Candidate> candidates_for(const Crowd& crowd, const VerifierOptions& options,
-                                      const Execution& execution);
+std::vector<CandidateModel> candidates_for(const Crowd& crowd, const VerifierOptions& options,
+                                           const Execution& execution);
 
 }  // namespace pvcore

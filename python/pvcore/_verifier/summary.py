@@ -1,9 +1,11 @@
 """A fit's results, as text."""
 
+from textwrap import fill
 from typing import Any
 
 from .._model.calibration import Calibration
 
+_WIDTH = 100  # Of a paragraph, about that of the tables.
 _COLUMNS = {"quality": "quality", "eer": "EER", "tar": "TAR", "rank1": "rank-1"}
 
 
@@ -11,6 +13,8 @@ def summarise(results: dict[str, Any], threshold: float, calibration: Calibratio
     """A file of format 1 has no "expected", and its cosine was centred on the training mean."""
     lines = [*_decision(results, threshold, calibration), "", "Chosen: " + results["reason"]]
     lines += [f"  {weight:4.2f} x {name}" for name, weight in results["members"].items()]
+    if "assumptions" in results:
+        lines += ["", fill(results["assumptions"], _WIDTH)]
     if not results["n_folds"]:
         return "\n".join(lines)
 
@@ -68,10 +72,12 @@ def _decision(
         if calibration.confidence is not None:
             aim += f" with {_percent(calibration.confidence)} confidence"
     lines, expected = [f"Threshold {threshold:.6g}{aim}."], results.get("expected")
-    if expected is None:
+    if expected is None or "far" not in expected:
         return lines
     if expected["threshold"] != threshold:
         return [*lines, "It was set after the fit: pvcore.metrics.audit gives its error rates."]
+    if "tar" not in expected:
+        return [*lines, f"It accepts {_percent(expected['far'])} of the pairs between groups."]
     lines.append(
         "To expect on new people, with 95% intervals:"
         if results["n_folds"]

@@ -11,7 +11,7 @@ from .._base.parameters import flag, integer, number, own_seed
 from .._base.runtime import MEMORY_MB, default_threads, running
 from .._base.warn import warn
 from .._data.intake import per_sample, with_privileged
-from .._data.labelled import LabelledData
+from .._data.labelled import LabelledData, PairData
 from .._data.repeats import without_repeats
 from .._data.training import PopulationSample, training_data
 from .._learners import Whitener
@@ -117,18 +117,19 @@ class Verifier(Model):
     def fit(
         self,
         X: ArrayLike,
-        y: ArrayLike,
+        y: ArrayLike | None = None,
         *,
         cameras: ArrayLike | None = None,
         privileged: ArrayLike | None = None,
     ) -> "Verifier":
-        """Fit on samples and their identities, or on pairs and their labels.
+        """Fit on samples and their identities, on pairs and their labels, or on samples alone.
 
         Parameters
         ----------
         X, y
             Either form of labelled data. Rows that are zero, or far from all the others, are named
-            in a warning and left out.
+            in a warning and left out. Without `y`, near neighbours stand in for same pairs, and
+            `far` is 0.01 by default.
         cameras : array, optional
             The camera of each sample. Only pairs across cameras then count.
         privileged : array or Pairs, optional
@@ -148,7 +149,13 @@ class Verifier(Model):
         verbose = None if self.verbose is None else flag(self.verbose, "verbose")
         memory_mb = number(self.memory_mb, "memory_mb")
         data = training_data(
-            X, y, cameras, sample_mb=memory_mb, drop_wild=True, verbose=bool(verbose)
+            X,
+            y,
+            cameras,
+            labelled=y is not None,
+            sample_mb=memory_mb,
+            drop_wild=True,
+            verbose=bool(verbose),
         )
         data = _screened(data, y, privileged)
         pin_whitener(options, self.whitener, self.blocks, data.samples.shape[1])
@@ -158,18 +165,25 @@ class Verifier(Model):
             closing(Progress(verbose)) as progress,
             running(**resources) as execution,
         ):
-            model, results = _core.fit_verifier(
-                data.dataset(), options, data.privileged, progress, execution
-            )
-        if not results["n_folds"]:
+            rest = options, data.privileged, progress, execution
+            if y is None:
+                model, results = _core.fit_unlabelled_verifier(data.samples, data.cameras, *rest)
+            else:
+                model, results = _core.fit_verifier(data.dataset(), *rest)
+        if y is not None and not results["n_folds"]:
             warn(_TOO_FEW_PEOPLE + (_KEPT_COSINE if model.calibration else _LEFT_UNCALIBRATED))
-        if model.calibration and self.far is not None:
+        if model.calibration and model.calibration.far is not None:
             try:
-                threshold_at_far(model.calibration, self.far)
+                threshold_at_far(model.calibration, model.calibration.far)
             except ValueError as refusal:  # The scores of a long fit are worth keeping.
                 warn(f"The model gives scores, but refuses to decide: {refusal}")
         self._adopt(model, data, results_=results)
         return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags
 
     def _n_threads(self) -> int:
         from joblib import effective_n_jobs
@@ -184,11 +198,14 @@ class Verifier(Model):
 
 
 def _screened(data: LabelledData, y: Any, privileged: Any) -> LabelledData:
+    if y is None and (privileged is not None or isinstance(data, PairData)):
+        raise ValueError("Listed pairs and privileged features need labels, but y is None")
     if privileged is not None:
         if isinstance(data, PopulationSample):
             raise ValueError("privileged needs X in memory: pass a part of the Dask array")
         data = with_privileged(data, per_sample(privileged, y, data))
-    data, _ = without_repeats(data)
+    if y is not None:
+        data, _ = without_repeats(data)
     warn_of_training_problems(data, columns=False)  # Some candidates standardise them.
     if privileged is not None and is_constant_within_people(data):
         warn(
