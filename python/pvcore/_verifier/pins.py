@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._base.parameters import choice
+from .._base.warn import muted
 from .._data.labelled import LabelledData, SampleData
 from .._learners import ERMMLPlus, Whitener
 from .._learners.ermml_plus import is_constant_within_people
@@ -32,7 +33,8 @@ def pin_learner(
     options: _core.VerifierOptions, learner: Any, resources: dict[str, Any]
 ) -> AbstractContextManager[_core.OwnLearner | None]:
     """The core has every named kind but ERMML+, whose attributes need scikit-learn's detectors."""
-    if isinstance(learner, Model):
+    is_users = isinstance(learner, Model)  # Only then do its warnings mean something to the user.
+    if is_users:
         name = type(learner).__name__.lower().replace("plus", "+")
         options.learner = _KINDS.get(name, _KINDS["auto"])
     else:
@@ -47,8 +49,9 @@ def pin_learner(
     def fit(data: LabelledData) -> _core.Model:
         estimator = clone(learner)
         estimator.set_params(**{k: v for k, v in resources.items() if k in estimator.get_params()})
-        data = _with_detectors(data)
-        return core_of(estimator.fit(data.X, data.y, **data.fit_arguments))
+        with nullcontext() if is_users else muted():
+            data = _with_detectors(data)
+            return core_of(estimator.fit(data.X, data.y, **data.fit_arguments))
 
     name = " ".join(repr(learner).split())
     return OwnLearner(name, fit, has_fit_parameter(learner, "privileged"))

@@ -77,7 +77,7 @@ def _decision(
     if expected["threshold"] != threshold:
         return [*lines, "It was set after the fit: pvcore.metrics.audit gives its error rates."]
     if "tar" not in expected:
-        return [*lines, f"It accepts {_percent(expected['far'])} of the pairs between groups."]
+        return [*lines, f"Expect a FAR of at most {_percent(expected['far'])} on new people."]
     lines.append(
         "To expect on new people, with 95% intervals:"
         if results["n_folds"]
