@@ -18,26 +18,28 @@ py::tuple scores_and_ids(SearchResult found, Index n_queries) {
 
 py::tuple search(const Gallery& gallery, Samples queries, Index k,
                  const std::optional<Texts>& cameras, bool rerank, const Execution& execution) {
-  SearchResult found = without_gil([&] {
-    if (rerank) return search_reranked(gallery, queries, k, cameras, execution);
-    return cameras ? gallery.search_other_cameras(queries, *cameras, k, execution)
-                   : gallery.search(queries, k, execution);
-  });
+  SearchResult found =
+      without_gil([&] { return gallery.search(queries, k, execution, {cameras, rerank}); });
   return scores_and_ids(std::move(found), queries.rows());
 }
 
-auto rank_people(const Gallery& gallery, Samples queries, Index k, const Execution& execution) {
-  const Ranking best = gallery.rank_people(queries, k, execution);
-  return std::tuple(column(best.candidates, &Candidate::score),
-                    column(best.candidates, &Candidate::label), best.k);
+auto best_people(const Gallery& gallery, Samples queries, Index k, const Execution& execution) {
+  const std::vector<Candidate> best = gallery.best_people(queries, k, execution);
+  return std::pair(column(best, &Candidate::score), column(best, &Candidate::label));
 }
 
-auto enrol(Gallery& gallery, Samples samples, Texts labels, std::optional<LabelType> label_type,
-           Texts cameras, std::vector<double> weights, const Execution& execution) {
+auto with_model(const Gallery& gallery, Model model, const Execution& execution) {
   Problems problems;
-  std::vector<Index> ids = gallery.enrol(
-      samples, {std::move(labels), std::move(cameras), std::move(weights), label_type}, execution,
-      &problems);
+  Gallery changed = gallery.with_model(model, execution, &problems);
+  return std::pair(std::move(changed), std::move(problems));
+}
+
+auto add_samples(Gallery& gallery, Samples samples, const Texts& labels,
+                 std::optional<LabelType> label_type, Texts cameras, std::vector<double> weights,
+                 const Execution& execution) {
+  Problems problems;
+  std::vector<Index> ids = gallery.add(
+      samples, labels, execution, {std::move(cameras), std::move(weights), label_type}, &problems);
   return std::pair(std::move(ids), std::move(problems));
 }
 
@@ -63,11 +65,6 @@ auto identify(const Gallery& gallery, Samples queries, const Cut& cut, const Exe
                     std::move(found.problems));
 }
 
-std::optional<Calibration> calibration_in_use(const Gallery& gallery) {
-  const std::optional<Decision> own = gallery.decision();
-  return own ? own->calibration : gallery.model().calibration;
-}
-
 }  // namespace
 
 void bind_gallery(py::module_& module) {
@@ -90,7 +87,10 @@ void bind_gallery(py::module_& module) {
              return without_gil([&] { return Gallery(model, pooling, {}, LabelType::kUndecided); });
            }),
            "model"_a, "pooling"_a)
-      .def("enrol", &enrol, NoGil())
+      .def("add", &add_samples, NoGil())
+      .def("rename", &Gallery::rename, NoGil())
+      .def("with_model", &with_model, NoGil())
+      .def("samples_of", &Gallery::samples_of, NoGil())
       .def("remove_ids", &Gallery::remove_ids, NoGil())
       .def("remove_labels", &Gallery::remove_labels, NoGil())
       .def("size", &Gallery::size, NoGil())
@@ -102,13 +102,13 @@ void bind_gallery(py::module_& module) {
       .def("contains", &Gallery::contains, NoGil())
       .def("label_type", &Gallery::label_type, NoGil())
       .def("search", &search)
-      .def("rank_people", &rank_people, NoGil())
+      .def("best_people", &best_people, NoGil())
       .def("claim_scores", &Gallery::claim_scores, NoGil())
       .def("claim_thresholds", &Gallery::claim_thresholds, NoGil())
       .def("identify", &identify, NoGil())
       .def("verify", &Gallery::verify, NoGil())
       .def("calibrate", &calibrate_gallery, NoGil())
-      .def("calibration", &calibration_in_use, NoGil())
+      .def("calibration", &Gallery::calibration, NoGil())
       .def("decision", &Gallery::decision, NoGil())
       .def("threshold", &Gallery::threshold, NoGil())
       .def("open_set_threshold", &Gallery::open_set_threshold, NoGil())

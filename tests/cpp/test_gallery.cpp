@@ -93,15 +93,15 @@ TEST_CASE("a template is the weighted mean of a person's samples") {
   const Values values{0, 10, 3}, weights{3, 1, 1}, query{1};
   CHECK(make_template({values.data(), 3, 1}, weights).at(0) == near(2.6));
   Gallery gallery(euclidean_model(1), Pooling::kTemplate);
-  gallery.enrol({values.data(), 3, 1}, {{"ann", "ann", "bo"}, {}, weights});
+  gallery.add({values.data(), 3, 1}, {"ann", "ann", "bo"}, {}, {{}, weights});
   CHECK(gallery.claim_scores(query, {"ann"})[0] == near(-1.5 * 1.5));
   gallery.remove_ids(Ids{0});
-  const Ranking ranking = gallery.rank_people(query, 5);
-  REQUIRE(ranking.k == 2);
-  CHECK(ranking.candidates[1].label == "ann");
-  CHECK(ranking.candidates[1].score == near(-81));
-  CHECK_REFUSED("row 0", gallery.enrol(query, {{}, {}, {-1}}));
-  CHECK_REFUSED("template", Gallery(euclidean_model(1)).enrol(query, {{}, {}, {1}}));
+  const std::vector<Candidate> ranking = gallery.best_people(query, 5);
+  REQUIRE(ranking.size() == 2);
+  CHECK(ranking[1].label == "ann");
+  CHECK(ranking[1].score == near(-81));
+  CHECK_REFUSED("row 0", gallery.add(query, {}, {}, {{}, {-1}}));
+  CHECK_REFUSED("template", Gallery(euclidean_model(1)).add(query, {}, {}, {{}, {1}}));
   CHECK_REFUSED("at least one", make_template(Matrix(0, 1)));
 }
 
@@ -109,8 +109,8 @@ TEST_CASE("a search can leave out the query's own camera") {
   const Values values{0, 1, 2}, query{0};
   Gallery gallery(euclidean_model(1));
   gallery.add(Values{9});
-  CHECK_REFUSED("no sample was enrolled with one", gallery.search_other_cameras(query, {"a"}, 1));
-  gallery.enrol({values.data(), 3, 1}, {{}, {"a", "b", "a"}});
-  CHECK(gallery.search_other_cameras(query, {"a"}, 3).ids == Ids{2, 0, -1});
-  CHECK(gallery.search_other_cameras(query, {""}, 4).ids == Ids{1, 2, 3, 0});
+  CHECK_REFUSED("no sample was enrolled with one", gallery.search(query, 1, {}, from_camera("a")));
+  gallery.add({values.data(), 3, 1}, {}, {}, {{"a", "b", "a"}});
+  CHECK(gallery.search(query, 3, {}, from_camera("a")).ids == Ids{2, 0, -1});
+  CHECK(gallery.search(query, 4, {}, from_camera("")).ids == Ids{1, 2, 3, 0});
 }

@@ -20,7 +20,7 @@ auto snapshot(const Gallery& gallery) {
   const Matrix queries = full_model_samples(2, 99);
   const SearchResult found = gallery.search(queries, 5, on_threads(1));
   std::vector<std::pair<std::string, double>> people;
-  for (const Candidate& best : gallery.rank_people(queries, 3, on_threads(1)).candidates) {
+  for (const Candidate& best : gallery.best_people(queries, 3, on_threads(1))) {
     people.emplace_back(best.label, best.score);
   }
   return std::tuple(to_bytes(gallery), found.ids, found.scores, people);
@@ -54,26 +54,29 @@ TEST_CASE("a change that runs out of memory changes nothing") {
   Matrix more = full_model_samples(6, 1);
   std::fill_n(&more(4, 0), kWidth, 0.0);  // a blank sample
   for (const Pooling pooling : kPoolings) {
-    for (const Index size : {0, 5, 1021}) {  // The last crosses into a second block.
+    for (const Index size : {0, 5, 93}) {  // Only the last keeps its frame through a change.
       if (size > 5 && pooling != Pooling::kMean) continue;
       Gallery gallery(model, pooling, {}, LabelType::kUndecided);
       gallery.add(full_model_samples(size, 0), long_names(size, 3));
-      const Enrolment enrolment{long_names(6, 5), long_names(6, 2)};
+      const std::vector<std::string> labels = long_names(6, 5);
+      const Enrolment enrolment{long_names(6, 2)};
       check_whole_or_nothing(to_bytes(gallery),
-                             [&](Gallery& g) { g.enrol(more, enrolment, on_threads(1)); });
+                             [&](Gallery& g) { g.add(more, labels, on_threads(1), enrolment); });
 
-      gallery.enrol(more, enrolment);
+      gallery.add(more, labels, {}, enrolment);
       const std::vector<Index> ids{0, 2, size + 4};
       const std::vector<std::string> leaving = long_names(1, 1);
       check_whole_or_nothing(to_bytes(gallery), [&](Gallery& g) { g.remove_ids(ids); });
       check_whole_or_nothing(to_bytes(gallery), [&](Gallery& g) { g.remove_labels(leaving); });
+      check_whole_or_nothing(to_bytes(gallery),
+                             [&](Gallery& g) { g.rename(labels[1], labels[0]); });
     }
   }
 }
 
 TEST_CASE("loading that runs out of memory throws, and leaks nothing") {
   Gallery templates(full_model(), Pooling::kTemplate);
-  templates.enrol(full_model_samples(3, 0), {long_names(3, 2), long_names(3, 3), {1, 2, 3}});
+  templates.add(full_model_samples(3, 0), long_names(3, 2), {}, {long_names(3, 3), {1, 2, 3}});
   for (const std::string& bytes : {to_bytes(full_gallery()), to_bytes(templates)}) {
     std::optional<Stored> loaded;
     long n = 0;
@@ -102,11 +105,11 @@ TEST_CASE("the first labels decide their type") {
   gallery.add(x);
   CHECK_REFUSED("row 0", gallery.add(Values{kNaN}, {"ann"}));
   CHECK(gallery.label_type() == LabelType::kUndecided);
-  gallery.enrol(x, {{"-7"}, {}, {}, LabelType::kIntegers});
+  gallery.add(x, {"-7"}, {}, {{}, {}, LabelType::kIntegers});
   for (const char* label : {"ann", "", "-", "-0", "07", "+7", "7.0"}) {
     CHECK_REFUSED("labels are integers", gallery.add(x, {label}));
   }
-  CHECK_REFUSED("labels are strings", gallery.enrol(x, {{"8"}, {}, {}, LabelType::kStrings}));
+  CHECK_REFUSED("labels are strings", gallery.add(x, {"8"}, {}, {{}, {}, LabelType::kStrings}));
   gallery.add(x, {"123456789012345678901234567890"});
   CHECK(std::get<Gallery>(from_bytes(to_bytes(gallery))).label_type() == LabelType::kIntegers);
   CHECK(gallery.people().size() == 3);

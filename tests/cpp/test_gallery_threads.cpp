@@ -25,16 +25,16 @@ int count_wrong_answers(const std::vector<std::function<bool()>>& calls, int n_r
 }  // namespace
 
 TEST_CASE_FIXTURE(Folder, "threads use every part of a gallery while it changes") {
-  // Wide and long enough for short codes. Each visit fills the second block and starts a third.
-  constexpr Index kFeatures = 32, kResidents = 2040, kVisitors = 12;
+  // Each visit fills a group of codes and starts another. The last rows are not remembered.
+  constexpr Index kFeatures = 32, kResidents = 1100, kVisitors = 12;
   const Matrix residents = pattern(kResidents, kFeatures, 0);
   const Matrix visitors = pattern(kVisitors, kFeatures, 1),
                strangers = People(40, 1, kFeatures, 2).samples;
   const Values ann(kFeatures, 5);
   std::vector<std::string> names;
   for (Index i = 0; i < kResidents; ++i) names.push_back("resident " + std::to_string(i % 20));
-  const Enrolment visit{std::vector<std::string>(kVisitors, "visitor"),
-                        std::vector<std::string>(kVisitors, "gate")};
+  const std::vector<std::string> guests(kVisitors, "guest");
+  const Enrolment visit{std::vector<std::string>(kVisitors, "gate")};
   Model model = euclidean_model(kFeatures);
   model.calibration = full_model().calibration;
   const Execution team = on_threads(2);
@@ -42,22 +42,24 @@ TEST_CASE_FIXTURE(Folder, "threads use every part of a gallery while it changes"
   for (const Pooling pooling : {Pooling::kMax, Pooling::kMean, Pooling::kTemplate}) {
     std::filesystem::remove(file);  // The last gallery may have been saved with its visitor.
     Gallery gallery(model, pooling);
-    gallery.enrol(ann, {{"ann"}, {"hall"}});
+    gallery.add(ann, {"ann"}, {}, {{"hall"}});
     gallery.add(residents, names, team);
     const auto is_whole = [&](std::size_t size) {
       return size == 1 + kResidents || size == 1 + kResidents + kVisitors;
     };
     const std::vector<std::function<bool()>> calls{
         [&] {
-          gallery.remove_ids(gallery.enrol(visitors, visit, team));
-          gallery.enrol(visitors, visit, team);
+          gallery.remove_ids(gallery.add(visitors, guests, team, visit));
+          gallery.add(visitors, guests, team, visit);
+          gallery.rename("guest", "visitor");
           gallery.remove_labels({"visitor"});
           return !gallery.contains("visitor");
         },
         [&] { return gallery.search(ann, 1, team).ids[0] == 0; },
-        [&] { return gallery.search_other_cameras(ann, {"hall"}, 1, team).ids[0] > 0; },
+        [&] { return gallery.search(ann, 1, team, from_camera("hall")).ids[0] > 0; },
         [&] { return gallery.search(Samples(residents).middle_rows(0, 9), 1, team).ids[8] == 9; },
-        [&] { return gallery.rank_people(ann, 2, team).candidates[0].label == "ann"; },
+        [&] { return gallery.best_people(ann, 2, team)[0].label == "ann"; },
+        [&] { return is_whole(gallery.with_model(model, team).size()); },
         [&] { return gallery.claim_scores(ann, {"ann"}, team)[0] == near(0, 1e-6); },
         [&] { return is_whole(gallery.ids().size()) && gallery.people().front() == "ann"; },
         [&] { return gallery.verify(ann, {"resident 1"}, {}, team).thresholds.size() == 1; },
@@ -75,6 +77,6 @@ TEST_CASE_FIXTURE(Folder, "threads use every part of a gallery while it changes"
       return gallery.calibrate(strangers, {}, 0.25, team).calibration.far == 0.25 &&
              gallery.decision().has_value();
     };
-    CHECK(count_wrong_answers({calibrate, calls[0], calls[7], calls[8]}, 2) == 0);
+    CHECK(count_wrong_answers({calibrate, calls[0], calls[8], calls[9]}, 2) == 0);
   }
 }

@@ -10,9 +10,9 @@ namespace {
 const fs::path kGolden = GOLDEN_DIR;
 
 std::vector<std::string> golden_files() {
-  return {contents_of(kGolden / "model-v1.pvc"), contents_of(kGolden / "gallery-v1.pvc"),
-          contents_of(kGolden / "model-v2.pvc"), contents_of(kGolden / "gallery-v2.pvc"),
-          contents_of(kGolden / "templates-v2.pvc")};
+  return {contents_of(kGolden / "model-v1.pvc"),     contents_of(kGolden / "gallery-v1.pvc"),
+          contents_of(kGolden / "model-v2.pvc"),     contents_of(kGolden / "gallery-v2.pvc"),
+          contents_of(kGolden / "templates-v2.pvc"), contents_of(kGolden / "templates-v3.pvc")};
 }
 
 std::string section(const std::string& tag, const std::string& body) {
@@ -68,7 +68,7 @@ TEST_CASE("a version 1 model still opens") {
 TEST_CASE("a gallery of each version still opens") {
   const Gallery fresh = full_gallery();
   const Matrix queries = full_model_samples(3, 3);
-  for (const char* name : {"gallery-v1.pvc", "gallery-v2.pvc"}) {
+  for (const char* name : {"gallery-v1.pvc", "gallery-v2.pvc", "gallery-v3.pvc"}) {
     Gallery loaded = load_gallery(kGolden / name);
     CHECK(loaded.ids() == std::vector<Index>{0, 2, 3, 4});
     CHECK(loaded.labels_of(loaded.ids()) == std::vector<std::string>{"ann", "ann", "cy", "4"});
@@ -101,13 +101,18 @@ TEST_CASE("a version 2 model still opens") {
   CHECK(loaded.training->distance.row_factor == 8);
 }
 
-TEST_CASE("a version 2 gallery of templates still opens") {
-  Gallery loaded = load_gallery(kGolden / "templates-v2.pvc"), fresh = template_gallery();
+TEST_CASE("a gallery of templates of each version still opens") {
+  const char* name = nullptr;
+  SUBCASE("2") { name = "templates-v2.pvc"; }
+  SUBCASE("3") { name = "templates-v3.pvc"; }
+  Gallery loaded = load_gallery(kGolden / name), fresh = template_gallery();
   const Matrix query = full_model_samples(1, 3);
   CHECK(loaded.label_type() == LabelType::kIntegers);
+  CHECK(loaded.samples_of("7")(1, 2) == full_model_samples(3, 23)(2, 2));
+  CHECK(loaded.add(Samples(full_model_samples(3, 23)).row(1), {"-1"})[0] == 1);
   CHECK(loaded.people() == std::vector<std::string>{"7", "-1"});
-  CHECK(loaded.search_other_cameras(query, {"gate"}, 4).ids ==
-        fresh.search_other_cameras(query, {"gate"}, 4).ids);
+  CHECK(loaded.search(query, 4, {}, from_camera("gate")).ids ==
+        fresh.search(query, 4, {}, from_camera("gate")).ids);
   CHECK(loaded.claim_scores(query, {"7"})[0] == near(fresh.claim_scores(query, {"7"})[0]));
   for (Gallery* gallery : {&loaded, &fresh}) gallery->remove_ids(std::vector<Index>{0});
   CHECK(loaded.claim_scores(query, {"7"})[0] == near(fresh.claim_scores(query, {"7"})[0]));
@@ -194,9 +199,9 @@ TEST_CASE_FIXTURE(Folder, "errors of loading name the cause") {
   std::string bytes = to_bytes(full_model());
   CHECK_REFUSED("not a pvcore", from_bytes("PK\3\4 and the rest of some zip archive"));
   CHECK_REFUSED("truncated", from_bytes(bytes.substr(0, 100)));
-  bytes[8] = 3;
+  bytes[8] = 4;
   CHECK_REFUSED("checksum", from_bytes(bytes));
-  CHECK_REFUSED("version 3", from_bytes(resealed(bytes)));
+  CHECK_REFUSED("version 4", from_bytes(resealed(bytes)));
   CHECK_REFUSED("holds a gallery", load_model(kGolden / "gallery-v1.pvc"));
   CHECK_REFUSED("holds a model", load_gallery(kGolden / "model-v1.pvc"));
   CHECK_THROWS_AS(load(file), fs::filesystem_error);

@@ -1,4 +1,4 @@
-"""Files of format version 2 keep their meaning. Those of version 1 are in test_released.py."""
+"""Files of formats 2 and 3 keep their meaning. Those of version 1 are in test_released.py."""
 
 from pathlib import Path
 
@@ -25,10 +25,10 @@ def test_a_gallery_that_python_wrote():
 
 
 def test_files_that_cpp_wrote_keep_their_bytes_through_python(tmp_path):
-    gallery = pvcore.load(GOLDEN / "templates-v2.pvc")
+    gallery = pvcore.load(GOLDEN / "templates-v3.pvc")
     assert gallery.people.tolist() == [7, -1] and type(gallery.model) is pvcore.Model
     queries = np.linspace(0, 2, 12).reshape(3, 4)
     model = pvcore.load(GOLDEN / "model-v2.pvc")
     assert_allclose(*(each.score_matrix(queries, queries) for each in (model, gallery.model)))
     gallery.save(tmp_path / "copy.pvc")
-    assert (tmp_path / "copy.pvc").read_bytes() == (GOLDEN / "templates-v2.pvc").read_bytes()
+    assert (tmp_path / "copy.pvc").read_bytes() == (GOLDEN / "templates-v3.pvc").read_bytes()

@@ -31,13 +31,22 @@ enum class LabelType {
   kUndecided,  ///< Until the first labels are given.
 };
 
-/// What is known of new samples. Each list is empty, or has an item for each sample.
+/// What else is known of new samples. Each list is empty, or has an item for each sample.
 struct Enrolment {
-  std::vector<std::string> labels = {};
-  std::vector<std::string> cameras = {};  ///< For search_other_cameras; "" is unknown.
+  std::vector<std::string> cameras = {};  ///< For SearchOptions; "" is unknown.
   std::vector<double> weights = {};       ///< For Pooling::kTemplate; 1 by default.
   /// It must be the gallery's, unless that is undecided. By default it is that, or else strings.
   std::optional<LabelType> label_type = {};
+};
+
+/// What a search may do besides ranking the samples by their scores.
+struct SearchOptions {
+  /// Each query's camera, whose samples are left out. Where too few are left, a row ends in ids of
+  /// -1 and scores of minus infinity.
+  std::optional<std::vector<std::string>> cameras = {};
+  /// Rank by the scores of rerank.hpp, to which no threshold applies. The first such search after
+  /// a change searches the whole gallery against itself.
+  bool rerank = false;
 };
 
 /// `k` columns for each query, best first. Equal scores rank by id.
@@ -52,12 +61,6 @@ struct SearchResult {
 struct Candidate {
   std::string label;
   double score;
-};
-
-/// `k` different people for each query, best first.
-struct Ranking {
-  Index k = 0;
-  std::vector<Candidate> candidates = {};
 };
 
 /// A threshold, and the evidence behind it.
@@ -95,16 +98,21 @@ class Gallery {
   /// Returns the samples' ids, which count up from 0 and are never reused. A sample without a label
   /// is a person of its own, labelled with its id. A labelled sample that its person has already is
   /// not added again, and gets the id that it has. One that somebody else has throws.
+  /// `problems` receives those that were enrolled, but that no decision will rest on.
   std::vector<Index> add(Samples samples, const std::vector<std::string>& labels = {},
-                         const Execution& execution = {});
-  /// `add`, with all that can be said of the samples. `problems` receives those that were enrolled,
-  /// but that no decision will rest on.
-  std::vector<Index> enrol(Samples samples, const Enrolment& enrolment,
-                           const Execution& execution = {},
-                           std::vector<InputProblem>* problems = nullptr);
+                         const Execution& execution = {}, const Enrolment& enrolment = {},
+                         std::vector<InputProblem>* problems = nullptr);
   /// Both throw, and remove nothing, if one of those named is not enrolled.
   void remove_ids(Span<const Index> ids);
   void remove_labels(const std::vector<std::string>& labels);
+  /// Renaming to a label in use merges two people. Ids stay. The type is as for Enrolment.
+  void rename(const std::string& from, const std::string& to,
+              std::optional<LabelType> label_type = {});
+  /// A new gallery of the same people, samples and ids, which may be saved over this one's file. It
+  /// starts with the model's calibration. `problems` is as for `add`, with rows in the order of the
+  /// ids. It throws as `samples_of` does.
+  Gallery with_model(const Model& model, const Execution& execution = {},
+                     std::vector<InputProblem>* problems = nullptr) const;
 
   /// The number of samples.
   Index size() const;
@@ -113,6 +121,9 @@ class Gallery {
   std::vector<std::string> labels_of(Span<const Index> ids) const;
   /// Each label once, in the order of their first ids.
   std::vector<std::string> people() const;
+  /// A person's samples as they were given, in the order of their ids. Throws if some came from a
+  /// file of format 1 or 2 that did not hold them.
+  Matrix samples_of(const std::string& label) const;
   /// Whether anyone is enrolled under this label.
   bool contains(const std::string& label) const;
   LabelType label_type() const;
@@ -123,15 +134,12 @@ class Gallery {
   void set_note(const std::string& key, const std::string& value);
 
   /// The exact best min(k, size()) samples for each query.
-  SearchResult search(Samples queries, Index k, const Execution& execution = {}) const;
-  /// The same, without the samples from each query's own camera. Where too few are left, a row ends
-  /// in ids of -1 and scores of minus infinity.
-  SearchResult search_other_cameras(Samples queries, const std::vector<std::string>& cameras,
-                                    Index k, const Execution& execution = {}) const;
-  /// The exact best k people for each query by their pooled scores, or all if there are fewer.
-  Ranking rank_people(Samples queries, Index k, const Execution& execution = {}) const;
-  /// The person with the best pooled score for each query; empty if no one is enrolled.
-  std::vector<Candidate> best_people(Samples queries, const Execution& execution = {}) const;
+  SearchResult search(Samples queries, Index k, const Execution& execution = {},
+                      const SearchOptions& options = {}) const;
+  /// For each query in turn, the exact best k people by their pooled scores, best first; or all of
+  /// them, if there are fewer.
+  std::vector<Candidate> best_people(Samples queries, Index k = 1,
+                                     const Execution& execution = {}) const;
   /// Each query's pooled score against the person whom it claims to be.
   std::vector<double> claim_scores(Samples queries, const std::vector<std::string>& claims,
                                    const Execution& execution = {}) const;
@@ -155,6 +163,8 @@ class Gallery {
                      std::vector<InputProblem>* problems = nullptr);
   /// What `calibrate` last set, if it was called.
   std::optional<Decision> decision() const;
+  /// What decisions rest on: the gallery's own calibration, or else the model's.
+  std::optional<Calibration> calibration() const;
   /// What `verify` compares each of these people's claim_scores with.
   std::vector<double> claim_thresholds(const std::vector<std::string>& claims, const Cut& cut = {},
                                        const Execution& execution = {}) const;

@@ -4,20 +4,13 @@
 // samples are their person's only one, the plain scores stand.
 //
 // The queries are neighbours too, so a query's result depends on the others in the call. Memory
-// grows in proportion to the samples.
+// grows in proportion to the samples. A gallery re-ranks with SearchOptions::rerank.
 #pragma once
 
 #include "pvcore/gallery.hpp"
 #include "pvcore/retrieval.hpp"
 
 namespace pvcore {
-
-/// `Gallery::search`, or with `cameras` `search_other_cameras`, by the re-ranked scores. No
-/// threshold applies to those. The first call after a change searches the whole gallery against
-/// itself.
-SearchResult search_reranked(const Gallery& gallery, Samples queries, Index k,
-                             const std::optional<std::vector<std::string>>& cameras = {},
-                             const Execution& execution = {});
 
 /// `rank_queries` by the re-ranked scores. Items of a negative identity are nobody's neighbours.
 std::vector<QueryOutcome> rank_queries_reranked(const Model& model, Samples queries,

@@ -7,49 +7,40 @@
 #include "base/top_k.hpp"
 
 namespace pvcore {
-namespace {
 
-// Of a vector's length. Rounding to single precision moves a projection by a tenth of it.
-constexpr double kEqualWithin = 2e-7;
-
-}  // namespace
+bool Fingerprint::matches(const Fingerprint& other) const {
+  const auto is_near = [&](int i) { return values[i] - other.values[i] + kReach <= 2 * kReach; };
+  return is_near(0) && is_near(1) && is_near(2);
+}
 
 RowSet::RowSet(Index width) : width_(width), directions_(3 * width) {
   for (Index j = 0; j < length(directions_); ++j) directions_[j] = 2 * uniform_hash(j, 0) - 1;
 }
 
-double RowSet::projection(int number, const double* x) const {
-  return dot(x, directions_.data() + number * width_, width_);
-}
-
-std::optional<Index> RowSet::find(const double* x) const {
-  const double first = projection(0, x), reach = kEqualWithin * std::sqrt(dot(x, x, width_));
-  for (auto near = by_first_.lower_bound(first - reach);
-       near != by_first_.end() && near->first <= first + reach; ++near) {
-    if (std::abs(projection(1, x) - near->second.second) <= reach &&
-        std::abs(projection(2, x) - near->second.third) <= reach) {
-      return near->second.key;
-    }
+Fingerprint RowSet::print_of(const double* x) const {
+  double norm = std::sqrt(dot(x, x, width_));
+  if (norm < 1e-140) {  // Its squares may have underflowed.
+    norm = 0;
+    for (Index j = 0; j < width_; ++j) norm = std::hypot(norm, x[j]);
   }
-  return {};
-}
-
-void RowSet::insert(const double* x, Index key) {
-  by_first_.emplace(projection(0, x), Rest{projection(1, x), projection(2, x), key});
-}
-
-void RowSet::erase(const double* x, Index key) noexcept {
-  // The order of a sum can depend on the address, so the projection may differ in its last bits.
-  const double first = projection(0, x), reach = kEqualWithin * std::sqrt(dot(x, x, width_));
-  for (auto near = by_first_.lower_bound(first - reach);
-       near != by_first_.end() && near->first <= first + reach; ++near) {
-    if (near->second.key == key) return void(by_first_.erase(near));
+  Fingerprint print{};
+  const double size = std::log(norm);
+  for (int i = 0; i < 3 && norm > 0; ++i) {
+    const double value = dot(x, directions_.data() + i * width_, width_) / norm + size;
+    print.values[i] = static_cast<std::uint32_t>(std::llround(value / Fingerprint::kUnit));
   }
+  return print;
 }
 
-void RowSet::merge(RowSet& other) noexcept {
-  if (by_first_.empty()) return by_first_.swap(other.by_first_);
-  by_first_.merge(other.by_first_);
+std::optional<Index> RowSet::find(const Fingerprint& print) const {
+  const auto item = print.find_in(chains_, [&](Index i) { return items_[i].first; });
+  return item ? std::optional(items_[*item].second) : std::nullopt;
+}
+
+void RowSet::insert(const Fingerprint& print, Index key) {
+  chains_.make_room(1, [&](Index i) { return items_[i].first.cell(); });
+  items_.emplace_back(print, key);
+  chains_.push(print.cell());
 }
 
 }  // namespace pvcore

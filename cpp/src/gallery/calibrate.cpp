@@ -28,17 +28,22 @@ struct Probes {
 
 struct Enrolled {
   const Roster::Person* person;
-  std::vector<Entry> entries;
+  PairForm entries = {};
 };
 
 /// In the order of their first ids, so that a share of them is repeatable.
-std::vector<Enrolled> enrolled_people(const Roster& roster, Standing least) {
+std::vector<Enrolled> enrolled_people(const Roster& roster, Standing least,
+                                      const Execution& execution) {
   std::vector<Enrolled> people;
   for (const Roster::Person& person : roster.people()) {
-    if (roster.standing(person) >= least) people.push_back({&person, roster.entries(person)});
+    if (roster.standing(person) >= least) people.push_back({&person});
   }
   std::sort(people.begin(), people.end(), [](const Enrolled& a, const Enrolled& b) {
     return a.person->second.front() < b.person->second.front();
+  });
+  parallel_blocks(length(people), kProbeRows, execution, [&](Range some, int) {
+    for (Index p = some.first; p < some.end(); ++p)
+      people[p].entries = roster.entries(*people[p].person);
   });
   return people;
 }
@@ -122,24 +127,29 @@ Claims score_claims(const Encoder& encoder, const Source& source, const Probes& 
   return claims;
 }
 
+double self_score(const SearchIndex& samples, Index id) {
+  const PairForm sample = as_queries(samples.encoder(), samples.entries({&id, 1}));
+  return samples.encoder().score(query_at(sample, 0), entry_at(sample, 0));
+}
+
 /// Those of the probes that are given as strangers, but show enrolled people.
 std::optional<InputProblem> members_in(const Probes& probes, Samples samples, const Roster& roster,
                                        Standing least, double self_score,
                                        const Execution& execution) {
-  const Ranking best = best_people_of(roster, samples, 1, least, execution);
+  const std::vector<Candidate> best = best_people_of(roster, samples, 1, least, execution);
   std::vector<Index> rows;
   std::vector<double> scores;
   for (Index i = 0; i < length(probes.rows); ++i) {
     if (probes.enrolled[probes.person[i]] != kStranger) continue;
     rows.push_back(probes.rows[i]);
-    scores.push_back(best.candidates[rows.back()].score);
+    scores.push_back(best[rows.back()].score);
   }
   std::vector<Index> members = members_among(scores, roster, self_score);
   if (members.empty()) return {};
   for (Index& place : members) place = rows[place];
   return InputProblem{InputProblem::Kind::kEnrolled, members,
                       "has strangers who score as enrolled people do, such as '" +
-                          best.candidates[members[0]].label + "', in " + named("row", members) +
+                          best[members[0]].label + "', in " + named("row", members) +
                           ". They are set aside"};
 }
 
@@ -204,13 +214,13 @@ Decision Gallery::calibrate(Samples samples, const std::vector<std::string>& lab
   const bool adopts = are_new && findings.usual && !roster.has_vouched();
   findings.enrols_their_kind |= adopts;
   const Standing least = adopts ? Standing::kUnvouched : Standing::kVouched;
-  const std::vector<Enrolled> people = enrolled_people(roster, least);
+  const std::vector<Enrolled> people = enrolled_people(roster, least, execution);
   require(!people.empty(), "nobody is enrolled with a sample that the model can vouch for, so ",
           "there is no claim to calibrate on");
   Probes probes = probes_of(vouched_despite(set_aside, samples.rows()), labels, people);
   require(!probes.rows.empty(), "Q ", set_aside.empty() ? "has no samples" : set_aside[0].message);
   require(!has_learned_from(model(), samples, probes.rows), kLearnedFromThese);
-  const double itself = self_score(state_->encoder, roster.pooled_samples(*people[0].person)[0]);
+  const double itself = self_score(roster.samples(), roster.pooled_ids(*people[0].person)[0]);
   if (auto members = members_in(probes, samples, roster, least, itself, execution)) {
     set_aside.push_back(std::move(*members));
     probes = probes_of(vouched_despite(set_aside, samples.rows()), labels, people);

@@ -11,6 +11,8 @@
 namespace pvcore {
 namespace {
 
+constexpr std::size_t kPeoplePerPoll = 1024;
+
 using Claimed = std::vector<const Roster::Person*>;
 
 Claimed claimed_people(const Roster& roster, const std::vector<std::string>& claims) {
@@ -48,7 +50,7 @@ std::vector<double> thresholds_of(const Claimed& claimed, const GalleryState& st
   for (const Roster::Person* person : claimed) {
     const auto [own, is_new] = known.try_emplace(person);
     if (is_new) own->second = thresholds.of(*person);
-    if (is_new && known.size() % kBlockRows == 0) poll(execution);
+    if (is_new && known.size() % kPeoplePerPoll == 0) poll(execution);
     found.push_back(own->second);
   }
   return found;
@@ -60,7 +62,7 @@ OpenSetThreshold for_strangers(const GalleryState& state, const Cut& cut) {
   if (!cut.rate && !state.decision && state.model.threshold_is_given) {
     return {state.model.threshold};
   }
-  const Calibration* calibration = calibration_in_use(state);
+  const Calibration* calibration = state.calibration();
   const double fpir =
       cut.rate.value_or(calibration ? calibration->far.value_or(kDefaultRate) : kDefaultRate);
   // A stranger is named if any one of n people accepts them: 1 - fpir = (1 - far)^n.
@@ -123,9 +125,9 @@ Identities Gallery::identify(Samples queries, const Cut& cut, const Execution& e
   found.threshold = for_strangers(*state_, cut).threshold;
   found.problems = input_problems(state_->query_voucher(), queries);
   const std::vector<std::uint8_t> vouched = vouched_despite(found.problems, n);
-  Ranking best = best_people_of(roster, queries, 1, Standing::kVouched, execution);
-  for (Index row = 0; row < length(best.candidates); ++row) {
-    Candidate& person = best.candidates[row];
+  std::vector<Candidate> best = best_people_of(roster, queries, 1, Standing::kVouched, execution);
+  for (Index row = 0; row < length(best); ++row) {
+    Candidate& person = best[row];
     found.scores[row] = person.score;
     if (vouched[row] && person.score > found.threshold) found.labels[row] = std::move(person.label);
   }

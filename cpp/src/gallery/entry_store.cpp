@@ -1,60 +1,73 @@
 #include "gallery/entry_store.hpp"
 
-#include "base/memory.hpp"
+#include <cmath>
+
+#include "base/checks.hpp"
 #include "gallery/make_room.hpp"
 
 namespace pvcore {
+namespace {
 
-EntryBlock::EntryBlock(Index width)
-    : z(kBlockRows, width),
-      self(kBlockRows),
-      rough_z(width, kBlockRows + 16),  // padded, or its rows would share one set of the cache
-      rough_self(kBlockRows),
-      codes(width, kBlockRows) {}
+/// The rows that a frame is fitted to. They give each centre to a tenth of its spread.
+constexpr Index kFrameRows = 128;
 
-EntryStore::EntryStore(const Encoder& encoder, Index count, const Fill& fill,
-                       const Execution& execution)
-    : size_(count) {
-  if (count == 0) return;
-  constexpr double kBytesPerFeature = sizeof(double) + sizeof(float) + 2.0 / 3;  // with the codes
-  require_memory(kBytesPerFeature * static_cast<double>(count * encoder.width()), "the gallery");
-  for (Index row = 0; row < count; row += kBlockRows) blocks_.emplace_back(encoder.width());
-  Index step = kBlockRows;  // divides kBlockRows, so that a task stays within a block
-  while (step > encoder.cost().block_rows(count)) step /= 2;
-  std::vector<Workspace> workspaces(thread_count(execution));
-  parallel_for(ceil_div(count, step), execution, [&](Index task, int worker) {
-    const Range rows{task * step, std::min(step, count - task * step)};
-    EntryBlock& block = blocks_[rows.first / kBlockRows];
-    const Index at = rows.first % kBlockRows;
-    fill(rows, block.z.middleRows(at, rows.count), &block.self[at], workspaces[worker]);
+std::shared_ptr<const CodeFrame> frame_of(const Encoder& encoder,
+                                          const std::vector<StoredRow>& rows) {
+  const Index count = std::min(length(rows), kFrameRows);
+  std::vector<StoredRow> some;
+  for (Index i = 0; i < count; ++i) some.push_back(rows[i * length(rows) / count]);
+  MapScratch scratch;
+  return std::make_shared<CodeFrame>(frame_for(encoder, map_rows(encoder, some, scratch)));
+}
+
+}  // namespace
+
+EntryStore::EntryStore(const Encoder& encoder, std::vector<StoredRow> given_rows,
+                       std::shared_ptr<const CodeFrame> given_frame, const Execution& execution)
+    : rows(std::move(given_rows)), codes(encoder.width()), until_refit(length(rows)) {
+  if (rows.empty()) return;
+  frame = given_frame ? std::move(given_frame) : frame_of(encoder, rows);
+  codes.make_room(size());
+  codes.grow(size());
+  const RowSet prints(encoder.width());
+  std::vector<MapScratch> scratch(thread_count(execution));
+  parallel_blocks(size(), encoder.cost().block_rows(size()), execution, [&](Range some, int w) {
+    const Span<StoredRow> own(&rows[some.first], some.count);
+    MatMap z = map_rows(encoder, {own.data(), own.size()}, scratch[w]);
+    const auto is_new = [](const StoredRow& row) { return std::isnan(row.self()); };
+    std::vector<double> selves(some.count);
+    if (std::any_of(own.begin(), own.end(), is_new)) {
+      encoder.fill_self(z, selves.data(), scratch[w].workspace);
+    }
+    std::vector<std::int8_t> bytes;
+    for (Index i = 0; i < some.count; ++i) {
+      if (is_new(own[i])) {
+        own[i].set_self(selves[i]);
+        own[i].set_print(prints.print_of(z.row(i).data()));
+      }
+      codes.set(some.first + i, encoder, *frame, z.row(i).data(), own[i].self(), bytes);
+    }
   });
 }
 
 void EntryStore::erase(Index row) noexcept {
-  if (row != size_ - 1) assign(row, (*this)[size_ - 1]);
-  shrink(size_ - 1);
+  rows[row].record.reset();
+  codes.erase(row);
+  ++n_gaps;
 }
 
-void EntryStore::make_room_for(const EntryStore& more) { make_room(blocks_, more.blocks_.size()); }
-
-Index EntryStore::append(EntryStore more) noexcept {
-  const Index n = std::min(more.size_, ceil_div(size_, kBlockRows) * kBlockRows - size_);
-  for (Index i = 0; i < n; ++i) assign(size_ + i, more[more.size_ - n + i]);
-  size_ += more.size_;
-  more.shrink(more.size_ - n);
-  for (EntryBlock& block : more.blocks_) blocks_.push_back(std::move(block));
-  return n;
+void EntryStore::make_room_for(const EntryStore& more) {
+  make_room(rows, more.size());
+  codes.make_room(more.size());
 }
 
-void EntryStore::assign(Index row, Entry entry) noexcept {
-  EntryBlock& block = blocks_[row / kBlockRows];
-  std::copy_n(entry.z, block.z.cols(), block.z.row(row % kBlockRows).data());
-  block.self[row % kBlockRows] = entry.self;
-}
-
-void EntryStore::shrink(Index size) noexcept {
-  size_ = size;
-  blocks_.erase(blocks_.begin() + ceil_div(size, kBlockRows), blocks_.end());
+void EntryStore::append(const EntryStore& more) noexcept {
+  codes.grow(more.size());
+  for (Index i = 0; i < length(more.rows); ++i) {
+    if (!more.rows[i].record) continue;
+    codes.copy(length(rows), more.codes, i);
+    rows.push_back(more.rows[i]);
+  }
 }
 
 }  // namespace pvcore

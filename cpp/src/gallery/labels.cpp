@@ -4,7 +4,7 @@
 
 namespace pvcore {
 
-bool spells_integer(const std::string& label) {
+bool spells_integer(std::string_view label) {
   const std::size_t first = label.rfind('-', 0) == 0;
   return label == "0" || (first < label.size() && label[first] != '0' &&
                           label.find_first_not_of("0123456789", first) == std::string::npos);

@@ -32,6 +32,9 @@ struct GalleryState {
   std::unique_lock<GalleryMutex> write() { return std::unique_lock(mutex_); }
 
   /// Each is valid while the gallery is locked.
+  const Calibration* calibration() const {
+    return decision ? &decision->calibration : model.calibration ? &*model.calibration : nullptr;
+  }
   Voucher query_voucher() const { return probes ? Voucher(model, probes->usual) : Voucher(model); }
   Voucher enrolment_voucher() const {
     return probes && probes->enrols_their_kind ? query_voucher() : Voucher(model);

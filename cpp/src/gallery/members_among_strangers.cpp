@@ -49,12 +49,13 @@ std::vector<double> scores_within_people(const Roster& roster) {
   const Encoder& encoder = roster.samples().encoder();
   std::vector<double> scores;
   for (const auto& [first_id, person] : earliest) {
-    std::vector<Entry> samples = roster.pooled_samples(*person);
-    samples.resize(std::min(length(samples), kMaxScoredSamples));
-    const PairForm queries = as_queries(encoder, samples);
-    for (Index i = 0; i < length(samples); ++i) {
-      for (Index j = 0; j < i; ++j)
-        scores.push_back(encoder.score(query_at(queries, i), samples[j]));
+    const std::vector<Index> ids = roster.pooled_ids(*person);
+    const Index count = std::min(length(ids), kMaxScoredSamples);
+    const PairForm samples = as_queries(encoder, roster.samples().entries({ids.data(), count}));
+    for (Index i = 0; i < count; ++i) {
+      for (Index j = 0; j < i; ++j) {
+        scores.push_back(encoder.score(query_at(samples, i), entry_at(samples, j)));
+      }
     }
   }
   return scores;

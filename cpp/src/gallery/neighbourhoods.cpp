@@ -135,24 +135,18 @@ std::vector<Ranked> neighbourhood_of(Index sample, const std::vector<Ranked>& li
 
 SearchIndex index_of(const Encoder& encoder, const Source& source, const std::vector<Index>& rows,
                      Index first_key, const Execution& execution) {
-  source.require_width(encoder.n_features());
-  const auto encode = [&](Range some, MatRef z, double* self, Workspace& workspace) {
-    const auto row = [&](Index i) { return rows[some.first + i]; };
-    encoder.map(workspace.load(source, some.count, row), z, workspace);
-    encoder.fill_self(z, self, workspace);
-  };
-  std::vector<Index> keys = rows;
-  for (Index& key : keys) key += first_key;
+  std::vector<StoredRow> stored =
+      rows_of(encoder, source, length(rows), [&](Index i) { return rows[i]; }, execution);
+  for (Index i = 0; i < length(rows); ++i) stored[i].key = first_key + rows[i];
   SearchIndex index(encoder);
-  SearchIndex::Change change = index.prepare(
-      {}, keys, EntryStore(encoder, length(rows), encode, execution), thread_count(execution));
+  SearchIndex::Change change =
+      index.prepare({}, {encoder, std::move(stored), nullptr, execution}, false, 1);
   index.commit(change);
   return index;
 }
 
 NeighbourLists neighbours_within(const SearchIndex& index, const Execution& execution) {
   NeighbourLists found{index.keys(), Lists(index.size())};
-  std::sort(found.keys.begin(), found.keys.end());
   add_neighbours(found, index, index, execution);
   return found;
 }

@@ -11,19 +11,19 @@ constexpr Index kMaxStrangePeople = 256;
 
 /// One sample of each person, then a second of each, and so on.
 Strangers strangers_among(const Roster& roster, const std::vector<std::vector<Index>>& people) {
-  std::vector<std::vector<Entry>> own;
-  for (const auto& ids : people) own.push_back(roster.pooled_samples(roster.owner(ids[0])));
+  std::vector<std::vector<Index>> own;
+  for (const auto& all : people) own.push_back(roster.pooled_ids(roster.owner(all[0])));
   Strangers strangers{{}, {}, length(people)};
-  std::vector<Entry> entries;
+  std::vector<Index> ids;
   for (Index turn = 0; turn < kMaxSamplesEach; ++turn) {
-    for (Index p = 0; p < length(own) && length(entries) < kMaxStrangers; ++p) {
+    for (Index p = 0; p < length(own) && length(ids) < kMaxStrangers; ++p) {
       const Index count = std::min(length(own[p]), kMaxSamplesEach);
       if (turn >= count) continue;
-      entries.push_back(own[p][turn * length(own[p]) / count]);
+      ids.push_back(own[p][turn * length(own[p]) / count]);
       strangers.owners.push_back(people[p][0]);
     }
   }
-  strangers.samples = as_queries(roster.samples().encoder(), entries);
+  strangers.samples = as_queries(roster.samples().encoder(), roster.samples().entries(ids));
   return strangers;
 }
 
@@ -53,7 +53,7 @@ std::shared_ptr<const OwnShift::Measured> OwnShift::of(const Roster& roster,
 double gain_of_own_samples(const Roster& roster, const Roster::Person& person) {
   const Strangers own = strangers_among(roster, {person.second});
   const Encoder& encoder = roster.samples().encoder();
-  const std::vector<Entry> pooled = roster.entries(person);
+  const PairForm pooled = roster.entries(person);
   const Index n = length(own.owners);
   double gain = 0;
   for (Index k = 0; k < n; ++k) {

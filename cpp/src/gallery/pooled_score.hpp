@@ -7,30 +7,21 @@
 namespace pvcore {
 
 /// The best over Roster::entries(person); minus infinity if there are none.
-inline double pooled_score(const Encoder& encoder, Query query, const std::vector<Entry>& person) {
+inline double pooled_score(const Encoder& encoder, Query query, const PairForm& person) {
   double best = -kInfinity;
-  for (const Entry& entry : person) best = std::max(best, encoder.score(query, entry));
+  for (Index i = 0; i < person.self.size(); ++i) {
+    best = std::max(best, encoder.score(query, entry_at(person, i)));
+  }
   return best;
 }
 
 /// Enrolled samples, ready to come first in a pair.
-inline PairForm as_queries(const Encoder& encoder, const std::vector<Entry>& entries) {
-  PairForm queries;
-  queries.right.resize(length(entries), encoder.width());
-  queries.self.resize(length(entries));
-  for (Index k = 0; k < length(entries); ++k) {
-    std::copy_n(entries[k].z, encoder.width(), queries.right.row(k).data());
-    queries.self[k] = entries[k].self;
+inline PairForm as_queries(const Encoder& encoder, PairForm entries) {
+  if (encoder.reads_left() && entries.self.size() > 0) {
+    entries.left.resize(entries.self.size(), encoder.width());
+    encoder.fill_left(entries.right, entries.left);
   }
-  if (encoder.reads_left() && !entries.empty()) {
-    queries.left.resize(length(entries), encoder.width());
-    encoder.fill_left(queries.right, queries.left);
-  }
-  return queries;
-}
-
-inline double self_score(const Encoder& encoder, Entry sample) {
-  return encoder.score(query_at(as_queries(encoder, {sample}), 0), sample);
+  return entries;
 }
 
 }  // namespace pvcore

@@ -36,9 +36,11 @@ struct Meeting {
 
 std::optional<Meeting> meet(const Roster& roster, const Roster::Person& person,
                             const Strangers& strangers, Index most) {
-  const std::vector<Entry> samples = roster.pooled_samples(person), pooled = roster.entries(person);
-  const Index m = length(samples);
+  const Ids ids = roster.pooled_ids(person);
+  const Index m = length(ids);
   if (m < 2) return {};
+  const PairForm samples = roster.samples().entries(ids);
+  const PairForm pooled = roster.pools() ? roster.entries(person) : PairForm{};
   most = std::min(most, std::max(kBlendStrangers, kMaxScoresEach / m));
   const Encoder& encoder = roster.samples().encoder();
   Meeting met{{person.second[0], m}, {}, {}};
@@ -48,14 +50,13 @@ std::optional<Meeting> meet(const Roster& roster, const Roster::Person& person,
   for (Index k = 0; k < length(strangers.owners) && length(means) < most; ++k) {
     if (strangers.owners[k] == person.second[0]) continue;
     const Query query = query_at(strangers.samples, k);
-    for (Index i = 0; i < m; ++i) scores[i] = encoder.score(query, samples[i]);
+    for (Index i = 0; i < m; ++i) scores[i] = encoder.score(query, entry_at(samples, i));
     // Equally many of each person's, so that people count alike in both kinds of score.
     for (Index i = 0; i < kMaxSamplesEach; ++i) met.single.push_back(scores[(k + i) % m]);
     means.push_back(scores.mean());
     selves.push_back(query.self);
     variance += (scores.array() - means.back()).square().mean();
-    met.pooled.push_back(roster.pooling() == Pooling::kMax ? scores.maxCoeff()
-                                                           : pooled_score(encoder, query, pooled));
+    met.pooled.push_back(roster.pools() ? pooled_score(encoder, query, pooled) : scores.maxCoeff());
   }
   if (means.empty()) return {};
 

@@ -4,8 +4,6 @@
 #include <unordered_set>
 
 #include "base/checks.hpp"
-#include "gallery/live_state.hpp"
-#include "gallery/search.hpp"
 #include "pvcore/input_checks.hpp"
 #include "pvcore/retrieval.hpp"
 
@@ -49,7 +47,7 @@ void add_best_people(const Roster& roster, Samples queries, Index k, Index depth
   const Index n_wanted = std::min(k, length(roster.people()) - length(last));
   Excluded is_left_out;
   if (!roster.doubtful_ids().empty()) {
-    is_left_out = [&](Index, Index key) { return !roster.stands(key, least); };
+    is_left_out = [&](Index, const StoredRow& entry) { return !roster.stands(entry, least); };
   }
   const auto search = [&](Samples some, Index n_entries) {
     return best_entries(roster.pooled(), {some, "Q"}, n_entries, execution, is_left_out);
@@ -69,62 +67,66 @@ void add_best_people(const Roster& roster, Samples queries, Index k, Index depth
   }
 }
 
-}  // namespace
-
-SearchResult Gallery::search(Samples queries, Index k, const Execution& execution) const {
-  const auto lock = state_->read();
-  return best_entries(state_->roster.samples(), {queries, "Q"}, k, execution);
-}
-
-SearchResult Gallery::search_other_cameras(Samples queries, const std::vector<std::string>& cameras,
-                                           Index k, const Execution& execution) const {
-  require(length(cameras) == queries.rows(), "Q has ", queries.rows(), " samples, but there are ",
-          cameras.size(), " cameras");
-  const auto lock = state_->read();
-  const Roster& roster = state_->roster;
-  const std::vector<Index>& ids = roster.samples().keys();
-  const auto has_camera = [&](Index id) { return !roster.details(id).camera.empty(); };
-  require(ids.empty() || std::any_of(ids.begin(), ids.end(), has_camera),
-          "the queries have cameras, but no sample was enrolled with one");
-  // Only a camera that nobody was enrolled with can be misspelt, so the pass seldom goes far.
+/// Only a camera that nobody was enrolled with can be misspelt, so the pass seldom goes far.
+void check_cameras(const Roster& roster, const std::vector<std::string>& cameras) {
   const std::set<std::string> asked(cameras.begin(), cameras.end());
   std::set<std::string> enrolled;
   std::size_t n_known = 0;
-  for (auto id = ids.begin(); id != ids.end() && n_known < asked.size(); ++id) {
-    const auto [camera, is_new] = enrolled.insert(roster.details(*id).camera);
+  bool has_camera = false;
+  for (const StoredRow& row : roster.samples().store().rows) {
+    if (has_camera && n_known == asked.size()) break;
+    if (!row.record) continue;
+    has_camera |= row.camera != 0;
+    const auto [camera, is_new] = enrolled.insert(roster.camera_of(row));
     if (is_new) n_known += asked.count(*camera);
   }
+  require(enrolled.empty() || has_camera,
+          "the queries have cameras, but no sample was enrolled with one");
   check_camera_names(asked, enrolled);
-  const auto same_camera = [&](Index query, Index id) {
-    return !cameras[query].empty() && roster.details(id).camera == cameras[query];
-  };
-  return best_entries(roster.samples(), {queries, "Q"}, k, execution, same_camera);
 }
 
-Ranking best_people_of(const Roster& roster, Samples queries, Index k, Standing least,
-                       const Execution& execution) {
-  const SearchIndex& index = roster.pooled();
-  const Index n_people = length(roster.people());
-  Ranking ranking{std::min(k, n_people)};
-  // Deep enough if the first k - 1 people have no more entries than the average.
-  const Index depth = n_people ? (ranking.k - 1) * ceil_div(index.size(), n_people) + 1 : 1;
-  const Blocks batches(queries.rows(), ceil_div(kMaxFound, depth));
-  for (Index b = 0; b < batches.count(); ++b) {
-    add_best_people(roster, queries.middle_rows(batches[b].first, batches[b].count), ranking.k,
-                    depth, least, ranking.candidates, execution);
+}  // namespace
+
+SearchResult Gallery::search(Samples queries, Index k, const Execution& execution,
+                             const SearchOptions& options) const {
+  const auto lock = state_->read();
+  const Roster& roster = state_->roster;
+  Excluded has_own_camera;
+  if (const auto& cameras = options.cameras) {
+    require(length(*cameras) == queries.rows(), "Q has ", queries.rows(),
+            " samples, but there are ", cameras->size(), " cameras");
+    check_cameras(roster, *cameras);
+    has_own_camera = [&](Index query, const StoredRow& entry) {
+      return entry.camera != 0 && roster.camera_of(entry) == (*options.cameras)[query];
+    };
   }
-  return ranking;
+  SearchResult result =
+      best_entries(roster.samples(), {queries, "Q"}, k, execution, has_own_camera);
+  if (options.rerank) rerank(*state_, queries, has_own_camera, result, execution);
+  return result;
 }
 
-Ranking Gallery::rank_people(Samples queries, Index k, const Execution& execution) const {
+std::vector<Candidate> best_people_of(const Roster& roster, Samples queries, Index k,
+                                      Standing least, const Execution& execution) {
+  const Index n_people = length(roster.people());
+  k = std::min(k, n_people);
+  // Deep enough if the first k - 1 people have no more entries than the average.
+  const Index depth = n_people ? (k - 1) * ceil_div(roster.pooled().size(), n_people) + 1 : 1;
+  const Blocks batches(queries.rows(), ceil_div(kMaxFound, depth));
+  std::vector<Candidate> best;
+  for (Index b = 0; b < batches.count(); ++b) {
+    add_best_people(roster, queries.middle_rows(batches[b].first, batches[b].count), k, depth,
+                    least, best, execution);
+  }
+  return best;
+}
+
+std::vector<Candidate> Gallery::best_people(Samples queries, Index k,
+                                            const Execution& execution) const {
   require(k > 0, "k must be at least 1, not ", k);
   check_samples(queries, model().n_features(), "Q");
   const auto lock = state_->read();
   return best_people_of(state_->roster, queries, k, Standing::kUnvouched, execution);
-}
-
-std::vector<Candidate> Gallery::best_people(Samples queries, const Execution& execution) const {
-  return rank_people(queries, 1, execution).candidates;
 }
 
 }  // namespace pvcore

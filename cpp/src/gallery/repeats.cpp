@@ -1,7 +1,5 @@
 #include "gallery/repeats.hpp"
 
-#include <numeric>
-
 #include "base/checks.hpp"
 #include "model/vouching.hpp"
 
@@ -14,32 +12,30 @@ bool shows_repeats(const Encoder& encoder) {
 
 }  // namespace
 
-Repeated repeats_among(const EntryStore& entries, const std::vector<SampleDetails>& details,
-                       const std::vector<std::string>& labels, Index first_id,
+Repeated repeats_among(const std::vector<StoredRow>& rows, const std::vector<std::string>& labels,
                        const Roster& roster) {
   const Encoder& encoder = roster.samples().encoder();
-  Repeated found{std::vector<Index>(entries.size()), RowSet(encoder.width())};
-  std::iota(found.ids.begin(), found.ids.end(), first_id);
-  if (!shows_repeats(encoder)) return found;
+  Repeated found;
+  for (const StoredRow& row : rows) found.ids.push_back(row.key);
+  if (labels.empty() || !shows_repeats(encoder)) return found;
 
+  RowSet earlier(0);
   std::vector<Index> shared;
   std::string example;
-  for (Index row = 0; row < entries.size(); ++row) {
-    if (details[row].standing == Standing::kBlank) continue;
-    const double* z = entries[row].z;
-    if (labels.empty()) {
-      found.vectors.insert(z, first_id + row);
-    } else if (const std::optional<Index> id = roster.find(z)) {
-      const std::string& owner = roster.owner(*id).first;
+  for (Index row = 0; row < length(rows); ++row) {
+    if (rows[row].standing == Standing::kBlank) continue;
+    const Fingerprint print = rows[row].print();
+    if (const StoredRow* enrolled = roster.samples().find(print)) {
+      const std::string& owner = enrolled->owner->first;
       require(owner == labels[row], "row ", row, " is enrolled already as '", owner,
               "', so it cannot be '", labels[row], "' too: remove one of them, or use that label");
-      found.ids[row] = *id;
-    } else if (const std::optional<Index> twin = found.vectors.find(z); !twin) {
-      found.vectors.insert(z, first_id + row);
-    } else if (labels[*twin - first_id] == labels[row]) {
-      found.ids[row] = *twin;
+      found.ids[row] = enrolled->key;
+    } else if (const std::optional<Index> twin = earlier.find(print); !twin) {
+      earlier.insert(print, row);
+    } else if (labels[*twin] == labels[row]) {
+      found.ids[row] = rows[*twin].key;
     } else {
-      if (shared.empty()) example = "'" + labels[*twin - first_id] + "' and '" + labels[row] + "'";
+      if (shared.empty()) example = "'" + labels[*twin] + "' and '" + labels[row] + "'";
       shared.push_back(row);
     }
   }
@@ -55,10 +51,12 @@ std::optional<InputProblem> repeats_among(Samples probes, const Roster& roster,
                                           const Execution& execution) {
   const Encoder& encoder = roster.samples().encoder();
   if (!shows_repeats(encoder)) return {};
+  const RowSet prints(encoder.width());
   std::vector<std::uint8_t> is_enrolled(probes.rows());
   const auto look_up = [&](Range rows, const PairForm& block, int) {
     for (Index i = 0; i < rows.count; ++i) {
-      is_enrolled[rows.first + i] = roster.find(entry_at(block, i).z).has_value();
+      is_enrolled[rows.first + i] =
+          roster.samples().find(prints.print_of(entry_at(block, i).z)) != nullptr;
     }
   };
   const Blocks blocks(probes.rows(), encoder.cost().block_rows(probes.rows()));

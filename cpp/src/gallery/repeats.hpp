@@ -8,15 +8,13 @@ namespace pvcore {
 struct Repeated {
   /// For each new sample: the id that it gets, or that of the copy which its person has already.
   std::vector<Index> ids;
-  RowSet vectors;  ///< The new ones, under their ids.
   /// Those that an earlier one of the new samples gives to somebody else.
   std::optional<InputProblem> shared = {};
 };
 
-/// The new samples would get the ids from `first_id` on. Throws if one of them is enrolled under
-/// another label.
-Repeated repeats_among(const EntryStore& entries, const std::vector<SampleDetails>& details,
-                       const std::vector<std::string>& labels, Index first_id,
+/// The new samples have the ids that they would get as their keys. Throws if one of them is
+/// enrolled under another label.
+Repeated repeats_among(const std::vector<StoredRow>& rows, const std::vector<std::string>& labels,
                        const Roster& roster);
 
 /// The probes of a calibration that are enrolled, or repeat an earlier one. They show nothing new.

@@ -1,20 +1,18 @@
 // A gallery's search, re-ranked.
-#include "pvcore/rerank.hpp"
-
 #include <numeric>
 
 #include "base/checks.hpp"
-#include "gallery/live_state.hpp"
 #include "gallery/neighbourhoods.hpp"
+#include "gallery/pooled_score.hpp"
+#include "gallery/ranking.hpp"
 
 namespace pvcore {
 namespace {
 
 // Ids are never reused, so the lists hold for as long as the ids are the same.
-NeighbourLists enrolled_neighbours(const Gallery& gallery, const Execution& execution) {
-  const GalleryState& state = gallery.state();
+NeighbourLists enrolled_neighbours(const GalleryState& state, const Execution& execution) {
   std::shared_ptr<const NeighbourLists> known = std::atomic_load(&state.neighbours);
-  if (!known || known->keys != gallery.ids()) {
+  if (!known || known->keys != state.roster.samples().keys()) {
     known = std::make_shared<NeighbourLists>(neighbours_within(state.roster.samples(), execution));
     std::atomic_store(&state.neighbours, known);
   }
@@ -39,14 +37,9 @@ bool labels_show_single_samples(const GalleryState& state) {
 }  // namespace
 
 // No bonus is negative, so the best k are among the plain best k and the items with a bonus.
-SearchResult search_reranked(const Gallery& gallery, Samples queries, Index k,
-                             const std::optional<std::vector<std::string>>& cameras,
-                             const Execution& execution) {
-  const GalleryState& state = gallery.state();
-  const auto lock = state.read();
-  SearchResult result = cameras ? gallery.search_other_cameras(queries, *cameras, k, execution)
-                                : gallery.search(queries, k, execution);
-  if (result.ids.empty() || labels_show_single_samples(state)) return result;
+void rerank(const GalleryState& state, Samples queries, const Excluded& is_excluded,
+            SearchResult& result, const Execution& execution) {
+  if (result.ids.empty() || labels_show_single_samples(state)) return;
 
   const Encoder& encoder = state.encoder;
   const SearchIndex& items = state.roster.samples();
@@ -55,24 +48,22 @@ SearchResult search_reranked(const Gallery& gallery, Samples queries, Index k,
   std::iota(rows.begin(), rows.end(), 0);
   const SearchIndex asked = index_of(encoder, source, rows, state.next_id, execution);
   const Neighbourhoods neighbourhoods(
-      neighbours_among(enrolled_neighbours(gallery, execution), items, asked, execution),
+      neighbours_among(enrolled_neighbours(state, execution), items, asked, execution),
       items.size(), execution);
 
-  const auto is_excluded = [&](Index i, Index id) {
-    return cameras && !(*cameras)[i].empty() && state.roster.details(id).camera == (*cameras)[i];
-  };
   std::vector<std::vector<double>> scratch(thread_count(execution));
   parallel_for(queries.rows(), execution, [&](Index i, int worker) {
-    const Entry own = asked.at_key(state.next_id + i);
-    RowVec left(encoder.width());
-    encoder.fill_left(Eigen::Map<const RowVec>(own.z, left.size()), left);
+    const Index key = state.next_id + i;
+    const PairForm query = as_queries(encoder, asked.entries({&key, 1}));
+    MapScratch maps;
     double* scores = &result.scores[i * result.k];
     Index* ids = &result.ids[i * result.k];
 
     std::unordered_map<Index, double> candidates;
-    for (const auto [bonus, id] : neighbourhoods.bonuses(state.next_id + i, scratch[worker])) {
-      if (is_excluded(i, id)) continue;
-      candidates[id] = bonus + encoder.score({own.z, own.self, left.data()}, items.at_key(id));
+    for (const auto [bonus, id] : neighbourhoods.bonuses(key, scratch[worker])) {
+      if (is_excluded && is_excluded(i, items.at(id))) continue;
+      candidates[id] =
+          bonus + encoder.score(query_at(query, 0), items.entry(items.row_of(id), maps));
     }
     for (Index j = 0; j < result.k && ids[j] >= 0; ++j) candidates.emplace(ids[j], scores[j]);
     TopK best(result.k);
@@ -82,7 +73,6 @@ SearchResult search_reranked(const Gallery& gallery, Samples queries, Index k,
       *ids++ = item.key;
     }
   });
-  return result;
 }
 
 }  // namespace pvcore

@@ -4,72 +4,62 @@
 #include "gallery/make_room.hpp"
 
 namespace pvcore {
-namespace {
 
-std::vector<double> template_of(const std::vector<const SampleDetails*>& samples) {
-  std::vector<double> inputs, weights;
-  for (const SampleDetails* sample : samples) {
-    inputs.insert(inputs.end(), sample->input.begin(), sample->input.end());
-    weights.push_back(sample->weight);
-  }
-  return make_template({inputs.data(), length(samples), length(samples[0]->input)}, weights);
-}
-
-}  // namespace
-
-void Roster::Group::add(Entry entry, const SampleDetails& sample) {
-  if (!details.empty() && sample.standing != details.front()->standing) {
-    if (sample.standing < details.front()->standing) return;
-    entries.clear();
-    details.clear();
-  }
-  entries.push_back(entry);
-  details.push_back(&sample);
-}
-
-void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
-                 std::vector<SampleDetails> details, EntryStore entries, RowSet vectors,
-                 int n_threads) {
-  People arrivals;  // `merge` moves the nodes of new people, and so keeps their addresses
-  std::unordered_map<Index, Record> records(ids.size());
+void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, int n_threads,
+                 std::optional<EntryStore> pooled) {
+  People arrivals(
+      entries.size());  // `merge` moves the nodes of new people, which keep their addresses
+  std::vector<const Person*> in_order;
   std::set<Index> doubtful_ids;
-  for (Index i = 0; i < length(ids); ++i) {
-    if (details[i].standing != Standing::kVouched) doubtful_ids.insert(ids[i]);
-    Person& arrival = *arrivals.try_emplace(labels[i]).first;
-    arrival.second.push_back(ids[i]);
-    const auto known = people_.find(labels[i]);
-    Person* owner = known == people_.end() ? &arrival : &*known;
-    records.emplace(ids[i], Record{owner, std::move(details[i])});
+  for (Index i = 0; i < length(entries.rows); ++i) {
+    StoredRow& row = entries.rows[i];
+    if (!row.record) continue;
+    if (row.standing != Standing::kVouched) doubtful_ids.insert(row.key);
+    if (!cameras.empty()) row.camera = camera_number(cameras[i]);
+    const auto [arrival, is_first] = arrivals.try_emplace(std::string(labels[i]));
+    if (is_first) in_order.push_back(&*arrival);
+    arrival->second.push_back(row.key);
+    const auto known = people_.find(arrival->first);
+    row.owner = known == people_.end() ? &*arrival : &*known;
   }
 
   std::vector<Index> stale_keys;
-  std::vector<Group> groups;
-  for (const auto& [label, new_ids] : arrivals) {
-    const auto known = people_.find(label);
-    if (known != people_.end()) make_room(known->second, new_ids.size());
-    if (!pools()) continue;
+  std::vector<PoolMembers> changed;
+  for (const Person* arrival : in_order) {
+    const auto known = people_.find(arrival->first);
     const bool is_new = known == people_.end();
-    Group& group = groups.emplace_back(is_new ? Group{new_ids.front()} : group_of(known->second));
-    if (!is_new) stale_keys.push_back(group.first_id);
-    for (const Index id : new_ids) {
-      const Index row = std::lower_bound(ids.begin(), ids.end(), id) - ids.begin();
-      group.add(entries[row], records.at(id).details);
+    if (!is_new) make_room(known->second, arrival->second.size());
+    if (!pools()) continue;
+    PoolMembers& members =
+        changed.emplace_back(PoolMembers{(is_new ? *arrival : *known).second[0]});
+    if (!is_new) stale_keys.push_back(members.key), members.add(pooled_.at(members.key));
+    const auto precedes = [](const StoredRow& row, Index id) { return row.key < id; };
+    for (const Index id : arrival->second) {
+      members.add(*std::lower_bound(entries.rows.begin(), entries.rows.end(), id, precedes));
     }
   }
-  SearchIndex::Change pooled = prepare_pooled(std::move(stale_keys), groups, n_threads);
-  SearchIndex::Change samples = samples_.prepare({}, ids, std::move(entries), n_threads);
-  make_room(people_, arrivals.size());
-  make_room(records_, records.size());
+  if (pooled) {
+    require(pooled->size() == length(changed), "the gallery has ", pooled->size(),
+            " pooled entries, not ", changed.size());
+    for (Index p = 0; p < length(changed); ++p) {
+      StoredRow row = changed[p].summary();
+      row.record = pooled->rows[p].record, row.kept = pooled->rows[p].kept;
+      pooled->rows[p] = row;
+    }
+  }
+  SearchIndex::Change of_people = pooled_.prepare(
+      stale_keys, pooled ? std::move(*pooled) : pool(changed, n_threads), false, n_threads);
+  SearchIndex::Change of_samples = samples_.prepare({}, std::move(entries), false, n_threads);
+  if (!people_.empty()) make_room(people_, arrivals.size());
 
   // Nothing below throws.
-  samples_.commit(samples);
-  pooled_.commit(pooled);
-  records_.merge(records);
+  samples_.commit(of_samples);
+  pooled_.commit(of_people);
   doubtful_ids_.merge(doubtful_ids);
-  vectors_.merge(vectors);
   highest_changed_lot_ = 0;
-  for (const auto& [label, new_ids] : arrivals) count(new_ids, 1);
-  people_.merge(arrivals);  // It leaves those who were known.
+  for (const Person* arrival : in_order) count(arrival->second, 1);
+  people_.empty() ? people_.swap(arrivals)
+                  : people_.merge(arrivals);  // It leaves those who were known.
   for (const auto& [label, new_ids] : arrivals) {
     std::vector<Index>& own = people_.find(label)->second;
     count(own, -1), count(new_ids, -1);
@@ -80,13 +70,13 @@ void Roster::add(const std::vector<Index>& ids, const std::vector<std::string>& 
 
 void Roster::remove(std::vector<Index> ids) {
   std::map<Index, Person*> owners;  // by first id
-  for (const Index id : ids) owners.emplace(owner(id).second.front(), record(id).owner);
+  for (const Index id : ids) owners.emplace(owner(id).second.front(), samples_.at(id).owner);
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
 
   std::vector<std::pair<Person*, std::vector<Index>>> kept_ids;
   std::vector<Index> stale_keys;
-  std::vector<Group> groups;
+  std::vector<PoolMembers> changed;
   for (const auto& [first_id, person] : owners) {
     std::vector<Index>& kept = kept_ids.emplace_back(person, std::vector<Index>{}).second;
     for (const Index id : person->second) {
@@ -94,19 +84,15 @@ void Roster::remove(std::vector<Index> ids) {
     }
     if (!pools()) continue;
     stale_keys.push_back(first_id);
-    if (!kept.empty()) groups.push_back(group_of(kept));
+    if (!kept.empty()) changed.push_back(members_of(kept));
   }
-  SearchIndex::Change pooled = prepare_pooled(std::move(stale_keys), groups, 1);
-  SearchIndex::Change samples = samples_.prepare(ids, {}, {}, 1);
+  SearchIndex::Change of_people = pooled_.prepare(stale_keys, pool(changed, 1), true, 1);
+  SearchIndex::Change of_samples = samples_.prepare(ids, {}, true, 1);
 
   // Nothing below throws.
-  for (const Index id : ids) vectors_.erase(samples_.at_key(id).z, id);
-  samples_.commit(samples);
-  pooled_.commit(pooled);
-  for (const Index id : ids) {
-    records_.erase(id);
-    doubtful_ids_.erase(id);
-  }
+  samples_.commit(of_samples);
+  pooled_.commit(of_people);
+  for (const Index id : ids) doubtful_ids_.erase(id);
   highest_changed_lot_ = 0;
   for (auto& [person, kept] : kept_ids) {
     count(person->second, -1), count(kept, 1);
@@ -115,42 +101,80 @@ void Roster::remove(std::vector<Index> ids) {
   }
 }
 
+void Roster::rename(const std::string& from, const std::string& to) {
+  const std::vector<Index>& moved = person(from).second;
+  highest_changed_lot_ = 0;
+  const auto target = people_.find(to);
+  if (target == people_.end()) {
+    std::string label = to;
+    make_room(people_, 1);
+    People::node_type node = people_.extract(from);
+    node.key().swap(label);
+    Person* renamed = &*people_.insert(std::move(node)).position;
+    for (const Index id : renamed->second) samples_.at(id).owner = renamed;
+    if (pools()) pooled_.at(renamed->second[0]).owner = renamed;
+    return;
+  }
+  if (from == to) return;
+
+  std::vector<Index>&own = target->second, both, stale_keys;
+  std::merge(moved.begin(), moved.end(), own.begin(), own.end(), std::back_inserter(both));
+  std::vector<PoolMembers> changed;
+  if (pools()) stale_keys = {moved[0], own[0]}, changed.push_back(members_of(both));
+  SearchIndex::Change of_people = pooled_.prepare(stale_keys, pool(changed, 1), false, 1);
+
+  // Nothing below throws.
+  pooled_.commit(of_people);
+  for (const Index id : moved) samples_.at(id).owner = &*target;
+  if (pools()) pooled_.at(both[0]).owner = &*target;
+  count(moved, -1), count(own, -1), count(both, 1);
+  own.swap(both);
+  people_.erase(people_.find(from));
+}
+
 const Roster::Person& Roster::person(const std::string& label) const {
   const auto found = people_.find(label);
   require(found != people_.end(), "no one is enrolled with the label '", label, "'");
   return *found;
 }
 
-std::vector<Entry> Roster::entries(const Person& person) const {
+PairForm Roster::entries(const Person& person) const {
   if (standing(person) == Standing::kBlank) return {};
-  return pools() ? std::vector{pooled_.at_key(person.second.front())}
-                 : group_of(person.second).entries;
+  if (pools()) return pooled_.entries({person.second.data(), 1});
+  return samples_.entries(pooled_ids(person));
 }
 
-std::vector<Entry> Roster::pooled_samples(const Person& person) const {
-  return group_of(person.second).entries;
+std::vector<Index> Roster::pooled_ids(const Person& person) const {
+  if (doubtful_ids_.empty()) return person.second;
+  std::vector<Index> ids;
+  for (const StoredRow* row : members_of(person.second).rows) ids.push_back(row->key);
+  return ids;
 }
 
 Standing Roster::standing(const Person& person) const {
   Standing highest = Standing::kBlank;
   for (const Index id : person.second) {
     if (doubtful_ids_.count(id) == 0) return Standing::kVouched;
-    highest = std::max(highest, details(id).standing);
+    highest = std::max(highest, samples_.at(id).standing);
   }
   return highest;
 }
 
-bool Roster::stands(Index key, Standing least) const {
-  if (doubtful_ids_.count(key) == 0) return true;
-  const Standing highest = standing(owner(key));
-  return highest >= least && (pools() || details(key).standing == highest);
+bool Roster::stands(const StoredRow& entry, Standing least) const {
+  return entry.standing == Standing::kVouched ||
+         (entry.standing >= least && entry.standing == standing(*entry.owner));
 }
 
 void Roster::vouch_for_all() noexcept {
   for (auto id = doubtful_ids_.begin(); id != doubtful_ids_.end();) {
-    Standing& standing = records_.find(*id)->second.details.standing;
-    if (standing == Standing::kUnvouched) standing = Standing::kVouched;
-    id = standing == Standing::kVouched ? doubtful_ids_.erase(id) : std::next(id);
+    StoredRow& row = samples_.at(*id);
+    if (row.standing == Standing::kBlank) {
+      ++id;
+      continue;
+    }
+    row.standing = Standing::kVouched;
+    if (pools()) pooled_.at(row.owner->second[0]).standing = Standing::kVouched;
+    id = doubtful_ids_.erase(id);
   }
 }
 
@@ -159,41 +183,26 @@ void Roster::count(const std::vector<Index>& ids, int sign) noexcept {
   if (!ids.empty()) highest_changed_lot_ = std::max(highest_changed_lot_, lot(ids.front()));
 }
 
-const Roster::Record& Roster::record(Index id) const {
-  const auto found = records_.find(id);
-  require(found != records_.end(), "no sample is enrolled with the id ", id);
-  return found->second;
+std::int32_t Roster::camera_number(std::string_view name) {
+  const auto known = camera_numbers_.find(name);
+  if (known != camera_numbers_.end()) return known->second;
+  const auto number = static_cast<std::int32_t>(camera_names_.size());
+  camera_numbers_.emplace(camera_names_.emplace_back(name), number);
+  return number;
 }
 
-Roster::Group Roster::group_of(const std::vector<Index>& ids) const {
-  Group group{ids.front()};
-  for (const Index id : ids) group.add(samples_.at_key(id), details(id));
-  return group;
+PoolMembers Roster::members_of(const std::vector<Index>& ids) const {
+  PoolMembers members{ids.front()};
+  for (const Index id : ids) members.add(samples_.at(id));
+  return members;
 }
 
-SearchIndex::Change Roster::prepare_pooled(std::vector<Index> stale_keys,
-                                           const std::vector<Group>& groups, int n_threads) {
-  const Encoder& encoder = samples_.encoder();
-  const EntryStore::Fill means = [&](Range rows, MatRef z, double* self, Workspace&) {
-    for (Index i = 0; i < rows.count; ++i) {
-      self[i] = encoder.average(groups[rows.first + i].entries, z.row(i).data());
-    }
-  };
-  const EntryStore::Fill templates = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
-    Mat inputs(rows.count, encoder.n_features());
-    for (Index i = 0; i < rows.count; ++i) {
-      inputs.row(i) = view(template_of(groups[rows.first + i].details));
-    }
-    encoder.map(inputs, z, workspace);
-    encoder.fill_self(z, self, workspace);
-  };
+EntryStore Roster::pool(const std::vector<PoolMembers>& people, int n_threads) const {
   Execution execution;
   execution.n_threads = n_threads;
-  EntryStore entries(encoder, length(groups), pooling_ == Pooling::kMean ? means : templates,
-                     execution);
-  std::vector<Index> keys;
-  for (const Group& group : groups) keys.push_back(group.first_id);
-  return pooled_.prepare(std::move(stale_keys), std::move(keys), std::move(entries), n_threads);
+  const Encoder& encoder = samples_.encoder();
+  return {encoder, pooled_rows(encoder, pooling_, people, execution),
+          pooled_.frame_for(length(people)), execution};
 }
 
 }  // namespace pvcore

@@ -2,31 +2,14 @@
 #pragma once
 
 #include <set>
-#include <string>
+#include <string_view>
+#include <unordered_map>
 
-#include "base/row_set.hpp"
 #include "base/top_k.hpp"
 #include "gallery/search_index.hpp"
-#include "pvcore/gallery.hpp"
+#include "gallery/templates.hpp"
 
 namespace pvcore {
-
-/// What may rest on a sample. Whatever it is, the sample stays enrolled and can be searched for.
-/// A person's score pools only their samples of the highest standing.
-enum class Standing {
-  kBlank,      ///< Nothing: it is all zeros, as from an extractor that failed.
-  kUnvouched,  ///< A score, but no decision.
-  kVouched,
-};
-
-/// What is kept of a sample beside its entry.
-struct SampleDetails {
-  std::string camera;  ///< Empty if unknown.
-  Standing standing = Standing::kVouched;
-  /// For templates only: its quality, and the sample as it was given.
-  double weight = 1;
-  std::vector<double> input;
-};
 
 /// Every change prepares all that can fail, and then commits. So one that throws changes nothing.
 class Roster {
@@ -34,15 +17,18 @@ class Roster {
   /// A label, and the ascending ids of its samples.
   using People = std::unordered_map<std::string, std::vector<Index>>;
   using Person = People::value_type;
+  using Texts = std::vector<std::string_view>;
 
   Roster(const Encoder& encoder, Pooling pooling)
-      : pooling_(pooling), samples_(encoder), pooled_(encoder), vectors_(encoder.width()) {}
+      : pooling_(pooling), samples_(encoder), pooled_(encoder) {}
 
-  /// The ids must ascend from above all earlier ones. `find` will know the `vectors`.
-  void add(const std::vector<Index>& ids, const std::vector<std::string>& labels,
-           std::vector<SampleDetails> details, EntryStore entries, RowSet vectors, int n_threads);
-  /// Throws if one is not enrolled.
+  /// The keys are the ids, and must ascend from above all earlier ones. There is a label for each
+  /// row, and a camera or none. A file brings `pooled` too, in the order of the people's first ids.
+  void add(EntryStore entries, const Texts& labels, const Texts& cameras, int n_threads,
+           std::optional<EntryStore> pooled = {});
+  /// These throw if the sample or the person is not enrolled.
   void remove(std::vector<Index> ids);
+  void rename(const std::string& from, const std::string& to);
 
   Pooling pooling() const { return pooling_; }
   const SearchIndex& samples() const { return samples_; }
@@ -55,61 +41,44 @@ class Roster {
   double highest_changed_lot() const { return highest_changed_lot_; }
   /// These throw if there is none.
   const Person& person(const std::string& label) const;
-  const Person& owner(Index id) const { return *record(id).owner; }
-  const SampleDetails& details(Index id) const { return record(id).details; }
+  const Person& owner(Index id) const { return *samples_.at(id).owner; }
+  const std::string& camera_of(const StoredRow& row) const { return camera_names_[row.camera]; }
 
   /// A person's score is the best of their entries in this index, whose keys are ids of theirs.
   const SearchIndex& pooled() const { return pools() ? pooled_ : samples_; }
+  bool pools() const { return pooling_ != Pooling::kMax; }
   /// The entries of pooled() that stand for a person: none if all their samples are blank.
-  std::vector<Entry> entries(const Person& person) const;
-
+  PairForm entries(const Person& person) const;
   /// The samples that those are made of.
-  std::vector<Entry> pooled_samples(const Person& person) const;
-  /// The id of a sample with these mapped features.
-  std::optional<Index> find(const double* z) const { return vectors_.find(z); }
+  std::vector<Index> pooled_ids(const Person& person) const;
 
   /// The samples that are not vouched for.
   const std::set<Index>& doubtful_ids() const { return doubtful_ids_; }
   /// The highest among their samples.
   Standing standing(const Person& person) const;
   bool is_vouched(const Person& person) const { return standing(person) == Standing::kVouched; }
-  /// Whether the entry of pooled() under this key stands for its person, with at least `least`.
-  bool stands(Index key, Standing least) const;
+  /// Whether this entry of pooled() stands for its person, with at least `least`.
+  bool stands(const StoredRow& entry, Standing least) const;
   bool has_vouched() const { return samples_.size() > static_cast<Index>(doubtful_ids_.size()); }
   /// For all but the blank samples. None may be vouched for yet, so that no pooled entry changes.
   void vouch_for_all() noexcept;
 
  private:
-  struct Record {
-    Person* owner;
-    SampleDetails details;
-  };
-  /// A person's samples, as they will be after a change.
-  struct Group {
-    void add(Entry entry, const SampleDetails& sample);
-
-    Index first_id;
-    std::vector<Entry> entries = {};
-    std::vector<const SampleDetails*> details = {};
-  };
-
-  bool pools() const { return pooling_ != Pooling::kMax; }
   /// Counts a person out before a change, with a sign of -1, and in again after it.
   void count(const std::vector<Index>& ids, int sign) noexcept;
-  const Record& record(Index id) const;
-  Group group_of(const std::vector<Index>& ids) const;
-  SearchIndex::Change prepare_pooled(std::vector<Index> stale_keys,
-                                     const std::vector<Group>& groups, int n_threads);
+  std::int32_t camera_number(std::string_view name);
+  PoolMembers members_of(const std::vector<Index>& ids) const;
+  EntryStore pool(const std::vector<PoolMembers>& people, int n_threads) const;
 
   Pooling pooling_;
   SearchIndex samples_;
   SearchIndex pooled_;  // if it pools: an entry for each person, under their first id
   People people_;
-  std::unordered_map<Index, Record> records_;
+  std::vector<std::string> camera_names_{""};
+  std::map<std::string, std::int32_t, std::less<>> camera_numbers_{{"", 0}};
   std::set<Index> doubtful_ids_;
   Index n_pooled_ = 0;
   double highest_changed_lot_ = 0;
-  RowSet vectors_;  // of the samples that are not blank
 };
 
 }  // namespace pvcore

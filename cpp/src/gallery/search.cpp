@@ -1,90 +1,91 @@
 #include "gallery/search.hpp"
 
 #include <atomic>
-#include <cmath>
 
 #include "base/checks.hpp"
-#include "base/dispatch.hpp"
+#include "gallery/pooled_score.hpp"
 #include "gallery/shortlist.hpp"
-#include "linalg/blas.hpp"
 
 namespace pvcore {
 namespace {
 
 constexpr Index kBatchRows = 2048;       // queries encoded at once
 constexpr Index kBatchValues = 1 << 23;  // held for those queries: some 100 MB
-constexpr Index kBandRows = 512;         // queries in one product
-constexpr Index kFewQueries = 8;         // up to here, BLAS spends longer packing than multiplying
-/// Narrower rows save too little memory traffic to pay for a bound on each.
-constexpr Index kMinCodedWidth = 32;
-/// Rescoring more of a block's entries than this would cost more than reading its floats.
-constexpr Index kMaxSurvivors = kBlockRows / 16;
-constexpr double kFloatRounding = 0x1p-24;
-constexpr double kFloatRange = 1e37;
+constexpr Index kBandRows = 512;         // queries in one task
+/// Up to here the speed of memory is the limit, so each query starts on half of the codes.
+constexpr Index kFewQueries = 2;
+/// The groups that all of a band's queries scan in turn. They stay in the second-level cache.
+constexpr Index kTileBytes = 1 << 18, kMaxTileGroups = 64;
+constexpr Index kGroupsAhead = 2;         // Their scan takes about as long as a fetch from memory.
+constexpr Index kTaskProducts = 1 << 25;  // a tenth of a millisecond
 
-// out = a B, for one row a.
-PVCORE_CLONES void combine_rows(const float* a, const float* b, Index depth, Index stride, Index n,
-                                float* out) {
-  std::fill_n(out, n, 0.0f);
-  Index c = 0;
-  for (; c + 4 <= depth; c += 4, b += 4 * stride) {
-    const float a0 = a[c], a1 = a[c + 1], a2 = a[c + 2], a3 = a[c + 3];
-#pragma omp simd
-    for (Index j = 0; j < n; ++j) {
-      out[j] += a0 * b[j] + a1 * b[stride + j] + a2 * b[2 * stride + j] + a3 * b[3 * stride + j];
-    }
-  }
-  for (; c < depth; ++c, b += stride) add_scaled(a[c], b, out, n);
+const CodeScans& fastest_scans() {
+  static const CodeScans scans = available_code_scans().back();
+  return scans;
 }
 
-// The search for one batch of queries. A score is about
-// constant[query] + rough_left[query] . rough_z[row] + rough_self[row].
+// The search for one batch of queries.
 class BatchSearch {
  public:
   BatchSearch(const SearchIndex& index, const PairForm& exact, Range queries, Index k,
               const Excluded& excluded, const Execution& execution)
       : index_(index),
-        encoder_(index.encoder()),
+        store_(index.store()),
         execution_(execution),
         exact_(exact),
         excluded_(excluded),
         k_(k),
         first_(queries.first),
         count_(queries.count),
-        rough_left_(count_, encoder_.width()),
-        constant_(count_),
-        norm_(count_),
+        coded_(index.encoder(), *store_.frame, exact),
         cutoffs_(count_),
         workers_(thread_count(execution)) {
-    parallel_blocks(count_, items_per_task(8 * encoder_.width()), execution,
-                    [&](Range rows, int) { round_to_single(rows); });
+    for (auto& cutoff : cutoffs_) cutoff.store(-kInfinity, std::memory_order_relaxed);
   }
 
   void scan() {
-    const Index n_blocks = ceil_div(index_.size(), kBlockRows);
+    const Index group_bytes = (store_.codes.n_steps + 1) * 2 * kStepBytes;
+    const Index n_groups = ceil_div(store_.codes.size, kGroupRows);
+    const Index tile = std::clamp<Index>(kTileBytes / group_bytes, 1, kMaxTileGroups);
     // A small gallery is shared out by query instead.
-    const Index share = ceil_div(count_ * n_blocks, 4 * length(workers_));
-    const Blocks bands(count_, std::clamp<Index>(share, 64, kBandRows));
-    const Index block_cost = (bands.max_size() + 4) * kBlockRows * (encoder_.width() + 8);
-    const Index per_task = ceil_div(1 << 22, block_cost);
-    const Index n_tasks = ceil_div(n_blocks, per_task) * bands.count();
-    parallel_for(n_tasks, execution_, [&](Index task, int worker) {
+    const Index share = ceil_div(count_ * ceil_div(n_groups, tile), 4 * length(workers_));
+    const Blocks bands(
+        count_, std::clamp<Index>(ceil_div(share, kPanelQueries), 4, kBandRows / kPanelQueries) *
+                    kPanelQueries);
+    const Index per_task =
+        tile * ceil_div(kTaskProducts, (bands.max_size() + kPanelQueries) * tile * group_bytes);
+    const Index n_tasks = ceil_div(n_groups, per_task) * bands.count();
+    const bool are_few = count_ <= kFewQueries;
+    parallel_for(n_tasks, execution_, [&](Index task, int w) {
+      Worker& worker = workers_[w];
+      if (worker.lists.empty()) worker.lists.assign(count_, Shortlist(k_));
+      worker.hits.reserve(2 * kPanelQueries * kMaxTileGroups);
+      const Range band = bands[task % bands.count()];
       const Index first = task / bands.count() * per_task;
-      for (Index b = first; b < std::min(first + per_task, n_blocks); ++b) {
-        scan_tile(bands[task % bands.count()], b, workers_[worker]);
+      const Range groups{first, std::min(per_task, n_groups - first)};
+      for (Index at = first; at < groups.end(); at += tile) {
+        const Range some{at, std::min(tile, groups.end() - at)};
+        for (Index i = band.first; i < band.end(); i += are_few ? 1 : kPanelQueries) {
+          are_few ? scan_roughly(i, some, worker) : scan_panel(i, some, worker);
+        }
       }
+    });
+    if (!are_few) return;
+    parallel_for(n_tasks == 1 ? 1 : length(workers_), execution_, [&](Index w, int) {
+      for (Index i = 0; i < count_; ++i) scan_waiting(i, workers_[w]);
     });
   }
 
   void finish(double* scores, Index* keys) {
-    const Index limit = items_per_task(k_ * (encoder_.width() + 64));
-    parallel_blocks(count_, limit, execution_, [&](Range rows, int) {
+    const Encoder& encoder = index_.encoder();
+    const Index limit = items_per_task(k_ * (encoder.cost().operations + 64));
+    parallel_blocks(count_, limit, execution_, [&](Range rows, int w) {
       for (Index i = rows.first; i < rows.end(); ++i) {
         Shortlist all(k_);
         for (const Worker& worker : workers_) {
           if (!worker.lists.empty()) all.merge(worker.lists[i]);
         }
-        const std::vector<Ranked>& best = all.finish([&](Index row) { return rescore(i, row); });
+        const auto& best = all.finish([&](Index row) { return rescore(i, row, workers_[w]); });
         for (Index j = 0; j < length(best); ++j) {
           scores[i * k_ + j] = best[j].value;
           keys[i * k_ + j] = best[j].key;
@@ -95,111 +96,115 @@ class BatchSearch {
 
  private:
   struct Worker {
-    std::vector<Shortlist> lists;  // by query
-    Buffer<float> tile;
-    ShortCodes::Scratch scratch;
+    std::vector<Shortlist> lists;              // by query
+    std::vector<Ranked> waiting[kFewQueries];  // groups, with the most that they may reach
+    Buffer<GroupHit> hits;
+    MapScratch scratch;
   };
 
-  void round_to_single(Range rows) {
-    RowVec left(encoder_.width());
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      constant_[i] = encoder_.move_query(index_.origin(), query_at(exact_, i), left.data());
-      rough_left_.row(i) = left.cast<float>();
-      norm_[i] = left.norm();
-      cutoffs_[i].store(-kInfinity, std::memory_order_relaxed);
+  Ranked rescore(Index i, Index row, Worker& worker) const {
+    return {index_.encoder().score(query_at(exact_, i), index_.entry(row, worker.scratch)),
+            store_.rows[row].key};
+  }
+
+  // A cutoff that any thread has reached holds for all. A lost update only leaves it lower.
+  float bar_of(Index i, Worker& worker) {
+    Shortlist& list = worker.lists[i];
+    const double shared = cutoffs_[i].load(std::memory_order_relaxed);
+    if (list.cutoff() > shared) cutoffs_[i].store(list.cutoff(), std::memory_order_relaxed);
+    list.raise_cutoff(shared);
+    return coded_.bar_for(i, list.cutoff());
+  }
+
+  void scan_panel(Index first, Range groups, Worker& worker) {
+    float bars[kPanelQueries];
+    for (Index i = first; i < first + kPanelQueries; ++i) {
+      bars[i - first] = i < count_ ? bar_of(i, worker) : std::numeric_limits<float>::quiet_NaN();
     }
+    GroupHit* hits = worker.hits.data();
+    offer(first, hits,
+          fastest_scans().panel(store_.codes.view(false), groups.first, groups.end(),
+                                coded_.view(first, bars), hits),
+          worker);
   }
 
-  // A float dot product of n terms is off by at most n roundings of |left| |z|, in any order of
-  // summation. The other parts cover the conversions, double's own rounding, and underflow.
-  double error_bound(Index i, const EntryBlock& block) const {
-    const double product = norm_[i] * block.max_norm;
-    if (!(product + norm_[i] + block.max_norm + block.max_self < kFloatRange)) return kInfinity;
-    const auto n = static_cast<double>(encoder_.width() + 8);
-    const double constants =
-        std::abs(constant_[i]) + std::abs(exact_.self[i]) + std::abs(encoder_.bias());
-    return kFloatRounding * (n * (1 + 2 * n * kFloatRounding) * product + 4 * block.max_self) +
-           n * 0x1p-50 * constants + n * (1 + norm_[i] + block.max_norm) / kFloatRange;
-  }
-
-  Ranked rescore(Index i, Index row) const {
-    return {encoder_.score(query_at(exact_, i), index_.at_row(row)), index_.keys()[row]};
-  }
-
-  bool is_excluded(Index i, Index row) const {
-    return excluded_ && excluded_(first_ + i, index_.keys()[row]);
-  }
-
-  void scan_tile(Range band, Index b, Worker& worker) {
-    if (worker.lists.empty()) worker.lists.assign(count_, Shortlist(k_));
-    const EntryBlock& block = index_.block(b);
-    const Index n = std::min(kBlockRows, index_.size() - b * kBlockRows);
-    Eigen::Map<Dense<float>> tile(worker.tile.reserve(band.count * n), band.count, n);
-    if (band.count > kFewQueries) {
-      gemm<float>(Layout::kAB, rough_left_.middleRows(band.first, band.count),
-                  block.rough_z.leftCols(n), tile);
-    }
-    for (Index i = band.first; i < band.end(); ++i) {
-      Shortlist& list = worker.lists[i];
-      float* products = tile.row(i - band.first).data();
-      // A cutoff that any thread has reached holds for all. A lost update only leaves it lower.
-      const double shared = cutoffs_[i].load(std::memory_order_relaxed);
-      list.raise_cutoff(shared);
-      if (band.count > kFewQueries) {
-        scan_floats(i, b, products, n, list);
-      } else if (n < kBlockRows || !scan_codes(i, b, list, worker.scratch)) {
-        combine_rows(rough_left_.row(i).data(), block.rough_z.data(), encoder_.width(),
-                     block.rough_z.cols(), n, products);
-        scan_floats(i, b, products, n, list);
+  // A rough scan leaves many groups in doubt while the cutoff is still low. So only those that seem
+  // to reach it are scanned in full at once. The others wait, and by the end few of them matter.
+  void scan_roughly(Index i, Range groups, Worker& worker) {
+    const ShortCodes& codes = store_.codes;
+    const float bar = bar_of(i, worker);
+    const CodedQueries query = coded_.view(i, &bar);
+    const GroupHit* end = fastest_scans().rough(codes.view(true), groups.first, groups.end(), query,
+                                                worker.hits.data());
+    for (const GroupHit* hit = worker.hits.data(); hit < end;) {
+      const Index group = hit->group;
+      float likely = -std::numeric_limits<float>::infinity(), most = likely;
+      for (; hit < end && hit->group == group; ++hit) {
+        for (unsigned mask = hit->mask, lane = 0; mask != 0; mask >>= 1, ++lane) {
+          if (!(mask & 1)) continue;
+          const Index row = group * kGroupRows + lane;
+          const float product = *query.scales * static_cast<float>(hit->sums[lane]);
+          const float rough = codes.selves[row] + codes.scales[row] * product;
+          likely = std::max(likely, rough);
+          most = std::max(most, rough + *query.norms * codes.rough_errors[row]);
+        }
       }
-      if (list.cutoff() > shared) cutoffs_[i].store(list.cutoff(), std::memory_order_relaxed);
+      if (likely >= bar_of(i, worker)) {
+        scan_fully(i, group, worker);
+      } else {
+        worker.waiting[i].push_back({most, group});
+      }
     }
   }
 
-  // For a full block. False, with nothing offered, if its codes cannot rule out most of it.
-  bool scan_codes(Index i, Index b, Shortlist& list, ShortCodes::Scratch& scratch) {
-    const EntryBlock& block = index_.block(b);
-    // The codes stand for the floats, so the floats' error counts too. It covers double's rounding.
-    const double needed = list.cutoff() - constant_[i] - error_bound(i, block);
-    if (encoder_.width() < kMinCodedWidth || needed == -kInfinity) return false;
-    const Vec& most =
-        block.codes.bound_scores(rough_left_.row(i).data(), block.rough_self.data(), scratch);
-    Index survivors[kMaxSurvivors], n_survivors = 0;
-    for (Index j = 0; j < kBlockRows; ++j) {
-      if (most[j] < needed) continue;
-      if (n_survivors == kMaxSurvivors) return false;
-      survivors[n_survivors++] = b * kBlockRows + j;
-    }
-    const auto exact = [&](Index row) { return rescore(i, row); };
-    for (const Index row : Span<const Index>(survivors, n_survivors)) {
-      if (!is_excluded(i, row)) list.offer(exact(row).value, 0, row, exact);
-    }
-    return true;
+  void scan_fully(Index i, Index group, Worker& worker) {
+    const float bar = bar_of(i, worker);
+    GroupHit found[2];
+    offer(i, found,
+          fastest_scans().one(store_.codes.view(false), group, group + 1, coded_.view(i, &bar),
+                              found),
+          worker);
   }
 
-  void scan_floats(Index i, Index b, const float* products, Index n, Shortlist& list) {
-    const EntryBlock& block = index_.block(b);
-    const float* self = block.rough_self.data();
-    const double error = error_bound(i, block);
-    for (Index j = 0; j < n; ++j) {
-      const double needed = list.cutoff() - constant_[i] - error;
-      const auto cutoff = static_cast<float>(needed - 2 * kFloatRounding * std::abs(needed));
-      j += first_reaching(products + j, self + j, cutoff, n - j);
-      if (j == n) break;
-      if (is_excluded(i, b * kBlockRows + j)) continue;
-      const double score = error < kInfinity ? constant_[i] + products[j] + self[j] : 0;
-      list.offer(score, error, b * kBlockRows + j, [&](Index row) { return rescore(i, row); });
+  void scan_waiting(Index i, Worker& worker) {
+    if (worker.lists.empty()) return;
+    const float bar = bar_of(i, worker);
+    std::vector<Ranked>& waiting = worker.waiting[i];
+    const auto is_hopeless = [&](const Ranked& group) { return group.value < bar; };
+    waiting.erase(std::remove_if(waiting.begin(), waiting.end(), is_hopeless), waiting.end());
+    const Index size = store_.codes.plane_size(kGroupRows);
+    for (Index at = -kGroupsAhead; at < length(waiting); ++at) {
+      if (at + kGroupsAhead < length(waiting)) {
+        for (const char* plane : {store_.codes.high.get(), store_.codes.low.get()}) {
+          prefetch(plane + waiting[at + kGroupsAhead].key * size, size);
+        }
+      }
+      if (at >= 0) scan_fully(i, waiting[at].key, worker);
+    }
+  }
+
+  void offer(Index first, const GroupHit* hit, const GroupHit* end, Worker& worker) {
+    for (; hit < end; ++hit) {
+      const Index i = first + hit->query;
+      Shortlist& list = worker.lists[i];
+      for (unsigned mask = hit->mask, lane = 0; mask != 0; mask >>= 1, ++lane) {
+        const Index row = hit->group * kGroupRows + lane;
+        if (!(mask & 1) || store_.codes.selves[row] == -kInfinity) continue;
+        const auto [score, error] = coded_.estimate(i, store_.codes, row, hit->sums[lane]);
+        if (score + error < list.cutoff()) continue;
+        if (excluded_ && excluded_(first_ + i, store_.rows[row])) continue;
+        list.offer(score, error, row, [&](Index other) { return rescore(i, other, worker); });
+      }
     }
   }
 
   const SearchIndex& index_;
-  const Encoder& encoder_;
+  const EntryStore& store_;
   const Execution& execution_;
   const PairForm& exact_;
   const Excluded& excluded_;
   Index k_, first_, count_;
-  Dense<float> rough_left_;
-  Vec constant_, norm_;
+  QueryCodes coded_;
   std::vector<std::atomic<double>> cutoffs_;
   std::vector<Worker> workers_;
 };
@@ -243,13 +248,7 @@ SearchResult best_neighbours(const SearchIndex& index, const SearchIndex& querie
                              const std::vector<Index>& keys, Index k, const Execution& execution) {
   const Encoder& encoder = index.encoder();
   const auto encode = [&](Range rows, PairForm& out) {
-    encoder.resize(out, rows.count, kQueries);
-    for (Index i = 0; i < rows.count; ++i) {
-      const Entry entry = queries.at_key(keys[rows.first + i]);
-      std::copy_n(entry.z, encoder.width(), out.right.row(i).data());
-      out.self[i] = entry.self;
-    }
-    if (encoder.reads_left()) encoder.fill_left(out.right, out.left);
+    out = as_queries(encoder, queries.entries({&keys[rows.first], rows.count}));
   };
   return search_in_batches(index, length(keys), encode, k, {}, execution);
 }

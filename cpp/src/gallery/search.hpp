@@ -1,5 +1,4 @@
-// Exact search: short codes and floats shortlist, with bounds on their errors, and double scores
-// decide.
+// Exact search: short codes shortlist, with bounds on their errors, and double scores decide.
 #pragma once
 
 #include "gallery/search_index.hpp"
@@ -7,8 +6,8 @@
 
 namespace pvcore {
 
-/// Whether a query, by its row, must not find the entry with this key.
-using Excluded = std::function<bool(Index query, Index key)>;
+/// Whether a query, by its row, must not find this entry.
+using Excluded = std::function<bool(Index query, const StoredRow& entry)>;
 
 /// The best min(k, index.size()) entries for each query. The result's ids are their keys.
 SearchResult best_entries(const SearchIndex& index, const Source& queries, Index k,

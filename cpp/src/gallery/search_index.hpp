@@ -1,50 +1,69 @@
 // Entries under keys, stored for exact search.
 #pragma once
 
-#include <unordered_map>
+#include <atomic>
 
 #include "gallery/entry_store.hpp"
 
 namespace pvcore {
 
 class SearchIndex {
+  /// A row's z, once a reader has needed it.
+  struct KnownMap {
+    KnownMap() = default;
+    KnownMap(KnownMap&& other) noexcept : z(other.z.exchange(nullptr)) {}
+    ~KnownMap() { delete[] z.load(); }
+    mutable std::atomic<double*> z{nullptr};
+  };
+  struct Contents {
+    EntryStore store;
+    HashChains by_key = {}, by_print = {};
+    std::vector<KnownMap> known = {};  // for the first rows
+  };
+
  public:
   /// Entries to remove and then to add, with all the memory that this takes.
   struct Change {
-    std::vector<Index> removed_keys;
-    std::vector<Index> added_keys;
+    std::vector<Index> removed_rows;
     EntryStore added;
-    std::unordered_map<Index, Index> added_rows = {};  ///< Nodes for the index's own map.
-    std::optional<RowVec> origin = {};
-    Mat scratch = {};  ///< A row for each thread.
+    std::optional<Contents> rebuilt = {};
   };
 
   explicit SearchIndex(const Encoder& encoder) : encoder_(encoder) {}
 
+  /// The frame in which to code so many new rows: none if they are to bring their own.
+  std::shared_ptr<const CodeFrame> frame_for(Index count) const {
+    return count < size() ? store().frame : nullptr;
+  }
   /// Does all that can fail, and leaves the entries as they are. They must stay so until `commit`.
-  Change prepare(std::vector<Index> removed_keys, std::vector<Index> added_keys, EntryStore added,
+  /// With `forgets`, nothing may remain of the removed ones.
+  Change prepare(const std::vector<Index>& removed_keys, EntryStore added, bool forgets,
                  int n_threads);
   void commit(Change& change) noexcept;
 
   const Encoder& encoder() const { return encoder_; }
-  Index size() const { return entries_.size(); }
-  const std::vector<Index>& keys() const { return keys_; }  ///< By row.
-  const RowVec& origin() const { return origin_; }
-  const EntryBlock& block(Index b) const { return entries_.block(b); }
-  Entry at_row(Index row) const { return entries_[row]; }
-  Entry at_key(Index key) const { return entries_[rows_.at(key)]; }
+  const EntryStore& store() const { return contents_.store; }
+  Index size() const { return store().size(); }
+  std::vector<Index> keys() const;  ///< Ascending.
+  /// These throw if there is none.
+  Index row_of(Index key) const;
+  const StoredRow& at(Index key) const { return store().rows[row_of(key)]; }
+  StoredRow& at(Index key) { return contents_.store.rows[row_of(key)]; }
+  /// The first row with this fingerprint that is not blank, or null.
+  const StoredRow* find(const Fingerprint& print) const;
+
+  /// Valid until the scratch is used again. It has the same bits at every call.
+  Entry entry(Index row, MapScratch& scratch) const;
+  /// Copies of those under these keys, without `left`.
+  PairForm entries(Span<const Index> keys) const;
 
  private:
-  void erase(Index key, double* scratch) noexcept;
-  void round_from(Index first, Mat& scratch) noexcept;
-  void round_to_single(Range rows, double* scratch) noexcept;
+  EntryStore rebuilt(const std::vector<Index>& removed_rows, EntryStore added, int n_threads) const;
+  void make_room(Contents& contents, Index count) const;
+  Index max_known() const;
 
   const Encoder& encoder_;
-  EntryStore entries_;
-  std::vector<Index> keys_;
-  std::unordered_map<Index, Index> rows_;
-  RowVec origin_;
-  Index until_new_origin_ = 0;
+  Contents contents_;
 };
 
 }  // namespace pvcore

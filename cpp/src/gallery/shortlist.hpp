@@ -19,9 +19,10 @@ class Shortlist {
   void offer(double score, double error, Index row, const Rescore& rescore) {
     assured_.offer(score - error, row);
     pending_.push_back({score + error, row});
-    if (pending_.size() < 4 * k_ + 64) return;
+    if (pending_.size() < next_review_) return;
     drop_hopeless();
-    if (pending_.size() > 2 * k_ + 32) settle(rescore);  // ties, or scores closer than the error
+    if (pending_.size() > 2 * k_ + kMaxUndecided) settle(rescore);
+    next_review_ = 2 * (k_ + pending_.size());
   }
 
   /// Takes in what another thread found.
@@ -41,6 +42,9 @@ class Shortlist {
   }
 
  private:
+  /// Beyond this, rows tie or are closer than the error, and only exact scores can thin them out.
+  static constexpr std::size_t kMaxUndecided = 512;
+
   void drop_hopeless() {
     const auto hopeless = [cutoff = cutoff()](const Ranked& item) { return item.value < cutoff; };
     pending_.erase(std::remove_if(pending_.begin(), pending_.end(), hopeless), pending_.end());
@@ -48,14 +52,18 @@ class Shortlist {
 
   template <class Rescore>
   void settle(const Rescore& rescore) {
-    for (const Ranked& item : pending_) {
-      const Ranked exact = rescore(item.key);
+    // The likeliest first, whose exact scores then rule out most of the others.
+    if (pending_.size() > k_) std::sort(pending_.begin(), pending_.end(), ranks_before);
+    for (std::size_t i = 0; i < pending_.size(); ++i) {
+      if (pending_[i].value < cutoff()) continue;
+      const Ranked exact = rescore(pending_[i].key);
       exact_.offer(exact.value, exact.key);
+      if (i == k_) exact_.sorted();  // which raises its cutoff
     }
     pending_.clear();
   }
 
-  std::size_t k_;
+  std::size_t k_, next_review_ = 0;
   double cutoff_ = -std::numeric_limits<double>::infinity();
   TopK assured_;                 // the least that each row scores
   std::vector<Ranked> pending_;  // the most that it scores

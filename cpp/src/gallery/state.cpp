@@ -3,7 +3,6 @@
 #include "base/checks.hpp"
 #include "gallery/labels.hpp"
 #include "gallery/live_state.hpp"
-#include "gallery/templates.hpp"
 
 namespace pvcore {
 namespace {
@@ -13,9 +12,8 @@ void check_shape(const RowSource& matrix, Index rows, Index cols, const char* na
           matrix.rows, ", ", matrix.cols, "), not (", rows, ", ", cols, ")");
 }
 
-void check_parts(const GalleryParts& parts, Index width) {
+void check_parts(const GalleryParts& parts) {
   const Index n = length(parts.ids);
-  check_shape(parts.features, n, width, "features");
   require(length(parts.labels) == n && (!parts.cameras || length(*parts.cameras) == n),
           "the gallery has ", n, " ids, but another number of labels or cameras");
   require(parts.label_type == LabelType::kStrings ||
@@ -37,30 +35,46 @@ void check_parts(const GalleryParts& parts, Index width) {
             "the gallery's blank and unvouched samples must be among its ids, ascending");
   }
   require(parts.decision || !parts.probes, "the gallery has probes, but no calibration");
-  require(parts.templates.has_value() == (parts.pooling == Pooling::kTemplate),
-          "a gallery holds its samples as given under template pooling, and only then");
-  if (!parts.templates) return;
-  check_shape(parts.templates->inputs, n, parts.model.n_features(), "samples");
-  require(length(parts.templates->weights) == n, "the gallery has ", n, " ids, but ",
-          parts.templates->weights.size(), " weights");
-  check_weights(parts.templates->weights, n);
+  require(parts.weights.has_value() == (parts.pooling == Pooling::kTemplate),
+          "a gallery holds weights under template pooling, and only then");
+  if (!parts.weights) return;
+  require(length(*parts.weights) == n, "the gallery has ", n, " ids, but ", parts.weights->size(),
+          " weights");
+  check_weights(*parts.weights, n);
 }
 
-std::vector<SampleDetails> details_of(const GalleryParts& parts) {
-  std::vector<SampleDetails> details(parts.ids.size());
-  for (Index i = 0; i < length(details); ++i) {
-    if (parts.cameras) details[i].camera = (*parts.cameras)[i];
+/// Encodes the samples, or else the features.
+EntryStore encode_parts(const Encoder& encoder, const GalleryParts& parts) {
+  const Index n = length(parts.ids);
+  const bool has_samples = parts.inputs.copy_row != nullptr;
+  const RowSource& source = has_samples ? parts.inputs : parts.features;
+  check_shape(source, n, has_samples ? encoder.n_features() : encoder.width(),
+              has_samples ? "samples" : "features");
+  std::vector<StoredRow> rows(n);
+  for (StoredRow& row : rows) row.kept = has_samples ? Kept::kDouble : Kept::kMapped;
+  allocate_records(encoder, rows);
+  std::vector<double> values(n > 0 ? source.cols : 0);
+  for (Index i = 0; i < n; ++i) {
+    source.copy_row(i, values.data());
+    check_stored_values(rows[i].kept, values);
+    rows[i].set_values(encoder, values.data());
+  }
+  // On one thread: the caller has had no chance to keep BLAS from starting threads of its own.
+  return {encoder, std::move(rows), nullptr, serial()};
+}
+
+void describe_rows(const GalleryParts& parts, std::vector<StoredRow>& rows) {
+  require(rows.size() == parts.ids.size(), "the gallery has ", parts.ids.size(), " ids, but ",
+          rows.size(), " samples");
+  for (Index i = 0; i < length(rows); ++i) {
     const auto is_among = [&](const std::optional<std::vector<Index>>& ids) {
       return ids && std::binary_search(ids->begin(), ids->end(), parts.ids[i]);
     };
-    if (is_among(parts.unvouched_ids)) details[i].standing = Standing::kUnvouched;
-    if (is_among(parts.blank_ids)) details[i].standing = Standing::kBlank;
-    if (!parts.templates) continue;
-    details[i].weight = parts.templates->weights[i];
-    details[i].input.resize(parts.templates->inputs.cols);
-    parts.templates->inputs.copy_row(i, details[i].input.data());
+    rows[i].key = parts.ids[i];
+    if (is_among(parts.unvouched_ids)) rows[i].standing = Standing::kUnvouched;
+    if (is_among(parts.blank_ids)) rows[i].standing = Standing::kBlank;
+    if (parts.weights) rows[i].weight = (*parts.weights)[i];
   }
-  return details;
 }
 
 }  // namespace
@@ -69,39 +83,33 @@ void with_parts(const Gallery& gallery, const std::function<void(const GalleryPa
   const GalleryState& state = gallery.state();
   const auto lock = state.read();
   const Roster& roster = state.roster;
-  GalleryParts parts{state.model, roster.pooling()};
-  parts.ids = gallery.ids();
-  parts.labels = gallery.labels_of(parts.ids);
+  GalleryParts parts{state.model, roster.pooling(), roster.samples().keys()};
   parts.label_type = state.label_type;
   parts.next_id = state.next_id;
   parts.decision = state.decision;
   parts.notes = state.notes;
   parts.probes = state.probes;
-  for (const Index id : roster.doubtful_ids()) {
-    const bool is_blank = roster.details(id).standing == Standing::kBlank;
-    auto& ids = is_blank ? parts.blank_ids : parts.unvouched_ids;
+  if (parts.pooling == Pooling::kTemplate) parts.weights.emplace();
+
+  std::vector<Index> rows, pooled_rows;
+  for (const Index id : parts.ids) {
+    const StoredRow& row = roster.samples().at(id);
+    if (row.camera != 0) {
+      if (!parts.cameras) parts.cameras.emplace(parts.ids.size());
+      (*parts.cameras)[rows.size()] = roster.camera_of(row);
+    }
+    rows.push_back(roster.samples().row_of(id));
+    parts.labels.push_back(row.owner->first);
+    if (parts.weights) parts.weights->push_back(row.weight);
+    if (roster.pools() && id == row.owner->second[0])
+      pooled_rows.push_back(roster.pooled().row_of(id));
+    if (row.standing == Standing::kVouched) continue;
+    auto& ids = row.standing == Standing::kBlank ? parts.blank_ids : parts.unvouched_ids;
     (ids ? *ids : ids.emplace()).push_back(id);
   }
-
-  const Index n = length(parts.ids), width = state.encoder.width();
-  const auto details = [&](Index i) -> const SampleDetails& {
-    return roster.details(parts.ids[i]);
-  };
-  const auto copy_features = [&](Index i, double* out) {
-    std::copy_n(roster.samples().at_key(parts.ids[i]).z, width, out);
-  };
-  const auto copy_input = [&](Index i, double* out) {
-    std::copy(details(i).input.begin(), details(i).input.end(), out);
-  };
-  parts.features = {n, width, copy_features};
-  if (parts.pooling == Pooling::kTemplate) {
-    parts.templates = TemplateParts{{}, {n, state.model.n_features(), copy_input}};
-  }
-  for (Index i = 0; i < n; ++i) {
-    if (parts.templates) parts.templates->weights.push_back(details(i).weight);
-    if (details(i).camera.empty()) continue;
-    if (!parts.cameras) parts.cameras.emplace(n);
-    (*parts.cameras)[i] = details(i).camera;
+  parts.samples = parts_of(state.encoder, roster.samples().store(), std::move(rows));
+  if (roster.pools()) {
+    parts.pooled = parts_of(state.encoder, roster.pooled().store(), std::move(pooled_rows));
   }
   use(parts);
 }
@@ -110,24 +118,21 @@ Gallery restore(GalleryParts parts) {
   auto state = std::make_unique<GalleryState>(parts.model, parts.pooling, std::move(parts.notes),
                                               parts.label_type);
   const Encoder& encoder = state->encoder;
-  check_parts(parts, encoder.width());
-  const auto fill = [&](Range rows, MatRef z, double* self, Workspace& workspace) {
-    for (Index i = 0; i < rows.count; ++i) {
-      parts.features.copy_row(rows.first + i, z.row(i).data());
-      require(all_within(z.row(i).data(), z.cols(), kMaxFeature),
-              "the gallery's samples have NaN, infinity or a huge value");
-    }
-    encoder.fill_self(z, self, workspace);
-  };
-  // On one thread: the caller has had no chance to keep BLAS from starting threads of its own.
-  EntryStore entries(encoder, length(parts.ids), fill, serial());
-  std::vector<SampleDetails> details = details_of(parts);
-  RowSet vectors(encoder.width());
-  for (Index i = 0; i < entries.size(); ++i) {
-    if (details[i].standing != Standing::kBlank) vectors.insert(entries[i].z, parts.ids[i]);
+  check_parts(parts);
+  for (const auto* store : {&parts.samples, &parts.pooled}) {
+    if (!*store || !parts.weights) continue;
+    const std::vector<Kept>& kept = (*store)->kept;
+    require(std::count(kept.begin(), kept.end(), Kept::kMapped) == 0,
+            "a gallery of templates must hold its samples as they were given");
   }
-  state->roster.add(parts.ids, parts.labels, std::move(details), std::move(entries),
-                    std::move(vectors), 1);
+  EntryStore entries =
+      parts.samples ? restore(encoder, std::move(*parts.samples)) : encode_parts(encoder, parts);
+  describe_rows(parts, entries.rows);
+  parts.ids = std::vector<Index>();  // Its memory serves the roster.
+  std::optional<EntryStore> pooled;
+  if (parts.pooled) pooled = restore(encoder, std::move(*parts.pooled));
+  state->roster.add(std::move(entries), parts.labels,
+                    std::move(parts.cameras).value_or(Roster::Texts()), 1, std::move(pooled));
   state->next_id = parts.next_id;
   state->decision = std::move(parts.decision);
   state->probes = std::move(parts.probes);

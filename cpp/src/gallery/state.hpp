@@ -3,27 +3,25 @@
 
 #include "base/row_source.hpp"
 #include "gallery/probes.hpp"
-#include "pvcore/gallery.hpp"
+#include "gallery/store_parts.hpp"
 
 namespace pvcore {
-
-/// What templates are made of: each sample as it was given, and its quality.
-struct TemplateParts {
-  std::vector<double> weights;
-  RowSource inputs;
-};
 
 /// Its lists, but for those of some ids, have an item for each sample.
 struct GalleryParts {
   Model model;
   Pooling pooling = Pooling::kMax;
-  RowSource features = {};      ///< The z of each entry.
   std::vector<Index> ids = {};  ///< Ascending.
-  std::vector<std::string> labels = {};
+  Roster::Texts labels = {};
   LabelType label_type = LabelType::kStrings;
   Index next_id = 0;
-  std::optional<std::vector<std::string>> cameras = {};  ///< If any sample has one.
-  std::optional<TemplateParts> templates = {};           ///< Under template pooling.
+  std::optional<StoreParts> samples = {};
+  std::optional<StoreParts> pooled = {};  ///< If it pools: by the people's first ids.
+  /// In their place, to be encoded: the samples as given, or else the z of each. Formats 1 and 2
+  /// have the samples only under template pooling.
+  RowSource inputs = {}, features = {};
+  std::optional<Roster::Texts> cameras = {};         ///< If any sample has one.
+  std::optional<std::vector<double>> weights = {};   ///< Under template pooling.
   std::optional<std::vector<Index>> blank_ids = {};  ///< If any sample was all zeros. Ascending.
   std::optional<std::vector<Index>> unvouched_ids = {};  ///< Likewise, for the other such samples.
   /// Of pooled scores, if the gallery was calibrated.

@@ -24,13 +24,8 @@ double rate_at(const Calibration& calibration, double threshold) {
 
 }  // namespace
 
-const Calibration* calibration_in_use(const GalleryState& state) {
-  if (state.decision) return &state.decision->calibration;
-  return state.model.calibration ? &*state.model.calibration : nullptr;
-}
-
 Thresholds::Thresholds(const GalleryState& state, const Cut& cut)
-    : state_(state), calibration_(calibration_in_use(state)), rate_(cut.rate) {
+    : state_(state), calibration_(state.calibration()), rate_(cut.rate) {
   require(calibration_ || !rate_, "a rate of strangers needs a calibration, and there is none: ",
           "calibrate the gallery on samples of strangers, or the model before the gallery is ",
           "made; or give a threshold");
@@ -91,7 +86,7 @@ double Thresholds::common() const {
 // one score, and the best of m scores passes at most m times as often.
 double Thresholds::without_strangers(const Roster::Person& person) const {
   const Roster& roster = state_.roster;
-  const auto m = static_cast<double>(roster.pooled_samples(person).size());
+  const auto m = static_cast<double>(roster.pooled_ids(person).size());
   if (roster.pooling() == Pooling::kMean || m < 2) return single_;
   if (roster.pooling() == Pooling::kTemplate) return single_ + gain_of_own_samples(roster, person);
   if (!calibration_) return single_ + kStrangersGain * gain_of_own_samples(roster, person);

@@ -6,9 +6,6 @@
 
 namespace pvcore {
 
-/// The calibration that decisions rest on: the gallery's own, or else the model's, or none.
-const Calibration* calibration_in_use(const GalleryState& state);
-
 /// The gallery must stay locked while this is in use.
 class Thresholds {
  public:

@@ -17,12 +17,6 @@ bool is_tag(std::string_view tag) {
 
 }  // namespace
 
-void convert_byte_order(char* bytes, std::size_t size, std::size_t width) {
-  const std::uint16_t one = 1;
-  if (*reinterpret_cast<const char*>(&one) == 1) return;
-  for (std::size_t at = 0; at < size; at += width) std::reverse(bytes + at, bytes + at + width);
-}
-
 void Writer::block(const std::function<void(Writer&)>& body) {
   require(++depth_ <= kMaxDepth, "the model's parts nest too deeply to be saved");
   Writer counter;
@@ -53,14 +47,18 @@ void Writer::put(const char* bytes, std::size_t size, std::size_t width) {
   }
 }
 
-void Writer::write(const RowSource& matrix) {
-  (*this)(matrix.rows, matrix.cols);
-  if (matrix.rows == 0) return;
-  std::vector<double> row(matrix.cols);
-  for (Index i = 0; i < matrix.rows; ++i) {
-    if (sink_) matrix.copy_row(i, row.data());
-    numbers(row.data(), row.size());
+// The padding has one length wherever it falls, so that counting need not know the offset.
+void Writer::write(const Bulk& bytes) {
+  constexpr char kZeros[kCacheLine] = {};
+  write(bytes.size);
+  const auto before = static_cast<std::uint8_t>(kCacheLine - 1 - size_ % kCacheLine);
+  write(before);
+  numbers(kZeros, before);
+  if (!sink_) size_ += bytes.size;
+  if (sink_ && bytes.size > 0) {
+    bytes.write([&](std::string_view piece) { numbers(piece.data(), piece.size()); });
   }
+  numbers(kZeros, kCacheLine - 1 - before);
 }
 
 Reader Reader::block() { return nested(take(next<std::uint64_t>())); }
@@ -89,7 +87,7 @@ void Reader::finish() {
 
 Reader Reader::nested(std::string_view contents) const {
   require(depth_ < kMaxDepth, "its sections nest more than ", kMaxDepth, " deep");
-  Reader reader(contents, version_);
+  Reader reader(contents, version_, owner_);
   reader.depth_ = depth_ + 1;
   return reader;
 }
@@ -131,6 +129,14 @@ void Reader::read(RowSource& matrix) {
   matrix = {rows, cols, [values, cols](Index row, double* out) {
               Reader(values.substr(row * cols * sizeof(double))).numbers(out, cols);
             }};
+}
+
+void Reader::read(Bulk& bytes) {
+  read(bytes.size);
+  const std::size_t before = choice(kCacheLine);
+  take(before);
+  bytes.read = part_of(owner_, take(bytes.size).data() - owner_.get());
+  take(kCacheLine - 1 - before);
 }
 
 void Reader::read(Matrix& matrix) {

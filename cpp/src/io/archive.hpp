@@ -11,27 +11,22 @@
 // section, or gets a `block` of its own.
 #pragma once
 
-#include <cstring>
 #include <limits>
 #include <type_traits>
 
 #include "base/checks.hpp"
 #include "base/row_source.hpp"
+#include "gallery/store_parts.hpp"
 #include "pvcore/io.hpp"
 
 namespace pvcore {
 
 static_assert(std::numeric_limits<double>::is_iec559 && std::numeric_limits<float>::is_iec559);
 
-constexpr std::uint32_t kFormatVersion = 2;
+/// Version 3 changed only galleries, so other files are written in version 2.
+constexpr std::uint32_t kFormatVersion = 3;
 constexpr std::size_t kTagSize = 4;
 using Tag = const char (&)[kTagSize + 1];
-
-/// Takes the bytes of a file, in order.
-using Sink = std::function<void(std::string_view)>;
-
-/// Between the host's byte order and the file's, for numbers of `width` bytes.
-void convert_byte_order(char* bytes, std::size_t size, std::size_t width);
 
 class Writer {
  public:
@@ -91,7 +86,8 @@ class Writer {
       fields(*this, value);
     }
   }
-  void write(const std::string& text) {
+  void write(const std::string& text) { write(std::string_view(text)); }
+  void write(const std::string_view& text) {
     write(length(text));
     numbers(text.data(), text.size());
   }
@@ -99,7 +95,7 @@ class Writer {
     (*this)(matrix.rows(), matrix.cols());
     numbers(matrix.data(), static_cast<std::size_t>(matrix.rows() * matrix.cols()));
   }
-  void write(const RowSource& matrix);
+  void write(const Bulk& bytes);
   template <class T>
   void write(const std::vector<T>& values) {
     write(length(values));
@@ -137,8 +133,10 @@ class Reader {
   template <class T>
   using Field = T;
 
-  explicit Reader(std::string_view bytes, std::uint32_t version = kFormatVersion)
-      : bytes_(bytes), version_(version) {}
+  /// Only with the `owner` of the bytes can it read a Bulk.
+  explicit Reader(std::string_view bytes, std::uint32_t version = kFormatVersion,
+                  std::shared_ptr<char> owner = {})
+      : bytes_(bytes), version_(version), owner_(std::move(owner)) {}
 
   /// Of the file. Version 1 has no sections, so every optional one is absent.
   std::uint32_t version() const { return version_; }
@@ -198,9 +196,7 @@ class Reader {
 
   template <class T>
   void numbers(T* values, std::size_t n) {
-    if (n == 0) return;
-    std::memcpy(values, take(n * sizeof(T)).data(), n * sizeof(T));
-    convert_byte_order(reinterpret_cast<char*>(values), n * sizeof(T), sizeof(T));
+    if (n > 0) load_numbers(take(n * sizeof(T)).data(), values, n);
   }
 
   template <class T>
@@ -213,13 +209,16 @@ class Reader {
       fields(*this, value);
     }
   }
-  void read(std::string& text) {
-    text.resize(count(1));
-    numbers(text.data(), text.size());
-  }
+  void read(std::string& text) { text = next<std::string_view>(); }
   void read(Matrix& matrix);
-  /// The rows refer to the bytes being read.
+  /// These refer to the bytes being read.
+  void read(std::string_view& text) { text = take(count(1)); }
   void read(RowSource& matrix);
+  void read(Bulk& bytes);
+  void read(std::vector<std::string_view>& texts) {
+    texts.resize(count(sizeof(Index)));
+    for (std::string_view& text : texts) read(text);
+  }
   template <class T>
   void read(std::vector<T>& values) {
     if constexpr (std::is_arithmetic_v<T>) {
@@ -250,6 +249,7 @@ class Reader {
 
   std::string_view bytes_;
   std::uint32_t version_;
+  std::shared_ptr<char> owner_;
   int depth_ = 0;
   std::map<std::string_view, std::string_view> unread_;  // sections, by tag
 };

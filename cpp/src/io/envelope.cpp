@@ -51,7 +51,7 @@ Stamp write_envelope(FileKind kind, const Payload& payload, const Sink& sink) {
   });
   const std::uint64_t size = size_with_envelope(payload);
   writer.numbers(kMagic.data(), kMagic.size());
-  writer(kFormatVersion, static_cast<std::uint32_t>(kind), size);
+  writer(kind == FileKind::kGallery ? kFormatVersion : 2, static_cast<std::uint32_t>(kind), size);
   payload(writer);
   writer.flush();
   const Stamp stamp = make_stamp(checksum, size);
@@ -71,7 +71,8 @@ void check_header(std::string_view start, std::uint64_t file_size) {
                        file_size, " bytes, but its header says ", stated);
 }
 
-Contents open_envelope(std::string_view bytes) {
+Contents open_envelope(const std::shared_ptr<char>& file, std::size_t size) {
+  const std::string_view bytes(file.get(), size);
   check_header(bytes, bytes.size());
   const std::string_view covered = bytes.substr(0, bytes.size() - kChecksumSize);
   require<FormatError>(first_number(bytes.substr(covered.size())) == crc32(covered),
@@ -86,7 +87,7 @@ Contents open_envelope(std::string_view bytes) {
   const auto kind = static_cast<FileKind>(header.next<std::uint32_t>());
   require<FormatError>(kind >= FileKind::kModel && kind <= FileKind::kCameraScaler,
                        "the file holds neither a model nor a gallery");
-  return {kind, Reader(covered.substr(kHeaderSize), version)};
+  return {kind, Reader(covered.substr(kHeaderSize), version, file)};
 }
 
 }  // namespace pvcore

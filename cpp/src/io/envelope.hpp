@@ -32,6 +32,7 @@ struct Contents {
   Reader payload;
 };
 
-Contents open_envelope(std::string_view bytes);
+/// What is read from the payload may keep a share in the file.
+Contents open_envelope(const std::shared_ptr<char>& file, std::size_t size);
 
 }  // namespace pvcore

@@ -57,12 +57,16 @@ FileReader::FileReader(const fs::path& path) : turn_(path), path_(path) {
 
 std::string FileReader::read(std::uint64_t offset, std::uint64_t size) {
   std::string bytes(static_cast<std::size_t>(size), '\0');
+  bytes.resize(read(offset, size, bytes.data()));
+  return bytes;
+}
+
+std::size_t FileReader::read(std::uint64_t offset, std::uint64_t size, char* out) {
   stream_.clear();
   stream_.seekg(static_cast<std::streamoff>(offset));
-  stream_.read(bytes.data(), static_cast<std::streamsize>(size));
+  stream_.read(out, static_cast<std::streamsize>(size));
   check_errno(!stream_.bad(), "cannot read", path_);
-  bytes.resize(static_cast<std::size_t>(stream_.gcount()));
-  return bytes;
+  return static_cast<std::size_t>(stream_.gcount());
 }
 
 }  // namespace pvcore

@@ -45,6 +45,8 @@ class FileReader {
   std::uint64_t size() const { return size_; }
   /// `size` bytes from `offset` on, or fewer at the end of the file.
   std::string read(std::uint64_t offset, std::uint64_t size);
+  /// The same into `out`. Returns their number.
+  std::size_t read(std::uint64_t offset, std::uint64_t size, char* out);
 
  private:
   FileTurn turn_;

@@ -25,10 +25,17 @@ LabelType take_label_type(GalleryParts& parts) {
 
 constexpr Pooling last_choice(Pooling) { return Pooling::kTemplate; }
 constexpr LabelType last_choice(LabelType) { return LabelType::kUndecided; }
+constexpr Kept last_choice(Kept) { return Kept::kMapped; }
+
+void fields(Writer& writer, const RowVec& vector) { writer(to_vector(vector)); }
+void fields(Reader& reader, RowVec& vector) { vector = view(reader.next<std::vector<double>>()); }
 
 template <class Archive>
-void fields(Archive& archive, Field<Archive, TemplateParts>& templates) {
-  archive(templates.weights, templates.inputs);
+void fields(Archive& archive, Field<Archive, StoreParts>& store) {
+  auto& frame = store.frame;
+  archive(store.kept, store.records, frame.origin, frame.centre, frame.left_centre, frame.steps,
+          frame.unit, store.until_refit, store.scales, store.selves, store.errors,
+          store.rough_errors, store.high, store.low);
 }
 
 template <class Archive>
@@ -69,8 +76,9 @@ template <class Archive>
 void fields(Archive& archive, Field<Archive, GalleryParts>& parts) {
   archive.required("POOL", parts.pooling);
   archive.required("ROST", parts.ids, parts.labels, parts.label_type, parts.next_id);
-  archive.required("FEAT", parts.features);
-  archive.optional("TMPL", parts.templates);
+  archive.optional("SMPL", parts.samples);
+  archive.optional("POLD", parts.pooled);
+  archive.optional("WGHT", parts.weights);
   archive.optional("BLNK", parts.blank_ids);
   archive.optional("UNVO", parts.unvouched_ids);
   archive.optional("cams", parts.cameras);
@@ -88,18 +96,25 @@ void write_gallery(Writer& writer, const GalleryParts& parts) {
 }
 
 GalleryParts read_gallery(Reader& reader) {
+  if (reader.version() == 1) {
+    GalleryParts parts{read_version1_model(reader)};
+    reader(parts.pooling, parts.features, parts.ids, parts.labels, parts.next_id, parts.decision,
+           parts.notes);
+    parts.label_type = take_label_type(parts);
+    return parts;
+  }
   Reader model = reader.section("MODL");
   GalleryParts parts{read_model(model)};
   model.finish();
   reader(parts);
-  return parts;
-}
-
-GalleryParts read_version1_gallery(Reader& reader) {
-  GalleryParts parts{read_version1_model(reader)};
-  reader(parts.pooling, parts.features, parts.ids, parts.labels, parts.next_id, parts.decision,
-         parts.notes);
-  parts.label_type = take_label_type(parts);
+  if (reader.version() > 2) {
+    require(parts.samples.has_value(), "the section SMPL is missing");
+    return parts;
+  }
+  reader.required("FEAT", parts.features);
+  if (parts.pooling == Pooling::kTemplate) {
+    reader.required("TMPL", parts.weights.emplace(), parts.inputs);
+  }
   return parts;
 }
 

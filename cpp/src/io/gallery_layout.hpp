@@ -7,8 +7,7 @@
 namespace pvcore {
 
 void write_gallery(Writer& writer, const GalleryParts& parts);
-/// The parts refer to the reader's bytes.
+/// Of any version. The parts refer to the reader's bytes.
 GalleryParts read_gallery(Reader& reader);
-GalleryParts read_version1_gallery(Reader& reader);
 
 }  // namespace pvcore

@@ -36,17 +36,15 @@ Stamp write(const GalleryParts& parts, Output& output) {
   return write(FileKind::kGallery, [&](Writer& writer) { write_gallery(writer, parts); }, output);
 }
 
-GalleryParts read_parts(Reader& reader) {
-  GalleryParts parts = reader.version() > 1 ? read_gallery(reader) : read_version1_gallery(reader);
-  reader.finish();
-  return parts;
-}
-
 Stored read(FileKind kind, Reader& reader) {
   require<FormatError>(kind != FileKind::kCameraScaler, "the file holds a CameraScaler, which is ",
                        "neither a model nor a gallery: open it with CameraScaler.load, or in C++ ",
                        "with load_camera_scaler");
-  if (kind == FileKind::kGallery) return restore(read_parts(reader));
+  if (kind == FileKind::kGallery) {
+    GalleryParts parts = read_gallery(reader);
+    reader.finish();
+    return restore(std::move(parts));
+  }
   Model model = reader.version() > 1 ? read_model(reader) : read_version1_model(reader);
   reader.finish();
   return model;
@@ -75,8 +73,8 @@ Wanted load_as(const std::filesystem::path& path, const char* otherwise) {
 }
 
 template <class Parse>
-auto parse_bytes(std::string_view bytes, const Parse& parse) {
-  Contents contents = open_envelope(bytes);
+auto parse_bytes(const std::shared_ptr<char>& bytes, std::size_t size, const Parse& parse) {
+  Contents contents = open_envelope(bytes, size);
   try {
     return parse(contents.kind, contents.payload);
   } catch (const FormatError&) {
@@ -91,9 +89,11 @@ auto parse_file(const std::filesystem::path& path, const Parse& parse, Stamp* st
   try {
     FileReader file(path);
     check_header(file.read(0, kHeaderSize), file.size());
-    const std::string bytes = file.read(0, file.size());
-    auto parsed = parse_bytes(bytes, parse);
-    if (stamp) *stamp = stamp_of(bytes);
+    // A copy, and not a mapping, so that nothing that happens to the file can reach a gallery.
+    const std::shared_ptr<char> bytes = shared_bytes(static_cast<Index>(file.size()));
+    const std::size_t size = file.read(0, file.size(), bytes.get());
+    auto parsed = parse_bytes(bytes, size, parse);
+    if (stamp) *stamp = stamp_of({bytes.get(), size});
     return parsed;
   } catch (const FormatError& error) {
     fail<FormatError>(name_of(path), ": ", error.what());
@@ -102,13 +102,12 @@ auto parse_file(const std::filesystem::path& path, const Parse& parse, Stamp* st
 
 std::uint64_t origin_key(const std::filesystem::path& path) { return hash_value(resolved(path)); }
 
-void check_nobody_is_lost(const GalleryParts& fresh, const std::filesystem::path& path) {
+void check_nobody_is_lost(const Gallery& fresh, const std::filesystem::path& path) {
   constexpr const char* kRemedy =
       "; name another file, delete this one first, or save with overwrite=True (in C++, overwrite)";
   std::vector<std::string> lost;
   try {
-    lost = parse_file(
-        path, [&](FileKind, Reader& reader) { return people_lost(read_parts(reader), fresh); });
+    lost = people_lost(load_gallery(path), fresh);
   } catch (const FormatError& error) {
     fail<SaveConflict>(error.what(), ", so it is unknown who would be lost with it", kRemedy);
   }
@@ -124,11 +123,11 @@ void check_nobody_is_lost(const GalleryParts& fresh, const std::filesystem::path
 }
 
 /// `known` is what the file held when the gallery was last loaded from it or saved to it.
-void check_may_replace(const GalleryParts& parts, const std::filesystem::path& path,
+void check_may_replace(const Gallery& gallery, const std::filesystem::path& path,
                        std::optional<Stamp> known) {
   const std::optional<Stamp> found = stamp_of_gallery_at(path);
   if (!found) return;
-  if (!known) return check_nobody_is_lost(parts, path);
+  if (!known) return check_nobody_is_lost(gallery, path);
   require<SaveConflict>(found == known, name_of(path),
                         ": has changed since this gallery was loaded from it or saved to it, and "
                         "that change would be lost; load it again and repeat yours. To take turns, "
@@ -146,7 +145,7 @@ void save_gallery(const Gallery& gallery, const std::filesystem::path& path, boo
   with_parts(gallery, [&](const GalleryParts& parts) {
     const std::uint64_t key = origin_key(path);
     if (!draft.is_direct()) lock.emplace(path, PathLock::kSaving);
-    if (lock && !overwrites) check_may_replace(parts, path, origin.stamp_of(key));
+    if (lock && !overwrites) check_may_replace(gallery, path, origin.stamp_of(key));
     written[key] = write(parts, draft);
   });
   draft.commit();
@@ -167,7 +166,11 @@ std::string to_bytes(const Gallery& gallery) {
   return bytes;
 }
 
-Stored from_bytes(std::string_view bytes) { return parse_bytes(bytes, read); }
+Stored from_bytes(std::string_view bytes) {
+  const std::shared_ptr<char> copy = shared_bytes(length(bytes));
+  bytes.copy(copy.get(), bytes.size());
+  return parse_bytes(copy, bytes.size(), read);
+}
 
 void save(const Model& model, const std::filesystem::path& path) {
   FileWriter file(path);

@@ -16,7 +16,7 @@ from .._model.compose import as_model
 from .._model.estimator import exported, samples_for, samples_to_decide
 from .._model.input_checks import warn_of_refused
 from .._model.model import Model, from_core
-from .labels import INTEGERS, STRINGS, as_ids, from_text, to_text
+from .labels import INTEGERS, STRINGS, as_ids, from_text, one_text, to_text
 from .templates import as_quality
 
 
@@ -174,7 +174,7 @@ class Gallery:
         views = [] if cameras is None else to_text(cameras, "cameras", n)[0]
         with running(self.n_threads) as execution:
             quality = as_quality(weights, n)
-            ids, problems = self._store.enrol(samples, texts, kind, views, quality, execution)
+            ids, problems = self._store.add(samples, texts, kind, views, quality, execution)
         warn_of_refused(problems, "X")
         return ids
 
@@ -188,10 +188,61 @@ class Gallery:
         """
         if (labels is None) == (ids is None):
             raise ValueError("remove takes either labels or ids")
-        if ids is not None:
-            self._store.remove_ids(as_ids(ids).ravel())
-        else:
-            self._store.remove_labels(self._texts(labels, "labels"))
+        with running():
+            if ids is not None:
+                self._store.remove_ids(as_ids(ids).ravel())
+            else:
+                self._store.remove_labels(self._texts(labels, "labels"))
+
+    def rename(self, old: int | str, new: int | str) -> None:
+        """Give a person another label. If that is in use, the two become one person.
+
+        Parameters
+        ----------
+        old, new : a label
+        """
+        text, _ = one_text(old, "old", self._store.label_type())
+        with running():
+            self._store.rename(text, *one_text(new, "new"))
+
+    def with_model(self, model: Any) -> "Gallery":
+        """A new gallery of the same people under another model, as after a refit.
+
+        Ids, labels, cameras, weights and pooling stay, and it may be saved over this gallery's
+        file. It starts with the new model's calibration. Like `samples_of`, it needs the samples.
+
+        Parameters
+        ----------
+        model : a fitted model, or a Pipeline or search that ends in one
+            For the same features.
+
+        Returns
+        -------
+        Gallery
+        """
+        with running(self.n_threads) as execution:
+            core, problems = self._store.with_model(exported(as_model(model)), execution)
+        warn_of_refused(problems, "The gallery")
+        return gallery_from_core(core, self.n_threads)
+
+    def samples_of(self, label: int | str) -> Floats:
+        """A person's samples, as they were given.
+
+        Files of formats 1 and 2 held them only under template pooling. Asking for a person from
+        any other such file is an error that says so.
+
+        Parameters
+        ----------
+        label : a label
+
+        Returns
+        -------
+        X : array of shape (n, d)
+            In the order of their ids. It is float32 if that holds every value exactly.
+        """
+        samples = self._store.samples_of(one_text(label, "label", self._store.label_type())[0])
+        single = samples.astype(np.float32)
+        return single if np.array_equal(single, samples) else samples
 
     def labels_of(self, ids: ArrayLike) -> NDArray[np.object_]:
         """Who some enrolled samples show.
@@ -251,7 +302,15 @@ class Gallery:
             Best first.
         """
         queries, rows = self._samples(Q)
-        scores, labels = self._best(queries) if k is None else self._rank(queries, integer(k, "k"))
+        count = 1 if k is None else integer(k, "k")
+        with self._running(queries) as execution:
+            scores, texts = self._store.best_people(queries, count, execution)
+        labels = self._labels(texts)
+        if k is not None:
+            found = len(texts) // len(queries) if len(queries) else min(count, len(self.people))
+            scores, labels = (part.reshape(len(queries), found) for part in (scores, labels))
+        elif not texts:
+            scores, labels = np.full(len(queries), -np.inf), np.full(len(queries), None)
         return scores[rows], labels[rows]
 
     def identify(
@@ -379,7 +438,7 @@ class Gallery:
             verdicts = self._store.verify(queries, claims, cut, execution)
         warn_of_refused(verdicts.problems, "Q")
         accepted = verdicts.accepted[rows]
-        if threshold is None and not accepted.any():
+        if threshold is None and self._scorer.threshold_ == np.inf and not accepted.any():
             warn_if_no_threshold(self.threshold_)
         return accepted if accepted.ndim else bool(accepted)
 
@@ -439,7 +498,8 @@ class Gallery:
         """
         if flag(overwrite, "overwrite"):
             _core.overwrite(self._store, path)
-        else:
+            return
+        with running():  # Another gallery at that path is loaded, to see who would be lost.
             self._store.save(path)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -478,24 +538,12 @@ class Gallery:
         # The type is read after the texts. It changes only once, from undecided, so it fits them.
         return from_text(texts, self._store.label_type())
 
-    def _rank(self, queries: Floats, k: int) -> tuple[Doubles, NDArray[np.object_]]:
-        with self._running(queries) as execution:
-            scores, texts, n_found = self._store.rank_people(queries, k, execution)
-        shape = len(queries), n_found
-        return scores.reshape(shape), self._labels(texts).reshape(shape)
-
-    def _best(self, queries: Floats) -> tuple[Doubles, NDArray[np.object_]]:
-        scores, labels = self._rank(queries, 1)
-        if scores.size == 0:
-            return np.full(len(queries), -np.inf), np.full(len(queries), None)
-        return scores[:, 0], labels[:, 0]
-
     def _running(self, queries: Floats) -> running:
         return running(self.n_threads, uses_blas=len(queries) > 1)
 
 
-def gallery_from_core(core: _core.Gallery) -> Gallery:
+def gallery_from_core(core: _core.Gallery, n_threads: int | None = None) -> Gallery:
     """The gallery that takes `core` over."""
     gallery = Gallery.__new__(Gallery)
-    gallery._attach(core, None)  # noqa: SLF001  A second constructor.
+    gallery._attach(core, n_threads)  # noqa: SLF001  A second constructor.
     return gallery

@@ -39,6 +39,16 @@ def to_text(
     return texts, found
 
 
+def one_text(
+    label: Any, name: str, kind: _core.LabelType = UNDECIDED
+) -> tuple[str, _core.LabelType]:
+    """`to_text`, for exactly one label."""
+    if not is_single(label):
+        raise ValueError(f"{name} must be one label, not {label!r}")
+    texts, found = to_text(label, name, 1, kind)
+    return texts[0], found
+
+
 def _text(label: Any, kind: _core.LabelType, name: str, row: int) -> str:
     if kind == STRINGS and isinstance(label, str | bytes):
         return label.decode() if isinstance(label, bytes) else str(label)

@@ -30,6 +30,6 @@ def load(path: str | os.PathLike[str]) -> Any:
     >>> pvcore.load("model.pvc")
     Cosine(centre=False)
     """
-    with running():  # Templates and cohorts are encoded as they load.
+    with running():  # Cohorts, and galleries of earlier formats, are encoded as they load.
         stored = _core.load(os.fspath(path))
     return from_core(stored) if isinstance(stored, _core.Model) else gallery_from_core(stored)

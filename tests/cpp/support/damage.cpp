@@ -32,13 +32,16 @@ void use(Gallery& gallery) {
   const std::vector<Index> ids = gallery.ids();
   const std::vector<std::string> labels = gallery.labels_of(ids);
   attempt([&] { gallery.search(samples, 2); });
-  attempt([&] { gallery.search_other_cameras(samples, {"gate"}, 2); });
-  attempt([&] { gallery.rank_people(samples, 2); });
+  attempt([&] { gallery.search(samples, 2, {}, from_camera("gate")); });
+  attempt([&] { gallery.best_people(samples, 2); });
   attempt([&] { gallery.threshold(); });
   attempt([&] { gallery.open_set_threshold(0.1); });
   if (!ids.empty()) {
     attempt([&] { gallery.claim_scores(samples, {labels.back()}); });
-    gallery.remove_labels({labels[0]});
+    attempt([&] { gallery.samples_of(labels[0]); });
+    attempt([&] { gallery.with_model(gallery.model()); });
+    attempt([&] { gallery.rename(labels.back(), labels[0]); });
+    attempt([&] { gallery.remove_ids({ids.data(), 1}); });
   }
   attempt([&] { gallery.add(samples); });
 }

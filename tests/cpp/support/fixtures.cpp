@@ -105,6 +105,8 @@ Model full_model() {
   return model;
 }
 
+SearchOptions from_camera(const std::string& camera) { return {std::vector{camera}}; }
+
 Gallery full_gallery() {
   Gallery gallery(full_model(), Pooling::kMean, {{"site", "north"}});
   gallery.add(full_model_samples(4, 11), {"ann", "bo", "ann", "cy"});
@@ -128,7 +130,7 @@ Model normalised_model() {
 
 Gallery template_gallery() {
   Gallery gallery(normalised_model(), Pooling::kTemplate, {}, LabelType::kIntegers);
-  gallery.enrol(full_model_samples(3, 23), {{"7", "-1", "7"}, {"gate", "", "hall"}, {1, 2, 0.5}});
+  gallery.add(full_model_samples(3, 23), {"7", "-1", "7"}, {}, {{"gate", "", "hall"}, {1, 2, 0.5}});
   gallery.add(std::vector<double>(kWidth, 0), {"7"});
   return gallery;
 }

@@ -42,6 +42,8 @@ Gallery full_gallery();
 /// nested normalised terms, a rate curve, training statistics, templates, cameras, a blank sample.
 Model normalised_model();
 Gallery template_gallery();
+/// For one query.
+SearchOptions from_camera(const std::string& camera);
 
 struct NamedLearner {
   std::string name;
