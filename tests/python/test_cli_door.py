@@ -31,6 +31,20 @@ def identified(queries, options=""):
     return column(run(f"search door.pvc {queries} --identify {options} --json"), "identity")
 
 
+def test_a_door_is_rebuilt_under_another_model():
+    run("calibrate door.pvc strangers.npy --far 0.01")
+    model = pvcore.PLDA().fit(*embeddings(2, 300))
+    model.save("plda.pvc")
+    pvcore.Cosine().fit(STAFF[:, :5]).save("narrow.pvc")
+    assert "expects 5 features" in refusal("rebuild door.pvc --model narrow.pvc")
+    assert run("rebuild door.pvc --model plda.pvc --json")["people"] == NAMES
+    assert "calibrate again" in run.err
+    best = pvcore.load("door.pvc").search(VISITS, 1)[0][:, 0]
+    assert best == pytest.approx(model.score_matrix(VISITS, STAFF).max(axis=1))
+    run("rebuild door.pvc --model cosine")
+    assert isinstance(pvcore.load("door.pvc").model, pvcore.Cosine)
+
+
 def test_a_door_calibrated_on_strangers_knows_its_people():
     assert "is not calibrated" in refusal("search door.pvc visits.npy --identify")
     facts = run("calibrate door.pvc strangers.npy --far 0.01 --json")

@@ -19,6 +19,7 @@ _COMMANDS = (
     "verify",
     "enrol",
     "remove",
+    "rebuild",
     "search",
     "cluster",
     "info",
