@@ -1,12 +1,21 @@
 """Prints how pvcore behaves at large sizes, in Markdown. Each figure comes from a new process."""
 
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
 import timeit
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from . import jobs, large_fits
-from .data import sized
+from .data import crowd, sized
 from .measure import in_new_process, peak_mb, print_header, print_row, row_parser, timed
 
 
@@ -44,6 +53,62 @@ def latency():
     return f"one pair, {work}: {1e6 * min(timeit.repeat(call, number=calls)) / calls:.1f} µs"
 
 
+class MillionGallery(NamedTuple):
+    memory_mb: float  #: The peak of the whole process of `pvcore search`.
+    file_mb: float
+    search_seconds: float
+    neighbours: list[int]
+
+
+_SEARCH = ["search", "gallery.pvc", "query.npy", "--json"]
+_ENROL = """
+import numpy as np, pvcore
+data = np.load("people.npz")
+model = pvcore.PLDA(ridge=0.0).fit(data["training"], data["identities"])
+pvcore.Gallery(model, data["samples"], data.get("labels")).save("gallery.pvc")
+"""
+
+
+def _write_people(folder, labelled):
+    n, d = sized((1_000_000, 128), (2000, 32))
+    X, y, _ = crowd(n + 1, n // 10, d, seed=1, dtype=np.float32)
+    training, identities, _ = crowd(40 * d, 8 * d, d)
+    arrays = {"training": training, "identities": identities, "samples": X[1:]}
+    np.savez(folder / "people.npz", **arrays, **({"labels": y[1:]} if labelled else {}))
+    np.save(folder / "query.npy", X[:1])
+
+
+def _time_search(python):
+    seconds, printed = timed(lambda: python([sys.executable, "-m", "pvcore", *_SEARCH]), 3)
+    unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e6
+    return peak, seconds, [row["match"] for row in json.loads(printed)]
+
+
+def million_gallery(site=None, labelled=True):
+    """A million x 128 under PLDA, and `pvcore search` on its file for one query.
+
+    `site` is a folder with another release, as from `pip install --target`.
+    """
+    environment = os.environ | ({"PYTHONPATH": site} if site else {})
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        python = partial(subprocess.check_output, cwd=folder, env=environment)
+        in_new_process(_write_people, folder, labelled)
+        python([sys.executable, "-c", _ENROL])
+        peak, seconds, neighbours = in_new_process(_time_search, python)
+        size = (folder / "gallery.pvc").stat().st_size / 1e6
+    return MillionGallery(peak, size, seconds, neighbours)
+
+
+def stored_gallery(labelled):
+    found = million_gallery(labelled=labelled)
+    return (
+        f"a file of {found.file_mb:,.0f} MB; "
+        f"pvcore search takes {found.search_seconds:.3g} s and {found.memory_mb:,.0f} MB"
+    )
+
+
 def rows(exact=True):
     apart = partial(partial, in_new_process)
     return {
@@ -57,6 +122,8 @@ def rows(exact=True):
             f"threads-{name}": apart(threads, name)
             for name in ("gram", "pair-score", "score-matrix", "search")
         },
+        "gallery": partial(stored_gallery, True),
+        "gallery-unlabelled": partial(stored_gallery, False),
         "latency": apart(latency),
     }
 
