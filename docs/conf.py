@@ -2,9 +2,13 @@
 
 import re
 import subprocess
+import textwrap
 from pathlib import Path
 
+import sklearn  # noqa: F401  Gives the estimators their bases, before they are described.
+
 import pvcore
+from pvcore._cli.entry import help_of_commands
 
 project = "pvcore"
 copyright = "The pvcore authors"
@@ -73,6 +77,15 @@ def _write_header_pages(app):
         (folder / f"{header.stem}.rst").write_text(page, encoding="utf-8")
 
 
+def _write_command_page(app):
+    """Every command's --help, on one page."""
+    page = "Command reference\n=================\n"
+    for name, text in help_of_commands().items():
+        block = textwrap.indent(text, "   ")
+        page += f"\n{name}\n{'-' * len(name)}\n\n.. code-block:: text\n\n{block}"
+    (Path(app.srcdir) / "reference/generated/commands.rst").write_text(page, encoding="utf-8")
+
+
 def _as_text(text):
     """Outside backquotes, |x| and rank_ are no markup."""
     return re.sub(r"(`+[^`]*`+|\\.)|\||_\b", lambda found: found[1] or f"\\{found[0]}", text)
@@ -96,3 +109,4 @@ def setup(app):
     app.connect("autodoc-process-docstring", _keep_formulas_as_text, priority=600)
     app.connect("builder-inited", _run_doxygen)
     app.connect("builder-inited", _write_header_pages)
+    app.connect("builder-inited", _write_command_page)

@@ -1,4 +1,4 @@
-"""The walk-throughs' commands run on generated files, and print what their pages show."""
+"""The manual's commands run on generated files, and print what their pages show."""
 
 import re
 import runpy
@@ -9,7 +9,7 @@ import pytest
 
 from commands import run
 
-FOLDER = Path(__file__).parents[2] / "docs/walkthroughs"
+FOLDER = Path(__file__).parents[2] / "docs"
 STEP = re.compile(r"^\$ pvcore ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
 FRACTION = re.compile(r"-?\d+\.\d+")
 
@@ -45,15 +45,15 @@ def test_door(follow):
 
 
 def test_speakers(follow):
-    alone, _, beside, _, from_file = follow("speakers.md", "speakers")
+    _, beside, _, from_file = follow("pairs.md", "speakers")
     model, cosine = figures(beside, "eer")
     assert model < cosine / 2
-    assert figures(alone, "eer") == [cosine] and figures(from_file, "eer") == [model]
+    assert figures(from_file, "eer") == [model]
 
 
 def test_reidentification(follow):
-    _, plain, reranked, _ = follow("reidentification.md", "pedestrians")
-    model, cosine = figures(plain, "mean_ap")
-    assert cosine < model < figures(reranked, "mean_ap")[0]
+    _, reranked, _ = follow("reidentification.md", "pedestrians")
+    model, cosine = figures(reranked, "mean_ap")
+    assert cosine < model
     assert len(Path("matches.csv").read_bytes().splitlines()) == 1 + 60 * 8
     assert Path("matches.png").read_bytes().startswith(b"\x89PNG")

@@ -44,8 +44,9 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def build_parser() -> argparse.ArgumentParser:
-    return _parsers(_COMMANDS)[0]
+def help_of_commands() -> dict[str, str]:
+    commands = _parsers(_COMMANDS)[1]
+    return {name: commands[name].format_help() for name in _COMMANDS}
 
 
 def _parsers(

@@ -1,4 +1,4 @@
-"""Write made-up files for the walk-throughs: python make_files.py FOLDER"""
+"""Write made-up files for the manual's commands: python make_files.py FOLDER"""
 
 import sys
 from pathlib import Path
