@@ -25,8 +25,9 @@ namespace {
 // silhouettes above 0.45, which men against women, or adults against children, do not reach.
 constexpr double kUsualChance = 0.17, kUsualChanceJoins = 5;
 constexpr double kMostChance = 1;  // of one join: a wider gap is one of copies
-// Chance makes wider gaps among d features than among more: s is at least this over sqrt(d).
-constexpr double kLeastChance = 1;
+// Chance makes wider gaps among few features. With d of them, s counts as at least the first over
+// sqrt(d), and each join needs the second over d of evidence.
+constexpr double kLeastChance = 1, kNeededPerJoin = 1;
 // A lone sample counts as this many times s. Once groups stand out, the fewer samples are alone the
 // less likely the next one is to be, so it counts no more than the least plus a multiple of their
 // share.
@@ -35,13 +36,11 @@ constexpr int kRounds = 3;  // The cut and s depend on each other, and settle wi
 // Each join counts its group's evidence between these bounds. Strangers rarely pass the first, and
 // the second keeps one pair of copies from vouching for a whole collection.
 constexpr double kChanceEvidence = 3.5, kMostEvidence = 10;
-// The sum must exceed a constant, and this much for each sample and for each join.
-constexpr double kNeededPerSample = 0.004, kNeededPerJoin = 0.1;
-// The most that a lone sample counts, and that constant. With weak features the true joins pass for
-// chance at the first attempt. Strangers do better at the second too, so it needs more.
-constexpr struct Attempt {
-  double most_lone, needed;
-} kAttempts[] = {{0.3, 5}, {0.25, 20}};
+// The most that a lone sample counts, at a strict attempt and at a mild one. With weak features the
+// true joins pass for chance at the first.
+constexpr double kStrictLone = 0.3, kMildLone = 0.25;
+// The evidence that each attempt needs, and more for each sample. Strangers do better at the mild.
+constexpr double kStrictNeeded = 6, kMildNeeded = 12, kNeededPerSample = 0.004;
 // Of the widest distance. Below it, single precision cannot tell a sample from its copy.
 constexpr double kCopyDistance = 1e-5;
 // Of the score. Samples that all differ by less tell nobody apart, as from a failed extractor.
@@ -61,7 +60,9 @@ struct Level {
   double chance = kUsualChance;
   double share_alone = 0;
   double within = 0;    ///< The mean a over the samples in groups.
-  double evidence = 0;  ///< Less what the samples and the joins need.
+  double evidence = 0;  ///< Less what so many samples and joins need.
+
+  double lone_by_share() const { return kLeastLone + kLonePerShare * share_alone; }
 };
 
 class Tree {
@@ -71,7 +72,7 @@ class Tree {
       : joins_(dendrogram.joins),
         n_(length(joins_) + 1),
         n_fixed_(n_fixed),
-        least_chance_(kLeastChance / std::sqrt(n_features)),
+        width_(static_cast<double>(n_features)),
         nodes_(2 * n_ - 1) {
     for (Index k = 0; k < n_ - 1; ++k) {
       Node &x = nodes_[joins_[k].first], &y = nodes_[joins_[k].second], &both = nodes_[n_ + k];
@@ -86,22 +87,15 @@ class Tree {
 
   /// The level whose groups stand out, if any.
   std::optional<Level> best() const {
-    for (const Attempt& attempt : kAttempts) {
-      const auto lone_at = [&](const Level& level) {
-        return std::min(kLonePerChance * level.chance, attempt.most_lone);
-      };
-      Level level = level_at(best_silhouette(attempt.most_lone));
-      for (int round = 1; round < kRounds; ++round)
-        level = level_at(best_silhouette(lone_at(level)));
-      if (level.evidence <= attempt.needed) continue;
-      for (int round = 0; round < kRounds; ++round) {
-        const double by_share = kLeastLone + kLonePerShare * level.share_alone;
-        const Index n_joins = best_silhouette(std::min(lone_at(level), by_share));
-        if (n_joins > level.n_joins) level = level_at(n_joins);
-      }
-      return level;
+    const Level strict = settled(kStrictLone), mild = settled(kMildLone);
+    const bool is_clear = strict.evidence > kStrictNeeded;
+    if (!is_clear && mild.evidence <= kMildNeeded) return {};
+    Level level = is_clear && mild.lone_by_share() > kMildLone ? strict : mild;
+    for (int round = 0; round < kRounds; ++round) {
+      const Index n_joins = best_silhouette(level.lone_by_share());
+      if (n_joins > level.n_joins) level = level_at(n_joins);
     }
-    return {};
+    return level;
   }
 
   /// The distance within which half of the pairs have joined.
@@ -137,6 +131,14 @@ class Tree {
     return best;
   }
 
+  Level settled(double most_lone) const {
+    Level level = level_at(best_silhouette(most_lone));
+    for (int round = 1; round < kRounds; ++round) {
+      level = level_at(best_silhouette(std::min(kLonePerChance * level.chance, most_lone)));
+    }
+    return level;
+  }
+
   double chance_above(Index n_joins) const {
     double sum = kUsualChance * kUsualChanceJoins, count = kUsualChanceJoins;
     for (Index k = n_joins; k < n_ - 2; ++k) {
@@ -150,28 +152,28 @@ class Tree {
 
   Level level_at(Index n_joins) const {
     Level level{n_joins, chance_above(n_joins)};
+    const double chance = std::max(level.chance, kLeastChance / std::sqrt(width_));
     double grouped = 0;
     for (Index k = n_fixed_; k < n_joins; ++k) {
       const Node& group = nodes_[n_ + k];
       if (group.end < n_joins) continue;
-      const double own =
-          std::log(group.outside / group.within) / std::max(level.chance, least_chance_);
+      const double own = std::log(group.outside / group.within) / chance;
       level.evidence +=
           (group.size - 1) * (std::clamp(own, kChanceEvidence, kMostEvidence) - kChanceEvidence);
       grouped += group.size;
       level.within += group.size * group.within;
     }
     const auto samples = static_cast<double>(n_ - n_fixed_);
-    const auto joins = static_cast<double>(n_joins - n_fixed_);
     level.share_alone = 1 - grouped / samples;
     level.within /= std::max(grouped, 1.0);
-    level.evidence -= kNeededPerSample * samples + kNeededPerJoin * joins;
+    level.evidence -= kNeededPerSample * samples +
+                      kNeededPerJoin / width_ * static_cast<double>(n_joins - n_fixed_);
     return level;
   }
 
   const std::vector<Dendrogram::Join>& joins_;
   Index n_, n_fixed_;
-  double least_chance_;
+  double width_;
   std::vector<Node> nodes_;
 };
 
