@@ -23,7 +23,7 @@ if(PVCORE_TESTS)
   pvcore_warnings(pvcore_tests)
 
   # Tests of private parts must see Eigen as the library does.
-  add_library(pvcore_internal_tests OBJECT internal/test_gradients.cpp
+  add_library(pvcore_internal_tests OBJECT internal/test_code_scan.cpp internal/test_gradients.cpp
     internal/test_parallel.cpp internal/test_products.cpp)
   target_include_directories(pvcore_internal_tests PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_compile_definitions(pvcore_internal_tests PRIVATE

@@ -100,7 +100,7 @@ TEST_CASE("re-ranking raises the scores of a query's own person alone") {
   const Model model = euclidean_model(3);
   Gallery gallery(model);
   gallery.add(items);
-  const SearchResult found = search_reranked(gallery, queries, 90);
+  const SearchResult found = gallery.search(queries, 90, {}, {{}, true});
   const Values plain = all_scores(model, queries, items);
   for (Index at = 0; at < 3 * 90; ++at) {
     const Index query = at / 90, item = found.ids[at];
