@@ -1,10 +1,22 @@
 // The ROC and its costs, calibration, ranking and the audit.
+#include "../src/metrics/sort_scores.hpp"
 #include "casters.hpp"
 #include "pvcore/audit.hpp"
 #include "pvcore/costs.hpp"
 
 namespace pvcore::bindings {
 namespace {
+
+// NumPy's vectorised sort is quicker than the core's, which sorted input spares.
+Roc roc_of_trials(Span<const double> scores, Span<const std::uint8_t> same) {
+  if (same.size() != scores.size()) throw py::value_error("scores and same differ in length");
+  ScoresByClass split = without_gil([&] { return split_scores(scores, same); });
+  for (std::vector<double>* values : {&split.genuine, &split.impostor}) {
+    // An array with a base is a view, and no copy.
+    py::array(static_cast<py::ssize_t>(values->size()), values->data(), py::none()).attr("sort")();
+  }
+  return without_gil([&] { return Roc(std::move(split.genuine), std::move(split.impostor)); });
+}
 
 template <const std::vector<double>& (Roc::*scores)() const>
 py::array scores_view(const py::object& self) {
@@ -57,6 +69,7 @@ void bind_metrics(py::module_& module) {
              return without_gil([&] { return Roc(std::move(genuine), std::move(impostor)); });
            }),
            "genuine"_a, "impostor"_a)
+      .def_static("of_trials", &roc_of_trials)
       .def_property_readonly("genuine", &scores_view<&Roc::genuine>)
       .def_property_readonly("impostor", &scores_view<&Roc::impostor>)
       .def("auc", &Roc::auc, NoGil())

@@ -331,6 +331,8 @@ class OperatingPoint(_Result):
 
 class Roc(_Bound):
     def __init__(self, genuine: ArrayLike, impostor: ArrayLike) -> None: ...
+    @staticmethod
+    def of_trials(scores: _Doubles, same: NDArray[np.uint8], /) -> Roc: ...
     @property
     def genuine(self) -> _Doubles: ...  # A read-only view, ascending.
     @property

@@ -105,7 +105,9 @@ def as_pair_labels(y: Any, name: str = "y", length: int | None = None) -> tuple[
     labels = as_labels(y, name, length)
     if len(labels) == 0:
         raise ValueError(f"{name} is empty")
-    found = encode_labels(labels)[1] if labels.dtype == object else np.unique(labels).tolist()
+    # Sorting millions of flags would take as long as their ROC.
+    enough = np.array([labels.min(), labels.max()]) if labels.dtype == bool else labels
+    found = encode_labels(labels)[1] if labels.dtype == object else np.unique(enough).tolist()
     if len(found) == 1 and found[0] in (-1, 0, 1):
         raise ValueError(
             f"{name} has only one class, {found[0]!r}: both same and different pairs are needed"

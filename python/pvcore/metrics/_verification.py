@@ -208,8 +208,9 @@ def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:
     if not len(values):
         raise ValueError("scores is empty")
     is_same = as_pair_labels(same, "same", len(values))[0]
-    # NumPy's vectorised sort is quicker than the core's, which sorted input spares.
-    result = VerificationResult(np.sort(values[is_same]), np.sort(values[~is_same]))
+    result = VerificationResult.__new__(VerificationResult)  # Its __init__ would copy the scores.
+    roc = _core.Roc.of_trials(np.require(values, float, "CA"), is_same.view(np.uint8))
+    result._roc = roc  # noqa: SLF001
     if result.auc < 0.3:
         warn(
             f"The AUC is {result.auc:.2f}, far below chance. Were distances passed as scores? "
