@@ -30,8 +30,7 @@ void bind_reports(py::module_& module) {
 template <class Options>
 void set_prior_learner(Options& options, py::function fit) {
   // The core copies its options without the GIL, so only the last copy may touch the function.
-  options.prior_model = [fit =
-                             std::make_shared<py::function>(std::move(fit))](const Dataset& data) {
+  options.prior = [fit = std::make_shared<py::function>(std::move(fit))](const Dataset& data) {
     std::optional<Model> prior;
     with_gil([&] { prior = (*fit)(data.rows()).template cast<Model>(); });
     return std::move(*prior);
@@ -59,7 +58,6 @@ std::vector<IndexPair> support_pairs(const Dataset& data, const LadfOptions& opt
 
 void bind_ladf(py::module_& module) {
   py::class_<DualSolution>(module, "DualSolution")
-      .def(py::init<std::vector<Index>, std::vector<double>>())
       .def_readonly("keys", &DualSolution::keys)
       .def_readonly("coefficients", &DualSolution::coefficients);
   py::class_<LadfOptions>(module, "LadfOptions")
@@ -67,7 +65,7 @@ void bind_ladf(py::module_& module) {
       .def_readwrite("C", &LadfOptions::C)
       .def_readwrite("same_weight", &LadfOptions::same_weight)
       .def_readwrite("different_weight", &LadfOptions::different_weight)
-      .def_readwrite("prior", &LadfOptions::prior)
+      .def("set_prior_weight", [](LadfOptions& options, double weight) { options.prior = weight; })
       .def_readwrite("kernel", &LadfOptions::kernel)
       .def_readwrite("auto_gamma", &LadfOptions::auto_gamma)
       .def_readwrite("loss", &LadfOptions::loss)
@@ -75,7 +73,6 @@ void bind_ladf(py::module_& module) {
       .def_readwrite("rank", &LadfOptions::rank)
       .def_readwrite("tol", &LadfOptions::tol)
       .def_readwrite("max_iter", &LadfOptions::max_iter)
-      .def_readwrite("warm_start", &LadfOptions::warm_start)
       .def_readwrite("p_target", &LadfOptions::p_target)
       .def_readwrite("training", &LadfOptions::training)
       .def("set_prior_learner", &set_prior_learner<LadfOptions>);

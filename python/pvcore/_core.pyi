@@ -614,13 +614,11 @@ class DualSolution(_Bound):
     def keys(self) -> _Ints: ...
     @property
     def coefficients(self) -> _Doubles: ...
-    def __init__(self, keys: ArrayLike, coefficients: ArrayLike) -> None: ...
 
 class LadfOptions(_Bound):
     C: float
     same_weight: float
     different_weight: float
-    prior: float | None
     kernel: Kernel
     auto_gamma: bool
     loss: Loss | None
@@ -628,9 +626,9 @@ class LadfOptions(_Bound):
     rank: int | None
     tol: float | None
     max_iter: int | None
-    warm_start: DualSolution
     p_target: float | None
     training: TrainingOptions
+    def set_prior_weight(self, weight: float, /) -> None: ...
     def set_prior_learner(self, fit: Callable[[_Ints], Model], /) -> None: ...
 
 class LadfResult(_Result):

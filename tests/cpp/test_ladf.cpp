@@ -25,11 +25,6 @@ TEST_CASE("LADF's dual solution satisfies the KKT conditions") {
     if (alpha > 0) CHECK(label * scores[i] < 1.001);
     if (alpha < bound) CHECK(label * scores[i] > 0.999);
   }
-
-  options.warm_start = fit.dual;
-  const Report again = fit_ladf(people.by_pair(), options).report;
-  CHECK(again.iterations < fit.report.iterations / 2);
-  CHECK(again.objective == near(fit.report.objective, 1e-4));
 }
 
 TEST_CASE("SMO ends with a very large C and one feature") {
@@ -69,8 +64,4 @@ TEST_CASE("LADF refuses bad options") {
   CHECK_REFUSED("rank", fit(&LadfOptions::rank, -1));
   CHECK_REFUSED("tol", fit(&LadfOptions::tol, -1));
   CHECK_REFUSED("max_iter", fit(&LadfOptions::max_iter, -1));
-  CHECK_REFUSED("warm", fit(&LadfOptions::warm_start, DualSolution{{0, 1}, {1}}));
-  // Keys of another Dataset are left out of the start.
-  CHECK(fit(&LadfOptions::warm_start, DualSolution{{1 << 30, -1}, {1, -1}}).report.objective ==
-        fit(&LadfOptions::warm_start, DualSolution{}).report.objective);
 }

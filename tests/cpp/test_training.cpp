@@ -13,7 +13,7 @@ TEST_CASE("LADF keeps a prior model's order of pairs until C lets it correct the
   const People people(12, 3, 4, 0);
   const Model prior = fit_plda(people.by_identity());
   LadfOptions options;
-  options.prior_model = prior;
+  options.prior = prior;
   options.training.early_stopping = false;
   SUBCASE("hinge") {}
   SUBCASE("log") { options.loss = Loss::kLog; }
@@ -37,7 +37,7 @@ TEST_CASE("a prior's learner is fitted without the people who stop the fit, then
   const People people(50, 3, 4, 0), unseen(60, 3, 4, 1);
   std::vector<std::size_t> sizes;
   LadfOptions options;
-  options.prior_model = [&](const Dataset& part) {
+  options.prior = [&](const Dataset& part) {
     sizes.push_back(part.rows().size());
     return fit_plda(part);
   };
@@ -52,7 +52,7 @@ TEST_CASE("ERMML reaches one minimum from a prior, on blocks, and on all pairs")
   options.alpha = 0.05;
   options.tol = 1e-9;
   const double least = fit_ermml(people.by_identity(), options).report.objective;
-  SUBCASE("prior") { options.prior_model = fit_xqda(people.by_identity()); }
+  SUBCASE("prior") { options.prior = fit_xqda(people.by_identity()); }
   SUBCASE("blocks") { options.training.blocks = true; }
   CHECK(fit_ermml(people.by_identity(), options).report.objective == near(least, 1e-2));
 }
@@ -77,13 +77,11 @@ TEST_CASE("training on blocks can be cancelled") {
 TEST_CASE("unsuitable priors are refused") {
   const People people(12, 3, kWidth, 0);
   LadfOptions ladf;
-  ladf.prior_model = euclidean_model(kWidth + 1);
+  ladf.prior = euclidean_model(kWidth + 1);
   CHECK_REFUSED("features", fit_ladf(people.by_identity(), ladf));
-  ladf.prior_model = normalised_model();
+  ladf.prior = normalised_model();
   CHECK_REFUSED("cohort", fit_ladf(people.by_identity(), ladf));
-  ladf.prior = 5;
-  CHECK_REFUSED("not both", fit_ladf(people.by_identity(), ladf));
   ErmmlOptions ermml;
-  ermml.prior_model = fit_plda(people.by_identity());
+  ermml.prior = fit_plda(people.by_identity());
   CHECK_REFUSED("Mahalanobis", fit_ermml(people.by_identity(), ermml));
 }

@@ -53,18 +53,6 @@ def test_class_weights_in_every_spelling():
     assert (coefficients.min(), coefficients.max()) == pytest.approx((-0.1, 0.3))
 
 
-def test_a_warm_start_is_used_only_on_the_same_pairs():
-    model = pvcore.LADF(3, tol=1e-6).fit(X, Y).set_params(warm_start=True)
-    cold = model.n_iter_
-    assert model.fit(X, Y).n_iter_ < cold / 5
-    for C in 4, 1:
-        expected = pvcore.LADF(C, tol=1e-6).fit(X, Y).objective_
-        assert model.set_params(C=C).fit(X, Y).objective_ == pytest.approx(expected, rel=1e-5)
-    for data in (X[:30], Y[:30]), (PAIRS, SAME), (PAIRS, np.roll(SAME, 1)):
-        expected = pvcore.LADF(1, tol=1e-6).fit(*data)
-        assert np.array_equal(output(model.fit(*data), X), output(expected, X))
-
-
 @pytest.mark.parametrize("learner", [pvcore.LADF, pvcore.ERMML])
 def test_max_pairs_follows_the_seed(learner):
     first, again, other = (

@@ -34,7 +34,8 @@ def assert_shows(actual, expected, where):
     if isinstance(expected, dict):
         shown = actual if isinstance(actual, dict) else vars(actual)
         for key, value in expected.items():
-            assert_shows(shown[key], value, f"{where}, {key}")
+            if key != "warm_start":  # A parameter that LADF no longer has.
+                assert_shows(shown[key], value, f"{where}, {key}")
     elif np.asarray(expected).dtype.kind == "f":
         np.testing.assert_allclose(np.asarray(actual, float), expected, 1e-9, 1e-9, err_msg=where)
     else:

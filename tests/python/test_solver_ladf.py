@@ -150,15 +150,6 @@ def test_unsupported_combinations_are_refused(settings, cause):
         LADF(**settings).fit(PAIRS, LABELS)
 
 
-def test_warm_start_reaches_the_same_optimum():
-    warm = LADF(C=1, prior=0, tol=1e-6, warm_start=True).fit(PAIRS, LABELS)
-    cold_steps = warm.n_iter_
-    assert warm.fit(PAIRS, LABELS).n_iter_ < cold_steps / 4
-    for C in (4, 0.3):  # the second makes the old solution infeasible
-        warm.set_params(C=C).fit(PAIRS, LABELS)
-        assert_same_solution(warm, cvxpy_ladf(PAIRS, LABELS, C), atol=2e-3)
-
-
 def test_the_one_dimensional_example_defeats_every_distance_threshold_but_not_ladf():
     def two_classes(n):
         x = np.concatenate([np.linspace(-2, -0.5, n), np.linspace(0.5, 2, n)])

@@ -27,7 +27,7 @@ struct Privileged {
 /// By default M starts from the covariances within and between people, shrunk toward the Euclidean
 /// metric, and takes as many steps as held-out people gain by; with fewer than 50 people,
 /// none. With fewer than 8 features, `blocks = false`, or any of alpha, offset, accelerated,
-/// adaptive_steps, tol, max_iter, validation, prior_model and early_stopping, it starts from the
+/// adaptive_steps, tol, max_iter, validation, prior and early_stopping, it starts from the
 /// identity or the prior instead.
 struct ErmmlOptions {
   Loss loss = Loss::kLog;
@@ -48,7 +48,7 @@ struct ErmmlOptions {
   std::optional<Dataset> validation;
   Index patience = 8;
   /// A metric for M to start from, in place of the identity.
-  PriorModel prior_model = {};
+  PriorModel prior = {};
   /// Early stopping is the default while alpha, accelerated, adaptive_steps, tol and max_iter are
   /// left as they are, and the data have twice as many rows as features, with 50 identities of
   /// two samples or 200 listed pairs of each class. Blocks are a default with adaptive steps only.

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <optional>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "pvcore/dataset.hpp"
@@ -12,25 +14,38 @@
 
 namespace pvcore {
 
-/// The non-zero dual variables of a fit, from which another on the same Dataset can start.
+/// The non-zero dual variables of a fit.
 struct DualSolution {
   std::vector<Index> keys;           ///< For Dataset::pair; with max_pairs, of the sampled set.
   std::vector<double> coefficients;  ///< label * alpha
+};
+
+/// What LADF starts from and is drawn towards. Assign it a number, a Model or a PriorLearner.
+struct LadfPrior {
+  LadfPrior() = default;
+  /// A0 = -B0 = -2 number / sigma * I, with sigma the mean squared distance of the training pairs.
+  /// The paper has 0. Where a form or a solver is named, 5, or 0 with a non-linear kernel.
+  LadfPrior(double number) : weight(number) {}
+  /// Any model that is one quadratic form of some features. LADF fits that model's scale, and
+  /// learns a correction in those features.
+  template <class Source, class = std::enable_if_t<std::is_convertible_v<Source, PriorModel>>>
+  LadfPrior(Source source) : model(std::move(source)) {}
+
+  std::optional<double> weight;
+  PriorModel model;
 };
 
 /// The settings of `fit_ladf`. A pair's C_i is C times the weight of its class.
 ///
 /// By default LADF corrects `fit_shrunk_plda`, for as many steps on blocks as held-out people gain
 /// by; with fewer than 50 people, none. A prior, a setting that names a form or a solver (kernel,
-/// loss, semidefinite, rank, tol, max_iter, warm_start, or `false` for blocks or early_stopping) or
+/// loss, semidefinite, rank, tol, max_iter, or `false` for blocks or early_stopping) or
 /// fewer than 8 features give the fit that those describe instead.
 struct LadfOptions {
   double C = 10;
   double same_weight = 1;
   double different_weight = 1;
-  /// A0 = -B0 = -2 prior / sigma * I, with sigma the mean squared distance of the training pairs.
-  /// The paper has 0. Where a form or a solver is named, 5, or 0 with a non-linear kernel.
-  std::optional<double> prior;
+  LadfPrior prior;
   Kernel kernel;
   /// Replaces kernel.gamma with one suited to the samples' spread.
   bool auto_gamma = false;
@@ -46,10 +61,6 @@ struct LadfOptions {
   /// By default 10^7 steps of SMO, 2,000 of another exact solver, or on blocks until the
   /// objective levels off.
   std::optional<Index> max_iter;
-  DualSolution warm_start;
-  /// Replaces `prior` with any model that is one quadratic form of some features. LADF fits that
-  /// model's scale, and learns a correction in those features.
-  PriorModel prior_model = {};
   /// Multiplies the class weights, so that same pairs have this share of the loss. A small share
   /// aims at a low FAR. By default 0.01 with a prior model and no class weights, and otherwise
   /// none.

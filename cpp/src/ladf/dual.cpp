@@ -1,7 +1,5 @@
 #include "ladf/dual.hpp"
 
-#include <map>
-
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "kernel/base_kernel.hpp"
@@ -48,9 +46,6 @@ constexpr double kLeastTolInEpsilons = 100;  // the rounding that gradients gath
 // It also ends after this many steps, so that a poor working set is soon replaced.
 constexpr Index kRoundSteps = 20'000, kRoundStepsPerVariable = 20;
 
-// A warm start whose classes balance to this share is left as it is, so variables stay at bounds.
-constexpr double kBalanced = 1 - 1e-12;
-
 bool by_key(const KeyedVariable& a, const KeyedVariable& b) { return a.key < b.key; }
 
 // No entry of the pair kernel exceeds that of the longest sample paired with itself.
@@ -59,30 +54,6 @@ double largest_kernel(const LadfProblem& problem) {
   row_dots(problem.samples, problem.samples, problem.execution).maxCoeff(&longest);
   const Mat sample = problem.samples.row(longest);
   return pair_kernel(4 * kernel_matrix(problem.kernel, sample, sample, serial())(0, 0), 0.0);
-}
-
-// The warm start, clipped to the bounds. The heavier class is scaled down until the sum is zero.
-DualSolution feasible_start(const LadfProblem& problem) {
-  const DualSolution& start = problem.options.warm_start;
-  require(start.keys.size() == start.coefficients.size(), "warm_start has ", start.keys.size(),
-          " keys but ", start.coefficients.size(), " coefficients");
-  std::map<Index, double> alphas;
-  for (Index k = 0; k < length(start.keys); ++k) {
-    if (!problem.pairs.contains(start.keys[k])) continue;
-    const double label = problem.pairs.label(start.keys[k]), alpha = label * start.coefficients[k];
-    if (alpha > 0) alphas[start.keys[k]] = std::min(alpha, problem.cost(label));
-  }
-  double totals[2] = {0, 0};
-  for (const auto [key, alpha] : alphas) totals[problem.pairs.label(key) > 0] += alpha;
-  const double balance = std::min(totals[0], totals[1]);
-  DualSolution dual;
-  if (balance == 0) return dual;
-  for (const auto [key, alpha] : alphas) {
-    const double label = problem.pairs.label(key), share = balance / totals[label > 0];
-    dual.keys.push_back(key);
-    dual.coefficients.push_back(label * alpha * (share < kBalanced ? share : 1));
-  }
-  return dual;
 }
 
 // Moves to `chosen` the `count` candidates that are furthest from agreeing with the bias.
@@ -107,8 +78,7 @@ DualSolver::DualSolver(const LadfProblem& problem, Space& space)
       space_(space),
       largest_kernel_(largest_kernel(problem)),
       largest_cost_(std::max(problem.cost(1), problem.cost(-1))),
-      double_rows_(problem, space.gram()),
-      dual_(feasible_start(problem)) {
+      double_rows_(problem, space.gram()) {
   if (problem.pairs.size() > kMinPairsForSingle && largest_kernel_ > kMinKernelForSingle &&
       largest_kernel_ < kMaxKernelForSingle &&
       largest_kernel_ * largest_cost_ <= kMaxStiffnessForSingle) {

@@ -24,21 +24,20 @@ constexpr double kLeastVariance = 1e-200, kLeastSigma = 1e-100;
 constexpr double kWorkMatrices = 8;
 
 bool has_prior_model(const LadfOptions& options) {
-  return !std::holds_alternative<std::monostate>(options.prior_model);
+  return !std::holds_alternative<std::monostate>(options.prior.model);
 }
 
 void check_combination(const LadfOptions& options) {
   require(options.loss != Loss::kSquared, "LADF's loss must be hinge, log or smooth_hinge");
   if (options.kernel.type != KernelType::kLinear) {
     require(options.loss == Loss::kHinge, "a non-linear kernel needs loss hinge");
-    require(options.prior.value_or(0) == 0 && !has_prior_model(options),
+    require(options.prior.weight.value_or(0) == 0 && !has_prior_model(options),
             "a non-linear kernel takes no prior");
     require(!options.semidefinite, "a non-linear kernel takes no semidefinite constraint");
     require(!options.rank, "a non-linear kernel takes no rank");
   }
   require(!options.semidefinite || options.loss == Loss::kHinge || options.rank,
           "the semidefinite constraint needs loss hinge, or a rank (which implies the constraint)");
-  require(!options.prior || !has_prior_model(options), "give prior or prior_model, not both");
   const TrainingOptions& training = options.training;
   if (!training.blocks.value_or(false) && !training.early_stopping.value_or(false)) return;
   require(training.blocks.value_or(true), "LADF's early_stopping trains on blocks");
@@ -52,8 +51,8 @@ void check(const LadfOptions& options) {
   require_positive(options.C, "C");
   require_positive(options.same_weight, "class_weight");
   require_positive(options.different_weight, "class_weight");
-  require_non_negative(options.prior.value_or(0), "prior");
-  require(options.prior.value_or(0) <= kMaxMagnitude, "prior must be at most 1e30");
+  require_non_negative(options.prior.weight.value_or(0), "prior");
+  require(options.prior.weight.value_or(0) <= kMaxMagnitude, "prior must be at most 1e30");
   require_non_negative(*options.tol, "tol");
   require(options.max_iter.value_or(1) >= 1, "max_iter must be at least 1, not ",
           options.max_iter.value_or(1));
@@ -126,7 +125,7 @@ LadfResult fit_on_blocks(const Dataset& data, const std::vector<Split>& splits,
                          const ProgressCallback& progress) {
   const auto begin = [&](const Dataset& part) {
     const Dataset train = capped(part, options.training, execution);
-    return ladf_on_blocks(train, fitted_prior(options.prior_model, part),
+    return ladf_on_blocks(train, fitted_prior(options.prior.model, part),
                           weighted_for(train, options), execution);
   };
   const BlockDescent descent =
@@ -139,7 +138,7 @@ LadfResult fit_exactly(const Dataset& data, const LadfOptions& given, const Exec
   const Dataset train = capped(data, given.training, execution);
   const LadfOptions options = weighted_for(train, given);
   std::optional<QuadraticPrior> prior;
-  if (const auto model = fitted_prior(options.prior_model, data)) {
+  if (const auto model = fitted_prior(options.prior.model, data)) {
     const Dataset pilot = bounded_sample(train, kPilotSamples, options.training.seed);
     prior = quadratic_prior(*model, pilot, train.pairs(), options, execution);
   }
@@ -156,7 +155,7 @@ LadfResult fit_from_shrunk_plda(const Dataset& data, LadfOptions options,
                                 const Execution& execution, const ProgressCallback& progress) {
   constexpr auto kScore = ShrunkScatters::Score::kLikelihoodRatio;
   const double evidence = held_out_evidence(data, kScore, options.training.seed, execution);
-  options.prior_model = [&](const Dataset& part) {
+  options.prior = [&](const Dataset& part) {
     return ShrunkScatters(part, kScore, execution).model(evidence, execution);
   };
   options.loss = Loss::kLog;
@@ -193,16 +192,15 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
               : mean_squared_distance(pairs, about_mean.copy({0, samples.rows()}, execution),
                                       execution);
   prior_weight =
-      linear() && sigma > kLeastSigma ? options.prior.value_or(kDefaultPrior) / sigma : 0;
+      linear() && sigma > kLeastSigma ? options.prior.weight.value_or(kDefaultPrior) / sigma : 0;
   if (options.auto_gamma && !linear()) kernel.gamma = suitable_gamma(*this);
 }
 
 bool starts_from_plda(const Dataset& data, const LadfOptions& options) {
-  const bool names_form = options.prior || has_prior_model(options) || options.loss ||
+  const bool names_form = options.prior.weight || has_prior_model(options) || options.loss ||
                           options.kernel.type != KernelType::kLinear || options.semidefinite ||
                           options.rank;
-  const bool names_solver = options.tol || options.max_iter || !options.warm_start.keys.empty() ||
-                            options.training.blocks == false ||
+  const bool names_solver = options.tol || options.max_iter || options.training.blocks == false ||
                             options.training.early_stopping == false;
   return !names_form && !names_solver && data.samples().cols() >= kLeastShrunkWidth;
 }

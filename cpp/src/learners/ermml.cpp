@@ -94,7 +94,7 @@ bool badly_scaled(double sigma) { return sigma > 0 && (sigma < kMinSigma || sigm
 // The factor L of the prior's metric L'L, if there is a prior.
 std::optional<Mat> prior_factor(const ErmmlOptions& options, const Dataset& data,
                                 const Execution& execution) {
-  const std::optional<Model> prior = fitted_prior(options.prior_model, data);
+  const std::optional<Model> prior = fitted_prior(options.prior, data);
   if (!prior) return {};
   const Term& term = prior->terms()[0];
   const auto is_affine = [](const Step& step) {
@@ -183,7 +183,7 @@ bool names_solver(const ErmmlOptions& options) {
 bool starts_shrunk(const Dataset& data, const ErmmlOptions& options) {
   return !names_solver(options) && options.offset == 1 && !options.validation &&
          !options.training.early_stopping && options.training.blocks != false &&
-         std::holds_alternative<std::monostate>(options.prior_model) &&
+         std::holds_alternative<std::monostate>(options.prior) &&
          data.samples().cols() >= kLeastShrunkWidth;
 }
 
@@ -231,7 +231,7 @@ ErmmlResult fit_from_shrunk_metric(const Dataset& data, ErmmlOptions options,
   const TrainingOptions& training = options.training;
   constexpr auto kScore = ShrunkScatters::Score::kDistance;
   const double evidence = held_out_evidence(data, kScore, training.seed, execution);
-  options.prior_model = [&](const Dataset& part) {
+  options.prior = [&](const Dataset& part) {
     return ShrunkScatters(part, kScore, execution).model(evidence, execution);
   };
   const Dataset pilot = bounded_sample(data, kPilotSamples, training.seed);

@@ -49,7 +49,7 @@ Model corrected(Stage& stage, Index steps) {
   LadfOptions options;
   options.loss = Loss::kLog;
   options.max_iter = steps;
-  options.prior_model = *stage.model;
+  options.prior = *stage.model;
   options.training.blocks = true;
   options.training.early_stopping = false;
   return fit_ladf(stage.train(), options, stage.job.execution).model;

@@ -1,7 +1,6 @@
 """LADF (Li et al., CVPR 2013)."""
 
 from collections.abc import Mapping
-from hashlib import blake2b
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Doubles, Ints
-from .._base.parameters import base_kernel, choice, flag, integer, number, number_or_auto
+from .._base.parameters import base_kernel, choice, integer, number, number_or_auto
 from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
 from .._data.labelled import LabelledData, PairData
@@ -41,7 +40,7 @@ class LADF(Iterative):
         features. An estimator is fitted on the same data; a fitted model is used as it is.
         "auto" is `PLDA()`. It is 5 instead (0 with a non-linear kernel) with fewer than 8 features,
         or where a form or a solver is named: by `kernel`, `loss`, `constraint`, `rank`, `tol`,
-        `max_iter`, `warm_start`, `blocks=False` or `early_stopping=False`.
+        `max_iter`, `blocks=False` or `early_stopping=False`.
     p_target : "auto" or float
         The same pairs' share of the loss; a small one aims at a low FAR. "auto" is 0.01 with
         a model as prior and no class weights; otherwise it counts every pair alike.
@@ -73,8 +72,6 @@ class LADF(Iterative):
     max_iter : int, optional
         By default 10^7 steps of SMO, 2,000 of another exact solver, or on blocks until the
         objective levels off.
-    warm_start : bool
-        Start from the last fit's dual solution, if that was over the same labelled pairs.
     max_pairs : int, optional
         Train on at most this many pairs: positives, the nearest negatives and random ones. Beyond
         500,000, or what `memory_mb` can list, all pairs within random groups of people.
@@ -110,18 +107,10 @@ class LADF(Iterative):
     [True, False]
     """
 
-    _fitted: ClassVar[tuple[str, ...]] = (
-        "support_",
-        "dual_coef_",
-        "duality_gap_",
-        "_dual_keys",
-        "_dual_problem",
-    )
+    _fitted: ClassVar[tuple[str, ...]] = ("support_", "dual_coef_", "duality_gap_")
     support_: Ints
     dual_coef_: Doubles
     duality_gap_: float
-    _dual_keys: Ints
-    _dual_problem: str | None = None
 
     def __init__(
         self,
@@ -141,7 +130,6 @@ class LADF(Iterative):
         blocks: bool | str = "auto",
         tol: float | None = None,
         max_iter: int | None = None,
-        warm_start: bool = False,
         max_pairs: int | None = None,
         random_state: Any = 0,
         n_threads: int | None = None,
@@ -163,7 +151,6 @@ class LADF(Iterative):
         self.blocks = blocks
         self.tol = tol
         self.max_iter = max_iter
-        self.warm_start = warm_start
         self.max_pairs = max_pairs
         self.random_state = random_state
         self.n_threads = n_threads
@@ -192,9 +179,6 @@ class LADF(Iterative):
                 options.set_prior_learner(prior_learner(self.prior, data))
             has_prior_model = is_estimator(self.prior) or _core.starts_from_plda(dataset, options)
             self._warn_if_slow(dataset, has_prior_model)
-            problem = self._fingerprint(data)
-            if flag(self.warm_start, "warm_start") and problem and problem == self._dual_problem:
-                options.warm_start = _core.DualSolution(self._dual_keys, self.dual_coef_)
             result = _core.fit_ladf(dataset, options, execution, progress)
             pairs = _core.support_pairs(dataset, options, result, execution)
         report, keys, dual = result.report, result.dual.keys, {}
@@ -203,8 +187,6 @@ class LADF(Iterative):
                 "support_": self._support(data, keys, pairs),
                 "dual_coef_": result.dual.coefficients,
                 "duality_gap_": report.gap,
-                "_dual_keys": keys,
-                "_dual_problem": problem,
             }
         is_warned = report.status == _core.Status.badly_scaled
         if self.kernel == "linear" and not has_prior_model and not is_warned:
@@ -215,7 +197,9 @@ class LADF(Iterative):
     def _options(self) -> _core.LadfOptions:
         options = _core.LadfOptions()
         options.C = number(self.C, "C")
-        options.prior = None if is_estimator(self.prior) else number_or_auto(self.prior, "prior")
+        weight = None if is_estimator(self.prior) else number_or_auto(self.prior, "prior")
+        if weight is not None:
+            options.set_prior_weight(weight)
         options.p_target = number_or_auto(self.p_target, "p_target")
         if isinstance(self.class_weight, str) and self.class_weight == "balanced":
             if options.p_target is not None:
@@ -230,8 +214,6 @@ class LADF(Iterative):
             self.kernel, 1 if gamma is None else gamma, self.degree, self.coef0
         )
         options.loss = choice(self.loss, "loss", {"auto": None} | _core.Loss.__members__)
-        if options.loss is None and flag(self.warm_start, "warm_start"):
-            options.loss = _core.Loss.hinge  # Only its solver has a dual solution to keep.
         options.semidefinite = choice(
             self.constraint, "constraint", {None: False, "semidefinite": True}
         )
@@ -268,19 +250,6 @@ class LADF(Iterative):
             return False
         whole = data.dataset()
         return whole.n_same + whole.n_different > self.max_pairs
-
-    def _fingerprint(self, data: LabelledData) -> str | None:
-        """Equal for two fits in which a key means the same pair; None if they cannot repeat."""
-        listed = isinstance(data, PairData)
-        parts = [None, None, data.X.index, data.y] if listed else [data.y, data.cameras, None, None]
-        if self._is_sampled(data):
-            if not isinstance(self.random_state, int | np.integer):
-                return None
-            parts += [data.samples, np.array([self.max_pairs, self.random_state])]
-        digest = blake2b(digest_size=16)
-        for part in parts:
-            digest.update(b"-" if part is None else np.ascontiguousarray(part).data)
-        return digest.hexdigest()
 
     def _support(self, data: LabelledData, keys: Ints, pairs: Ints) -> Ints:
         if not isinstance(data, PairData):
