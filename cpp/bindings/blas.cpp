@@ -96,8 +96,6 @@ void bind_blas(py::module_& module) {
     get_local_threads = reinterpret_cast<int (*)()>(get);
     set_local_threads = reinterpret_cast<void*>(set);
   });
-  module.def("exchange_local_blas_threads",
-             [](int count) { return set_local_threads ? exchange_local_threads(count) : count; });
 }
 
 void forget_blas_callers() { n_callers = 0; }

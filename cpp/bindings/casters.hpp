@@ -138,7 +138,7 @@ template <>
 struct type_caster<pvcore::RetrievalLabels>
     : fields_caster<pvcore::RetrievalLabels, Codes, Codes, Codes, Codes, bool> {};
 
-/// From (n_threads, memory_mb, check). With a check of None, signals do not interrupt the call.
+/// From n_threads, memory_mb, and whether signals interrupt the call.
 template <>
 struct type_caster<pvcore::Execution> {
   PYBIND11_TYPE_CASTER(pvcore::Execution, const_name("Execution"));
@@ -147,7 +147,7 @@ struct type_caster<pvcore::Execution> {
     const auto fields = reinterpret_borrow<tuple>(source);
     value.n_threads = fields[0].cast<int>();
     value.memory_mb = fields[1].cast<double>();
-    value.poll = pvcore::bindings::make_poll(fields[2]);
+    value.poll = pvcore::bindings::make_poll(fields[2].cast<bool>());
     pvcore::bindings::start_threads_within_limit(value);
     return true;
   }

@@ -65,15 +65,14 @@ void with_gil(const std::function<void()>& call) {
   if (error) std::rethrow_exception(error);
 }
 
-std::function<void()> make_poll(pybind11::handle check) {
+std::function<void()> make_poll(bool handles_signals) {
   if (is_exiting()) return {};  // This is the thread that shuts down, perhaps in a __del__.
-  if (check.is_none()) return stop_if_exiting;
-  return [check, next = Clock::now() + kSignalInterval]() mutable {
+  if (!handles_signals) return stop_if_exiting;
+  return [next = Clock::now() + kSignalInterval]() mutable {
     stop_if_exiting();
     if (Clock::now() < next) return;
     with_gil([&] {
       if (PyErr_CheckSignals() != 0) throw pybind11::error_already_set();
-      check();
     });
     next = Clock::now() + kSignalInterval;
   };

@@ -33,9 +33,9 @@ auto without_gil(const Function& function) {
 /// For the core's calls back into Python.
 void with_gil(const std::function<void()>& call);
 
-/// An Execution::poll. It abandons a call that the interpreter's exit has overtaken. Unless `check`
-/// is None, it also runs Python's signal handlers and then `check`, which must outlive the call.
-std::function<void()> make_poll(pybind11::handle check);
+/// An Execution::poll. It abandons a call that the interpreter's exit has overtaken. If asked,
+/// it also runs Python's signal handlers.
+std::function<void()> make_poll(bool handles_signals);
 
 /// Makes the exit wait for abandoned calls to stop, since BLAS then frees the buffers they use.
 void wait_for_calls_at_exit();

@@ -55,15 +55,15 @@ def test_the_far_holds_on_new_people(fitted, strangers):
 def test_the_far_holds_where_the_training_pairs_separate():
     X, y = people(160, 3, per_person=2, d=200)
     X += 2 * np.random.default_rng(4).normal(size=X.shape)
-    model = Verifier(far=0.01).fit(X[y < 80], y[y < 80])
+    models = [Verifier(far=0.01, random_state=s).fit(X[y < 80], y[y < 80]) for s in range(4)]
     pairs, same = every_pair(X[y >= 80], y[y >= 80])
-    assert 0.004 < model.predict(pairs)[~same].mean() < 0.025
+    assert 0.004 < np.mean([model.predict(pairs)[~same].mean() for model in models]) < 0.015
 
 
 def test_likelihood_ratios_are_calibrated_on_new_people(fitted, strangers):
     pairs, same = strangers
     result = verification(fitted.pair_llr(pairs), same)
-    assert result.cllr < result.min_cllr + 0.03
+    assert result.cllr < result.min_cllr + 0.04  # Seeds give 0.02 to 0.035.
 
 
 @pytest.mark.parametrize("scale", [1e-5, 1e3])

@@ -2,6 +2,7 @@
 
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
+#include "model/score_matrix.hpp"
 #include "pvcore/scoring.hpp"
 
 namespace pvcore {
@@ -38,11 +39,10 @@ std::vector<double> scores_of(const Model& model, Samples table, const PairSampl
   if (kDense * length(sample.index) < n * n) {
     return pair_scores(model, {table, sample.index}, execution);
   }
-  Mat matrix(n, n);
-  score_matrix(model, table, table, {matrix.data(), matrix.size()}, execution);
+  const Mat matrix = upper_scores(model, table, execution);
   std::vector<double> scores;
   scores.reserve(sample.index.size());
-  for (const auto [i, j] : sample.index) scores.push_back(matrix(i, j));
+  for (const auto [i, j] : sample.index) scores.push_back(matrix(std::min(i, j), std::max(i, j)));
   return scores;
 }
 

@@ -19,6 +19,8 @@ constexpr double kAim = 10;
 std::array<double, 2> range_of_fars(Index n_different, std::optional<double> far) {
   double lowest = std::clamp(kPairsAtLowestFar / static_cast<double>(n_different), kLowestFar[0],
                              kLowestFar[1]);
+  // A handful of pairs show no rate below half of one, however well a same pair scores.
+  lowest = std::max(lowest, 0.5 / static_cast<double>(n_different));
   if (!far) return {lowest, 1};
   lowest = std::min(std::max(*far / kAim, lowest), 1 / (kAim * kAim));
   return {lowest, lowest * kAim * kAim};

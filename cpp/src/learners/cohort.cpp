@@ -25,6 +25,7 @@ constexpr int kSteps = 10;
 // A sample this many times the median distance from the median is a fault, which would stretch
 // its whole component.
 constexpr double kOutlierDistance = 10;
+constexpr Index kCentreSamples = 256;  // They place that median well within such a distance.
 
 using Rows = std::vector<Index>;
 
@@ -82,8 +83,9 @@ Mat distinct_rows(const Mat& x) {
 }
 
 Mat without_outliers(const Mat& x) {
+  const Mat some = gather(x, Random(0).choose(kCentreSamples, x.rows()));
   RowVec centre(x.cols());
-  for (Index j = 0; j < x.cols(); ++j) centre[j] = median(x.col(j));
+  for (Index j = 0; j < x.cols(); ++j) centre[j] = median(some.col(j));
   const Vec distances = (x.rowwise() - centre).rowwise().norm();
   const double limit = kOutlierDistance * median(distances);
   Rows rows;
@@ -191,14 +193,18 @@ Matrix draw_cohort(Samples samples, const CohortOptions& options, const Executio
   Mat x = distinct_rows(gather(samples, random.choose(enough, samples.rows())));
   require(x.rows() >= 2, "all samples are the same, so no cohort can be drawn from them");
   x = without_outliers(x);
-  const RowVec origin = x.colwise().mean();
+  RowVec origin = RowVec::Zero(x.cols());  // By rows: a column strides through the memory.
+  for (Index i = 0; i < x.rows(); ++i) origin += x.row(i);
+  origin /= static_cast<double>(x.rows());
   x.rowwise() -= origin;
 
   Matrix cohort(options.size, x.cols());
   Eigen::Map<Mat> points(cohort.data(), options.size, x.cols());
   points = draw_centred(x, options, random, execution);
+  RowVec ranges = RowVec::Zero(x.cols());
+  for (Index i = 1; i < x.rows(); ++i) ranges += (x.row(i) - x.row(0)).cwiseAbs();
   for (Index j = 0; j < x.cols(); ++j) {
-    if (x.col(j).minCoeff() == x.col(j).maxCoeff()) points.col(j).setZero();  // It stays constant.
+    if (ranges[j] == 0) points.col(j).setZero();  // It stays constant.
   }
   points.rowwise() += origin;
   return cohort;

@@ -50,12 +50,12 @@ Spectrum principal_axes(const Mat& centred, const Execution& execution) {
 double estimate_people(const Mat& centred, const Spectrum& pca, const Execution& execution) {
   const Index n = centred.rows(), n_probes = std::min(n, kKinProbes);
   const double ridge = kKinRidge * pca.values.sum() / static_cast<double>(centred.cols());
-  Mat z = multiply(Layout::kABt, centred, pca.vectors, execution);
-  z.array().rowwise() *= (pca.values.array() + ridge).rsqrt().transpose();
+  const Mat white = Vec((pca.values.array() + ridge).rsqrt()).asDiagonal() * pca.vectors;
+  Mat z = multiply(Layout::kABt, centred, white, execution, Precision::kSingle);
   for (Index i = 0; i < n; ++i) z.row(i).normalize();
   Mat probes(n_probes, z.cols());
   for (Index i = 0; i < n_probes; ++i) probes.row(i) = z.row(i * n / n_probes);
-  Mat cosines = multiply(Layout::kABt, probes, z, execution);
+  Mat cosines = multiply(Layout::kABt, probes, z, execution, Precision::kSingle);
 
   const auto middle = [n](double* values) {
     std::nth_element(values, values + n / 2, values + n);

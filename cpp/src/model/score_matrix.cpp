@@ -25,13 +25,14 @@ bool is_same_view(Samples a, Samples b) {
 }  // namespace
 
 void fill_scores(const Encoder& encoder, const PairForm& queries, const PairForm& gallery,
-                 MatRef out, const Execution& execution) {
+                 MatRef out, const Execution& execution, bool upper) {
   const Index edge = tile_edge(out.rows(), out.cols(), encoder.width());
   const Blocks bands(out.rows(), edge), strips(out.cols(), edge);
   std::vector<Buffer<double>> buffers(thread_count(execution));
   // Down the columns, so that threads at work together fault in different pages of the result.
   parallel_for(bands.count() * strips.count(), execution, [&](Index t, int worker) {
     const Range rows = bands[t % bands.count()], cols = strips[t / bands.count()];
+    if (upper && cols.end() <= rows.first) return;
     MatMap tile(buffers[worker].reserve(rows.count * cols.count), rows.count, cols.count);
     project_rows(queries.left.middleRows(rows.first, rows.count),
                  gallery.right.middleRows(cols.first, cols.count), tile);
@@ -40,6 +41,17 @@ void fill_scores(const Encoder& encoder, const PairForm& queries, const PairForm
                      &out(i, cols.first), cols.count);
     }
   });
+}
+
+Mat upper_scores(const Model& model, Samples samples, const Execution& execution) {
+  const Source source{samples, "X"};
+  const Encoder encoder(model);
+  const RowVec origin = origin_among(encoder, source, samples.rows(), rows_from(0));
+  PairForm form;
+  encode_rows(encoder, source, samples.rows(), rows_from(0), {true, &origin}, form, execution);
+  Mat scores(samples.rows(), samples.rows());
+  fill_scores(encoder, form, form, scores, execution, true);
+  return scores;
 }
 
 void score_matrix(const Model& model, Samples queries, Samples gallery, Span<double> out,

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+import threading
 from functools import cache
 from typing import TypeAlias
 
@@ -10,10 +10,9 @@ import joblib
 
 from .. import _core
 from . import blas
-from .batch import interruption_check
 from .parameters import integer, number
 
-Execution: TypeAlias = tuple[int, float, Callable[[], None] | None]
+Execution: TypeAlias = tuple[int, float, bool]
 
 MEMORY_MB = 2048.0
 _MAX_THREADS = 1024
@@ -52,7 +51,7 @@ class running:
         self._execution = (
             default_threads() if default else integer(n_threads, "n_threads", most=_MAX_THREADS),
             memory_mb if memory_mb is MEMORY_MB else number(memory_mb, "memory_mb"),
-            interruption_check(),
+            threading.current_thread() is threading.main_thread(),  # Signals reach no other.
         )
         self._uses_blas = uses_blas
 
