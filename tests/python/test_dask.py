@@ -45,8 +45,9 @@ def cluster():
 
 @pytest.fixture(autouse=True)
 def small_chunks(cluster, monkeypatch):
-    for module in "_data.cluster.tasks", "_data.cluster.parts", "dask._parquet":
+    for module in "_data.cluster.tasks", "dask._parquet":
         monkeypatch.setattr(f"pvcore.{module}.CHUNK_BYTES", X.nbytes // 3)
+    monkeypatch.setattr("pvcore._data.cluster.parts.PART_BYTES", X.nbytes // 3)
 
 
 def lazy(values, rows=7000):
@@ -139,6 +140,9 @@ def test_search_merges_shards_exactly():
         expected = pvcore.Gallery(model, G).search(Q, k)
         assert_allclose(scores, expected[0], atol=1e-9)
         assert_array_equal(rows, expected[1])
+    G[9001] = 0
+    with pytest.warns(UserWarning, match="all zeros in 1 of its rows, first in row 9001"):
+        pvcore.dask.search(model, lazy(G), NEW, 1)
     with pytest.raises(ValueError, match="has 5 features"):
         pvcore.dask.search(model, lazy(G[:, :5]), NEW, 3)
 
@@ -193,11 +197,17 @@ def test_a_bad_cell_is_named_by_its_part_and_row(cell, cause, tmp_path):
         parts.features.compute()
 
 
-def test_a_killed_worker_changes_no_bit(cluster, monkeypatch):
+def test_neither_the_disk_nor_a_killed_worker_changes_a_bit(monkeypatch):
     expected, summing = pvcore.PLDA().fit(lazy(X), Y), Population.__call__
     client = distributed.get_client()
 
+    def spill(dask_worker):
+        while dask_worker.data.fast:
+            dask_worker.data.evict()
+
     def after_a_kill(self, feature_map):
+        client.run(spill)
+        summing(self, pvcore._core.FeatureMap([]))
         holder = client.who_has(distributed.futures_of(self._parts[0])).popitem()[1][0]
         os.kill(client.run(os.getpid)[holder], getattr(signal, "SIGKILL", signal.SIGTERM))
         killed.append(holder)

@@ -22,10 +22,17 @@ def is_dask(values: Any) -> bool:
     return hasattr(type(values), "__dask_graph__") and type(values).__module__.startswith("dask")
 
 
+def with_known_shape(values: Any) -> Any:
+    """A Dask array from one, or from a Dask data frame or series."""
+    if not hasattr(type(values), "to_dask_array"):
+        return values.copy().compute_chunk_sizes() if np.isnan(values.size) else values
+    if values.ndim == 1 and not isinstance(values.dtype, np.dtype):
+        values = values.astype(object)  # Dask would do so too, with a warning.
+    return values.to_dask_array(lengths=True)
+
+
 def _gathered(values: Any, name: str) -> Any:
-    lazy = values.to_dask_array() if hasattr(type(values), "to_dask_array") else values
-    if np.isnan(lazy.nbytes):
-        lazy = lazy.copy().compute_chunk_sizes()
+    lazy = with_known_shape(values)
     if lazy.nbytes > _MOST_GATHERED_BYTES:
         raise ValueError(
             f"{name} is a Dask array of {lazy.nbytes / 1e9:,.1f} GB, too large to gather into "

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.arrays import Floats, Ints, as_labels, column_names, encode_labels, is_dask
+from .._base.arrays import (
+    Floats,
+    Ints,
+    as_labels,
+    column_names,
+    encode_labels,
+    is_dask,
+    with_known_shape,
+)
 from .._base.warn import muted, warn
 from .intake import check_data, check_not_side_by_side, check_unlabelled, warn_of_junk
 from .labelled import LabelledData, SampleData
@@ -60,7 +68,6 @@ def training_data(
         return _checked(X, y, cameras, labelled)
 
     from .cluster.population import Population
-    from .cluster.tasks import with_known_shape
 
     array = with_known_shape(X)
     room = sample_mb * 2**20 / (_BYTES_PER_VALUE * max(array.shape[1], 1))
@@ -77,14 +84,14 @@ def training_data(
         verbose=verbose,
     )
     survey, (samples, labels, views) = population.survey, population.sample()
-    with muted():  # What the whole shows is told below.
-        data = _checked(samples, labels, views, labelled)
+    for text in _core.row_warnings(survey.zero_rows, survey.wild_rows):
+        warn(text)
     if labelled:
         check_not_side_by_side(array.shape, encode_labels(labels)[1])
         warn_of_junk(survey.supplier, survey.n_same)
         note_repeats(survey.n_repeats)
-    for text in _core.row_warnings(survey.zero_rows, survey.wild_rows):
-        warn(text)
+    with muted():  # A warning about the sample alone would mislead.
+        data = _checked(samples, labels, views, labelled)
     return PopulationSample(
         data.samples,
         data.y,

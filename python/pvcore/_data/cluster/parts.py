@@ -10,8 +10,20 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ... import _core
-from ..._base.arrays import Floats, Ints, as_floats, as_labels, as_numbers, check_finite, is_dask
-from .tasks import CHUNK_BYTES, chunks_of, in_chunks_of_rows, task, with_known_shape
+from ..._base.arrays import (
+    Floats,
+    Ints,
+    as_floats,
+    as_labels,
+    as_numbers,
+    check_finite,
+    is_dask,
+    with_known_shape,
+)
+from .tasks import chunks_of, in_chunks_of_rows, shared, task
+
+# Parts arrive while a worker is full of others, and a pass makes a copy of each in doubles.
+PART_BYTES = 32 * 2**20
 
 
 class Part(NamedTuple):
@@ -23,8 +35,13 @@ class Part(NamedTuple):
     labels: Any  # A pandas array, as the user spelt them.
     cameras: Ints | None  # Hashed, so that all parts number them alike.
 
+    def aligned(self) -> "Part":
+        """As the core needs it. What Dask has read back from its disk may start at any byte."""
+        arrays = (np.require(f, requirements="A") if isinstance(f, np.ndarray) else f for f in self)
+        return Part._make(arrays)
+
     def take(self, places: NDArray[Any]) -> "Part":
-        return Part(*(None if field is None else field[places] for field in self))  # type: ignore[arg-type]
+        return Part._make(None if field is None else field[places] for field in self)
 
     def dataset(self) -> _core.Dataset:
         return _core.Dataset(self.samples, self.people, self.cameras)
@@ -42,7 +59,7 @@ def parts_of(X: Any, y: Any, cameras: Any) -> list[Any]:
     if y is not None:
         kinds = (_no_labels(y), None if cameras is None else _no_labels(cameras))
         empty = _frame(np.empty((0, X.shape[1])), 0, dtype, *kinds)
-        n_parts = -(-X.size * dtype.itemsize // CHUNK_BYTES)
+        n_parts = -(-X.size * dtype.itemsize // PART_BYTES)
         with dask.config.set({"dataframe.convert-string": False}):
             table = dd.from_delayed(frames, meta=empty, verify_meta=False)
             frames = table.shuffle("label", npartitions=n_parts, ignore_index=True).to_delayed()
@@ -56,8 +73,7 @@ def _label_chunks(labels: Any, name: str, X: Any) -> list[Any]:
         column = _column(labels, name, 0, _is_numeric(labels), len(X))
         ends = np.cumsum(X.chunks[0]).tolist()
         # A copy, since a slice of an Arrow array may be sent with all the rest.
-        places = map(np.arange, [0, *ends], ends)
-        return [dask.delayed(column.take(rows), traverse=False) for rows in places]
+        return [shared(column.take(rows)) for rows in map(np.arange, [0, *ends], ends)]
     array = with_known_shape(labels)
     if array.shape not in ((len(X),), (len(X), 1)):
         raise ValueError(f"{name} has shape {array.shape}, but there are {len(X)} rows of data")
@@ -100,11 +116,12 @@ def _frame(chunk: Any, start: int, dtype: Any, labels: Any, cameras: Any) -> Any
 
 
 def _part(frame: Any, dtype: Any, width: int) -> Part:
-    frame = frame.sort_values("row")  # The shuffle delivers them in any order.
+    pa.default_memory_pool().release_unused()  # Dask cannot spill what Arrow holds back.
     cells = pa.array(frame["sample"], pa.large_binary())
     # The result of `concat_arrays` has just these cells in its buffer.
     cells = pa.concat_arrays(getattr(cells, "chunks", [cells]))
     samples = np.frombuffer(cells.buffers()[2], dtype, len(frame) * width).reshape(-1, width)
-    people = pd.factorize(frame["label"])[0].astype(np.int64)
+    people = pd.factorize(frame["label"], sort=True)[0].astype(np.int64)
     cameras = np.array(frame["camera"], np.int64) if "camera" in frame else None
-    return Part(np.array(frame["row"]), as_floats(samples), people, frame["label"].array, cameras)
+    part = Part(np.array(frame["row"]), samples, people, frame["label"].array, cameras)
+    return part.take(np.argsort(part.rows))  # The shuffle delivers them in any order.

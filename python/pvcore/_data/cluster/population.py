@@ -69,10 +69,11 @@ def _statistics(
 ) -> _core.SufficientStatistics:
     if not len(held.places):
         return _core.SufficientStatistics()
+    part = held.part.aligned().dataset()
     with running(1) as execution:  # Dask gives each task one core.
         model = _core.from_bytes(stored_map)
         assert isinstance(model, _core.Model)
-        return _core.statistics_of(held.part.dataset(), model.terms[0].map, camera_sizes, execution)
+        return _core.statistics_of(part, model.terms[0].map, camera_sizes, execution)
 
 
 def _merge(

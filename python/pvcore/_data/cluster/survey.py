@@ -40,6 +40,7 @@ _NO_ROWS = np.empty(0, np.int64)
 
 def screened(part: Part, drop_wild: bool, sample_size: int) -> Screened:
     """The part without repeats and, with `drop_wild`, without rows that are zero or wild."""
+    part = part.aligned()
     problems = _core.training_problems(part.samples)
     kept = _core.rows_without_repeats(part.samples, part.people)
     found = len(part.rows) - len(kept), part.rows[problems.zero_rows], part.rows[problems.wild_rows]

@@ -7,20 +7,12 @@ from functools import reduce
 from typing import Any
 
 import dask
-import dask.array as da
 import numpy as np
 from distributed import get_client, progress
 
 # A task holds a few copies of its chunk, which a worker of 1.5 GB has room for.
 CHUNK_BYTES = 64 * 2**20
 _FAN_IN = 8  # The results that one task merges.
-
-
-def with_known_shape(values: Any) -> Any:
-    """A Dask array from one, or from a Dask data frame or series."""
-    if not isinstance(values, da.Array):
-        return values.to_dask_array(lengths=True)
-    return values.copy().compute_chunk_sizes() if np.isnan(values.size) else values
 
 
 def in_chunks_of_rows(table: Any) -> Any:
