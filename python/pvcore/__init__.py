@@ -18,6 +18,7 @@ _NAMES_BY_MODULE = {
     "_model.calibration": ("Calibration",),
     "_model.compose": ("as_model", "fuse"),
     "_model.model": ("Model",),
+    "_stores": ("StoredGallery", "open_gallery"),
     "_verifier": ("Verifier",),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
@@ -74,4 +75,6 @@ if _typing.TYPE_CHECKING:  # The same names, for type checkers and editors.
     from ._model.compose import as_model as as_model
     from ._model.compose import fuse as fuse
     from ._model.model import Model as Model
+    from ._stores import StoredGallery as StoredGallery
+    from ._stores import open_gallery as open_gallery
     from ._verifier import Verifier as Verifier

@@ -4,15 +4,17 @@ Nothing is retrained. Commands that change one gallery at the same time take tur
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import Gallery, Model
+from .. import Gallery, Model, open_gallery
 from ..files import FileError, Samples
-from . import options
+from . import options, places
 from .info import report_change
 from .inputs import (
     as_labels_of,
@@ -26,13 +28,16 @@ from .output import as_cell, check_output, counted, inputs_of, taking_turns
 
 EXAMPLE = """\
   pvcore enrol door.pvc staff.csv --model model.pvc --pooling template
+  pvcore enrol postgresql://localhost/door staff.csv --model model.pvc
   pvcore enrol door.pvc newcomer.npy --as ann"""
 
 _COMPARED_SAMPLES = 8  # Enough to tell two models apart by their scores.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("gallery", type=Path, help="the gallery to change or create")
+    parser.add_argument(
+        "gallery", type=places.place, help=f"the gallery to change or create: {places.HELP}"
+    )
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument("--model", type=Path, help=f"for a new gallery: {options.MODEL_HELP}")
     parser.add_argument(
@@ -49,24 +54,20 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    inputs = [path for path in inputs_of(args) if path is not args.gallery]
-    check_output(args.gallery, inputs, may_be_gallery=True)
-    if not (args.model or args.gallery.exists()):
-        raise FileError(args.gallery, "does not exist; to create it, give --model")
-    with taking_turns(args, args.gallery):
-        gallery, samples = _open(args)
+    opened = _in_database if isinstance(args.gallery, places.Database) else _in_file
+    with opened(args) as (gallery, samples):
         labels = _people(args, gallery, samples)
-        newcomers = [label for label in dict.fromkeys(labels) if label not in gallery]
-        n_before = len(gallery)
+        known = set(gallery.people)
+        newcomers = [label for label in dict.fromkeys(labels) if label not in known]
+        earlier_ids = gallery.ids
         with blaming(args.samples, samples):
-            gallery.add(samples.features, labels, cameras=samples.cameras)
-        gallery.save(args.gallery)
+            ids = gallery.add(samples.features, labels, cameras=samples.cameras)
     new = (
         f"{counted(len(newcomers), 'person')} new: {as_cell(newcomers)}"
         if newcomers
         else "nobody new"
     )
-    n_added = len(gallery) - n_before
+    n_added = len(np.setdiff1d(ids, earlier_ids))
     if n_added < len(samples):
         new += f"; {len(samples) - n_added} enrolled already"
     report_change(args, args.gallery, gallery, f"Enrolled {counted(n_added, 'sample')} ({new})")
@@ -77,6 +78,29 @@ def _people(args: Namespace, gallery: Gallery, samples: Samples) -> list[Any]:
         return as_labels_of(gallery, [args.person] * len(samples))
     fix = "or, if they show one person, --as LABEL"
     return as_labels_of(gallery, identities_of(samples, args.samples, more=f"; {fix}"))
+
+
+@contextmanager
+def _in_database(args: Namespace) -> Iterator[tuple[Gallery, Samples]]:
+    if args.model is None:
+        gallery = open_gallery(args.gallery.url, pooling=args.pooling)
+        yield gallery, load_samples(args, args.samples, gallery.model)
+        return
+    model, samples = load_model_with_samples(args, args.model, args.samples)
+    _people(args, Gallery(model), samples)  # A file without labels creates nothing.
+    yield open_gallery(args.gallery.url, model, args.pooling), samples
+
+
+@contextmanager
+def _in_file(args: Namespace) -> Iterator[tuple[Gallery, Samples]]:
+    inputs = [path for path in inputs_of(args) if path is not args.gallery]
+    check_output(args.gallery, inputs, may_be_gallery=True)
+    if not (args.model or args.gallery.exists()):
+        raise FileError(args.gallery, "does not exist; to create it, give --model")
+    with taking_turns(args, args.gallery):
+        gallery, samples = _open(args)
+        yield gallery, samples
+        gallery.save(args.gallery)
 
 
 def _open(args: Namespace) -> tuple[Gallery, Samples]:

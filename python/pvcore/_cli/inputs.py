@@ -11,9 +11,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import Cosine, Gallery, Model, Pairs, load
+from .. import Cosine, Gallery, Model, Pairs, load, open_gallery
 from ..files import FileError, PairList, Samples, read_pairs, read_samples
-from .output import note, samples_called, showing_warnings, warn
+from .output import (
+    check_output,
+    inputs_of,
+    note,
+    samples_called,
+    showing_warnings,
+    taking_turns,
+    warn,
+)
+from .places import Database, Place
 
 _LABEL_OPTIONS = ("identity", "identity_file", "identity_from")
 _USUAL_JUNK = "-1"  # As in Market-1501 and the data sets that follow it.
@@ -21,7 +30,7 @@ _FEWEST_BLANK_FEATURES = 4  # Among fewer, the library too takes zero for a valu
 
 
 @contextmanager
-def blaming(path: Path, samples: Samples | None = None) -> Iterator[None]:
+def blaming(path: Place, samples: Samples | None = None) -> Iterator[None]:
     """Name the file, and its samples, in the library's messages, which know only arrays."""
     try:
         with showing_warnings(path, () if samples is None else names_of(samples)):
@@ -29,20 +38,37 @@ def blaming(path: Path, samples: Samples | None = None) -> Iterator[None]:
     except ValueError as error:
         if isinstance(error, FileError) or str(path) in str(error):
             raise
-        raise FileError(path, str(error)) from error
+        raise FileError(str(path), str(error)) from error
 
 
-def load_file(path: Path) -> Model | Gallery:
+def load_file(path: Place) -> Model | Gallery:
+    if isinstance(path, Database):
+        return open_gallery(path.url)
     with blaming(path):
         stored: Model | Gallery = load(path)
     return stored
 
 
-def load_gallery(path: Path) -> Gallery:
+def load_gallery(path: Place) -> Gallery:
     stored = load_file(path)
     if not isinstance(stored, Gallery):
-        raise FileError(path, "holds a model, not a gallery; pvcore enrol makes one")
+        raise FileError(str(path), "holds a model, not a gallery; pvcore enrol makes one")
     return stored
+
+
+@contextmanager
+def changing(args: Namespace, place: Place) -> Iterator[Gallery]:
+    """The gallery there, whose changes are stored by the end."""
+    if isinstance(place, Database):
+        yield load_gallery(place)
+        return
+    check_output(
+        place, [path for path in inputs_of(args) if path is not place], may_be_gallery=True
+    )
+    with taking_turns(args, place):
+        gallery = load_gallery(place)
+        yield gallery
+        gallery.save(place)
 
 
 def model_of(stored: Model | Gallery) -> Model:

@@ -14,6 +14,7 @@ from .. import Gallery
 from ..files import Samples
 from .inputs import blaming, names_of, vector_ids
 from .output import shows_bars
+from .places import Database
 
 Columns = dict[str, list[Any]]
 
@@ -45,8 +46,12 @@ def own_rows(known: Samples | None, queries: Samples) -> NDArray[np.intp]:
 
 
 def identify(args: Namespace, gallery: Gallery, queries: Samples, threshold: float) -> Columns:
+    # A gallery in a database may grow or get another model meanwhile, so it is given the rate.
+    is_shared = isinstance(args.gallery, Database)
+    fpir, cut = (args.fpir, args.threshold) if is_shared else (None, threshold)
+
     def ask(batch: Samples) -> Any:
-        return gallery.identify(batch.features, threshold=threshold, return_scores=True)
+        return gallery.identify(batch.features, fpir=fpir, threshold=cut, return_scores=True)
 
     people, scores = _in_batches(args, ask, queries)
     return {

@@ -4,19 +4,18 @@ If one of them is not enrolled, nobody is removed.
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from . import options
+from . import options, places
 from .info import report_change
-from .inputs import as_labels_of, blaming, load_gallery
-from .output import as_cell, check_output, taking_turns
+from .inputs import as_labels_of, blaming, changing
+from .output import as_cell
 
 EXAMPLE = """\
   pvcore remove door.pvc ann bo"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("gallery", type=Path, help="a gallery from pvcore enrol")
+    parser.add_argument("gallery", type=places.place, help=f"a gallery: {places.HELP}")
     parser.add_argument(
         "labels", nargs="+", metavar="label", help="a person, as pvcore info lists them"
     )
@@ -24,10 +23,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    check_output(args.gallery, may_be_gallery=True)
-    with taking_turns(args, args.gallery):
-        gallery = load_gallery(args.gallery)
-        with blaming(args.gallery):
-            gallery.remove(as_labels_of(gallery, dict.fromkeys(args.labels)))
-        gallery.save(args.gallery)
+    with changing(args, args.gallery) as gallery, blaming(args.gallery):
+        gallery.remove(as_labels_of(gallery, dict.fromkeys(args.labels)))
     report_change(args, args.gallery, gallery, f"Removed {as_cell(args.labels)}")

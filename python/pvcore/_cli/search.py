@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import Gallery
 from ..files import FileError, Samples, is_pvcore_file, staged
-from . import matches, options
+from . import matches, options, places
 from .inputs import (
     blaming,
     identities_of,
@@ -32,7 +32,9 @@ EXAMPLE = """\
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, nargs="?", help=f"{options.MODEL_HELP} (the default)")
     parser.add_argument(
-        "gallery", type=Path, help="a saved gallery, or a feature file of known samples"
+        "gallery",
+        type=places.place,
+        help=f"a gallery ({places.HELP}), or a feature file of known samples",
     )
     parser.add_argument("queries", type=Path, help="a feature file of samples to look up")
     task = parser.add_mutually_exclusive_group()
@@ -68,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    is_saved = is_pvcore_file(args.gallery)
+    is_saved = isinstance(args.gallery, places.Database) or is_pvcore_file(args.gallery)
     _check_options(args, is_saved)
     gallery, known, queries = _open_saved(args) if is_saved else _enrol_from_file(args)
     own_rows = matches.own_rows(known, queries)
