@@ -102,23 +102,6 @@ double Encoder::score(Query x, Entry y) const {
   return bias_ + (x.self + y.self) + cross;
 }
 
-// Scores are linear in z but for distances, and the mean of |q - z|^2 is |q - mean|^2 plus the mean
-// of |z - mean|^2.
-double Encoder::average(const std::vector<Entry>& entries, double* z) const {
-  const auto count = static_cast<double>(entries.size());
-  RowVec mean = RowVec::Zero(width_);
-  for (const Entry& entry : entries) add_scaled(1.0, entry.z, mean.data(), width_);
-  mean /= count;
-  double self = 0;
-  for (const Entry& entry : entries) {
-    std::copy_n(entry.z, width_, z);
-    self += entry.self;
-    move_entries(mean, MatMap(z, 1, width_), &self);
-  }
-  std::copy_n(mean.data(), width_, z);
-  return self / count;
-}
-
 // -|x - y|^2 = -|x - o|^2 - |y - o|^2 + 2 (x - o).(y - o)
 void Encoder::move_entries(const RowVec& origin, MatRef z, double* self) const {
   for (const auto& [summand, coupling, weight, first, count] : parts_) {

@@ -17,7 +17,7 @@
 
 namespace pvcore {
 
-/// The second sample of a pair, exactly encoded. It is all that a gallery keeps of a sample.
+/// The second sample of a pair, exactly encoded.
 struct Entry {
   const double* z;
   double self;
@@ -71,8 +71,6 @@ class Encoder {
   void fill_left(const MatView& z, MatRef left) const;
 
   double score(Query x, Entry y) const;
-  /// Writes the z, and returns the self, of an entry whose score is the mean of these entries'.
-  double average(const std::vector<Entry>& entries, double* z) const;
 
   /// Turns exact entries into entries about `origin`, in place.
   void move_entries(const RowVec& origin, MatRef z, double* self) const;
