@@ -12,6 +12,7 @@ namespace pvcore::bindings {
 void bind_embedding(py::module_& module);
 void bind_grouping(py::module_& module);
 void bind_reliability(py::module_& module);
+void bind_stores(py::module_& module);
 void bind_verifier(py::module_& module);
 
 namespace {
@@ -80,6 +81,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_embedding(module);
   bind_gallery(module);
+  bind_stores(module);
   bind_grouping(module);
   bind_learners(module);
   bind_reliability(module);

@@ -66,7 +66,7 @@ OpenSetThreshold for_strangers(const GalleryState& state, const Cut& cut) {
   const double fpir =
       cut.rate.value_or(calibration ? calibration->far.value_or(kDefaultRate) : kDefaultRate);
   // A stranger is named if any one of n people accepts them: 1 - fpir = (1 - far)^n.
-  const auto n = static_cast<double>(std::max<Index>(length(state.roster.people()), 1));
+  const auto n = static_cast<double>(std::max<Index>(state.census().n_people, 1));
   const double far = -std::expm1(std::log1p(-fpir) / n);
   const Thresholds thresholds(state, {far});
   const double threshold = thresholds.common();

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "base/checks.hpp"
+#include "gallery/excerpt.hpp"
 #include "gallery/gallery_mutex.hpp"
 #include "gallery/origin.hpp"
 #include "gallery/own_shift.hpp"
@@ -35,6 +37,10 @@ struct GalleryState {
   const Calibration* calibration() const {
     return decision ? &decision->calibration : model.calibration ? &*model.calibration : nullptr;
   }
+  Census census() const {
+    return whole.value_or(
+        Census{roster.samples().size(), length(roster.people()), roster.n_pooled(), this});
+  }
   Voucher query_voucher() const { return probes ? Voucher(model, probes->usual) : Voucher(model); }
   Voucher enrolment_voucher() const {
     return probes && probes->enrols_their_kind ? query_voucher() : Voucher(model);
@@ -48,6 +54,7 @@ struct GalleryState {
   std::optional<Decision> decision;
   std::optional<ProbeFindings> probes;  ///< With `decision`, unless an earlier release made that.
   OwnShift own_shift;
+  std::optional<Census> whole;  ///< If this is an excerpt of a larger gallery.
   std::map<std::string, std::string> notes;
   mutable Origin origin;
   /// What re-ranking last found among the samples. Readers replace it atomically.

@@ -6,9 +6,6 @@
 namespace pvcore {
 namespace {
 
-constexpr Index kMinPeople = 3;  // Two people make a single pair, which shows no tail.
-constexpr Index kMaxStrangePeople = 256;
-
 /// One sample of each person, then a second of each, and so on.
 Strangers strangers_among(const Roster& roster, const std::vector<std::vector<Index>>& people) {
   std::vector<std::vector<Index>> own;
@@ -42,7 +39,7 @@ std::shared_ptr<const OwnShift::Measured> OwnShift::of(const Roster& roster,
   const bool is_full = length(strange) == kMaxStrangePeople && length(pooled) == kMaxPooledPeople;
   now->lowest_lot =
       is_full ? std::min(Roster::lot(strange.back()[0]), Roster::lot(pooled.back()[0])) : 0;
-  if (length(strange) >= kMinPeople) {
+  if (length(strange) >= kMinStrangePeople) {
     now->strangers = strangers_among(roster, strange);
     now->shift = measure_shift(roster, now->strangers, cautiously);
   }

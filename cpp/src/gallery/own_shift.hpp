@@ -7,6 +7,9 @@
 
 namespace pvcore {
 
+constexpr Index kMinStrangePeople = 3;  // Two people make a single pair, which shows no tail.
+constexpr Index kMaxStrangePeople = 256;
+
 /// It is measured when first needed, on the people with the highest lots. Readers may share it.
 class OwnShift {
  public:

@@ -146,9 +146,8 @@ std::vector<Ids> pooled_people(const Roster& roster, Standing least) {
   });
 }
 
-double pooled_share(const Roster& roster) {
-  return static_cast<double>(roster.n_pooled()) /
-         static_cast<double>(std::max<Index>(length(roster.people()), 1));
+double pooled_share(Index n_pooled, Index n_people) {
+  return static_cast<double>(n_pooled) / static_cast<double>(std::max<Index>(n_people, 1));
 }
 
 Blend PoolingShift::evened(const Blend& own) const {
@@ -189,7 +188,7 @@ double PoolingShift::single_for(double wanted) const {
 PoolingShift measure_shift(const Roster& roster, const Strangers& strangers, bool cautiously,
                            Standing least) {
   PoolingShift found;
-  found.pooled_share = pooled_share(roster);
+  found.pooled_share = pooled_share(roster.n_pooled(), length(roster.people()));
   std::vector<Meeting> meetings;
   Scores single;
   for (const Ids& ids : pooled_people(roster, least)) {

@@ -67,7 +67,7 @@ std::vector<std::vector<Index>> some_people(
 /// Those whose blends `measure_shift` takes.
 std::vector<std::vector<Index>> pooled_people(const Roster& roster, Standing least);
 /// Of all people, the share with several samples.
-double pooled_share(const Roster& roster);
+double pooled_share(Index n_pooled, Index n_people);
 
 /// With `cautiously` the rate is to hold with a confidence, so no threshold is lowered. People
 /// count from the standing `least` up.

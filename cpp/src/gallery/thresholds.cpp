@@ -36,17 +36,17 @@ Thresholds::Thresholds(const GalleryState& state, const Cut& cut)
       cut.threshold || (!cut.rate && !state.decision && state.model.threshold_is_given);
   if (is_given || !std::isfinite(calibrated_)) return;
 
-  const Roster& roster = state.roster;
+  const Census census = state.census();
   if (state.decision) {
     // A file of an earlier release does not say how many samples its people had at the calibration.
     may_lower_ = state.probes.has_value();
     if (state.probes) single_ = state.probes->shift.single_for(calibrated_);
   }
-  if (roster.n_pooled() == 0) return;
+  if (census.n_pooled == 0) return;
   const bool cautiously = calibration_ && calibration_->curve && calibration_->curve->confidence;
-  among_enrolled_ = state.own_shift.of(roster, cautiously);
+  among_enrolled_ = census.panel->own_shift.of(census.panel->roster, cautiously);
   const bool is_as_calibrated = state.probes && state.probes->next_id == state.next_id &&
-                                state.probes->size == roster.samples().size();
+                                state.probes->size == census.n_samples;
   shift_ = is_as_calibrated ? &state.probes->shift : &among_enrolled_->shift;
 }
 
@@ -71,8 +71,10 @@ double Thresholds::of(const Roster::Person& person) const {
 double Thresholds::common() const {
   if (!shift_) return single_;
   if (!shift_->ladder.empty()) {
+    const Census census = state_.census();
     return shift_ == &among_enrolled_->shift
-               ? at_least_single(shift_->common(single_, pooled_share(state_.roster)))
+               ? at_least_single(
+                     shift_->common(single_, pooled_share(census.n_pooled, census.n_people)))
                : calibrated_;
   }
   double highest = single_;

@@ -8,12 +8,13 @@ from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from .. import Gallery, Model
+from .. import Gallery, Model, StoredGallery
 from ..files import FileError, Samples
 from . import options
 from .info import report_change
 from .inputs import as_labels_of, blaming, labelled_data, load_with_samples, means_cosine
 from .output import check_output, inputs_of, note, taking_turns
+from .places import Database
 
 EXAMPLE = """\
   pvcore calibrate cosine held-out.csv --far 0.001 -o model.pvc
@@ -21,7 +22,7 @@ EXAMPLE = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_model_argument(parser, "; or a gallery")
+    options.add_model_argument(parser, "; or a gallery", or_gallery=True)
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument(
         "-o",
@@ -42,16 +43,20 @@ def run(args: Namespace) -> None:
         raise ValueError("say where to write the calibrated cosine: give -o FILE")
     target = args.output or args.model
     inputs = [path for path in inputs_of(args) if path is not args.model]
-    check_output(target, inputs, may_be_gallery=True)
-    with taking_turns(args, target) if target.is_file() else nullcontext():
+    if is_file := not isinstance(target, Database):
+        check_output(target, inputs, may_be_gallery=True)
+    with taking_turns(args, target) if is_file and target.is_file() else nullcontext():
         stored, samples = load_with_samples(args, args.model, args.samples)
+        if is_file and isinstance(stored, StoredGallery):
+            stored = stored.copy()
         with blaming(args.pairs or args.samples, samples):
             if isinstance(stored, Gallery):
                 _calibrate_gallery(args, stored, samples)
             else:
                 X, y, cameras = labelled_data(args, samples)
                 stored.calibrate(X, y, far=args.far, cameras=cameras, confidence=args.confidence)
-        stored.save(target)
+        if is_file:
+            stored.save(target)
     report_change(args, target, stored, _outcome(stored))
 
 

@@ -4,10 +4,13 @@ import argparse
 import errno
 import io
 import os
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import NoReturn
+
+from .._urls import is_url, without_secrets
 
 # Each is a module here, and is imported only when it is needed.
 _COMMANDS = (
@@ -33,6 +36,7 @@ _BROKEN_PIPE = 141
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        message = re.sub(r"\w+://\S+", lambda url: without_secrets(url[0]), message)
         self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
 
 
@@ -82,8 +86,13 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     first = words[0] if words else None
     for name in _COMMANDS:
         if first in (name, *_ALIASES.get(name, ())):
+            parser = _parsers([name])[1][name]
             # Only so may options stand between files that are optional.
-            return _parsers([name])[1][name].parse_intermixed_args(words[1:])
+            args = parser.parse_intermixed_args(words[1:])
+            paths = [os.fspath(arg) for arg in vars(args).values() if isinstance(arg, os.PathLike)]
+            if any(map(is_url, paths)):  # Later messages would quote it, with its password.
+                parser.error("a URL stands where a file is needed; only a gallery can be one")
+            return args
     return _parsers(() if first == "--version" else _COMMANDS)[0].parse_args(words)
 
 

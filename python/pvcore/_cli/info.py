@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import Gallery, Model, Verifier, show_config
 from ..files import Samples, is_pvcore_file
-from . import options
+from . import options, places
 from .inputs import load_file, load_samples, model_of
 from .output import as_cell, counted, report_facts
 
@@ -24,7 +24,9 @@ EXAMPLE = """\
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, nargs="?", help="a model, a gallery or a feature file")
+    parser.add_argument(
+        "file", type=places.place, nargs="?", help="a model, a gallery or a feature file"
+    )
     options.add_label_options(parser)
     options.add_reader_options(parser)
     options.add_format_options(parser, to_file=False)
@@ -33,13 +35,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     if args.file is None:
         report_facts(args.format, _installation())
-    elif is_pvcore_file(args.file):
+    elif isinstance(args.file, places.Database) or is_pvcore_file(args.file):
         report_stored(args, args.file, load_file(args.file))
     else:
         report_facts(args.format, _describe_samples(args.file, load_samples(args, args.file)))
 
 
-def report_change(args: Namespace, path: Path, stored: Model | Gallery, change: str) -> None:
+def report_change(
+    args: Namespace, path: places.Place, stored: Model | Gallery, change: str
+) -> None:
     """A line for people to read, or all the facts for programs."""
     if args.format:
         report_stored(args, path, stored)
@@ -50,13 +54,13 @@ def report_change(args: Namespace, path: Path, stored: Model | Gallery, change: 
         print(f"{change}. Saved as {as_cell(str(path))}.")
 
 
-def report_stored(args: Namespace, path: Path, stored: Model | Gallery) -> None:
+def report_stored(args: Namespace, path: places.Place, stored: Model | Gallery) -> None:
     """Print the facts about a model, or about a gallery with its own threshold and its people."""
     model, calibration = model_of(stored), stored.calibration_
     columns = getattr(model, "feature_names_in_", None)
     facts = {
         "file": str(path),
-        "kind": type(stored).__name__,
+        "kind": "Gallery" if isinstance(stored, Gallery) else type(stored).__name__,
         "n_features": model.n_features_in_,
         "columns": None if columns is None else columns.tolist(),
         "n_terms": model.n_terms_,

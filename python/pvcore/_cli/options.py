@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..files import labels_from_names
+from .places import place
 
 MODEL_HELP = "a model file, or the word cosine for the raw cosine"
 RULE_HELP = (
@@ -52,8 +53,8 @@ def rule(text: str) -> str:
     return text
 
 
-def add_model_argument(parser: ArgumentParser, more: str = "") -> None:
-    parser.add_argument("model", type=Path, help=f"{MODEL_HELP}{more}")
+def add_model_argument(parser: ArgumentParser, more: str = "", *, or_gallery: bool = False) -> None:
+    parser.add_argument("model", type=place if or_gallery else Path, help=f"{MODEL_HELP}{more}")
 
 
 def add_label_options(

@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from ..files import FileError, check_not_a_gallery, locked, write_csv, write_json
+from .places import Place
 
 Rows = Iterable[Sequence[object]]
 
@@ -31,7 +32,7 @@ def warn(path: Path, text: str) -> None:
 
 
 @contextmanager
-def showing_warnings(about: Path | None = None, names: Sequence[object] = ()) -> Iterator[None]:
+def showing_warnings(about: Place | None = None, names: Sequence[object] = ()) -> Iterator[None]:
     """Show each of the library's warnings once, as a plain line. `names` are those of its rows."""
     shown: set[str] = set()
 

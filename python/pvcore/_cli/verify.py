@@ -38,7 +38,9 @@ _LOWEST = -sys.float_info.max  # Every trial passes it, unless its samples are r
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_model_argument(parser, "; or a gallery, whose people the samples claim to be")
+    options.add_model_argument(
+        parser, "; or a gallery, whose people the samples claim to be", or_gallery=True
+    )
     parser.add_argument("samples", type=Path, help="a feature file")
     parser.add_argument(
         "--against",
