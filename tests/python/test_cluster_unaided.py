@@ -36,6 +36,20 @@ def test_the_own_cut_finds_the_people(shape):
     assert adjusted_rand_score(grouped(X), people) > 0.95
 
 
+def test_few_features_do_not_make_partners_of_passers_by():
+    X, people = collection([5] * 40 + [1] * 700, d=16, noise=0.4)
+    found = grouped(X)
+    assert np.mean(np.bincount(found)[found][people >= 40] > 1) < 0.15
+    assert adjusted_rand_score(found, people) > 0.8
+
+
+@pytest.mark.parametrize("alike", [0.5, 0.6, 0.7])
+def test_kinds_of_people_are_not_taken_for_people(alike):
+    X, people = collection([3] * 20 + [1] * 340, noise=0.4)
+    X += alike * np.random.default_rng(1).normal(size=(4, 64))[people % 4]
+    assert np.bincount(grouped(X)).max() <= 5
+
+
 @pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e9, 0), (1, 1e5)])
 def test_the_own_cut_has_no_scale(scale, offset):
     X, people = collection([4] * 50, noise=0.5)

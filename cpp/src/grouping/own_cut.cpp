@@ -28,6 +28,8 @@ constexpr double kMostChance = 1;  // of one join: a wider gap is one of copies
 // Chance makes wider gaps among few features. With d of them, s counts as at least the first over
 // sqrt(d), and each join needs the second over d of evidence.
 constexpr double kLeastChance = 1, kNeededPerJoin = 1;
+// For the same reason a lone sample counts as at least the first over sqrt(d), or the second.
+constexpr double kLoneByWidth = 1.7, kMostLoneByWidth = 0.6;
 // A lone sample counts as this many times s. Once groups stand out, the fewer samples are alone the
 // less likely the next one is to be, so it counts no more than the least plus a multiple of their
 // share.
@@ -39,6 +41,9 @@ constexpr double kChanceEvidence = 3.5, kMostEvidence = 10;
 // The most that a lone sample counts, at a strict attempt and at a mild one. With weak features the
 // true joins pass for chance at the first.
 constexpr double kStrictLone = 0.3, kMildLone = 0.25;
+// A milder cut leaves at least one group in so many. Far beyond lies the best cut of another kind,
+// into men, women and children.
+constexpr Index kMostMerging = 4;
 // The evidence that each attempt needs, and more for each sample. Strangers do better at the mild.
 constexpr double kStrictNeeded = 6, kMildNeeded = 12, kNeededPerSample = 0.004;
 // Of the widest distance. Below it, single precision cannot tell a sample from its copy.
@@ -87,12 +92,13 @@ class Tree {
 
   /// The level whose groups stand out, if any.
   std::optional<Level> best() const {
-    const Level strict = settled(kStrictLone), mild = settled(kMildLone);
+    // The last join is never made: a single group has no silhouette.
+    const Level strict = settled(kStrictLone, n_ - 2), mild = settled(kMildLone, reach_of(strict));
     const bool is_clear = strict.evidence > kStrictNeeded;
     if (!is_clear && mild.evidence <= kMildNeeded) return {};
     Level level = is_clear && mild.lone_by_share() > kMildLone ? strict : mild;
     for (int round = 0; round < kRounds; ++round) {
-      const Index n_joins = best_silhouette(level.lone_by_share());
+      const Index n_joins = best_silhouette(level.lone_by_share(), reach_of(level));
       if (n_joins > level.n_joins) level = level_at(n_joins);
     }
     return level;
@@ -116,25 +122,31 @@ class Tree {
     double pairs() const { return size * (size - 1) / 2; }
   };
 
-  /// The number of joins. The last one is never made: a single group has no silhouette.
-  Index best_silhouette(double lone) const {
+  Index reach_of(const Level& level) const {
+    return n_ - std::max<Index>((n_ - level.n_joins) / kMostMerging, 2);
+  }
+
+  /// The number of joins, up to `most_joins`.
+  Index best_silhouette(double lone, Index most_joins) const {
+    lone = std::max(lone, std::min(kLoneByWidth / std::sqrt(width_), kMostLoneByWidth));
     const auto worth = [&](Index node) {
       const Node& group = nodes_[node];
       return group.size > 1 ? group.size * (1 - group.within / group.outside - lone) : 0;
     };
     Index best = n_fixed_;
     double total = 0, most = 0;
-    for (Index k = n_fixed_; k < n_ - 2; ++k) {
+    for (Index k = n_fixed_; k < most_joins; ++k) {
       total += worth(n_ + k) - worth(joins_[k].first) - worth(joins_[k].second);
       if (total > most) most = total, best = k + 1;
     }
     return best;
   }
 
-  Level settled(double most_lone) const {
-    Level level = level_at(best_silhouette(most_lone));
+  Level settled(double most_lone, Index most_joins) const {
+    Level level = level_at(best_silhouette(most_lone, most_joins));
     for (int round = 1; round < kRounds; ++round) {
-      level = level_at(best_silhouette(std::min(kLonePerChance * level.chance, most_lone)));
+      level =
+          level_at(best_silhouette(std::min(kLonePerChance * level.chance, most_lone), most_joins));
     }
     return level;
   }
