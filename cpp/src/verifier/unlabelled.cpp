@@ -114,6 +114,12 @@ Index count_recurring(const Groups& groups, const std::vector<IndexPair>& links)
   return std::count(recurs.begin(), recurs.end(), true);
 }
 
+double share_between(const Groups& groups, const std::vector<IndexPair>& links) {
+  double count = 0;
+  for (const auto [i, j] : links) count += groups.of[i] != groups.of[j];
+  return count / static_cast<double>(links.size());
+}
+
 std::vector<Index> shuffled_groups(Index count, std::uint32_t seed) {
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -184,7 +190,8 @@ VerifierResult fit_verifier(Samples samples, Span<const Index> all_cameras,
                        : Model(width, {Term{{UnitLength{}}, InnerProduct{}}});
   if (!learns) trials.score(model, order, kRowsToCalibrate, execution);
   model.threshold = kInfinity;
-  if (std::optional<Decision> decision = trials.decision(target)) {
+  if (std::optional<Decision> decision =
+          trials.decision(target, learns ? share_between(groups, links) : 0)) {
     model.threshold = decision->threshold, model.calibration = std::move(decision->calibration);
   }
   model.training = training_statistics(Dataset::from_identities(collection, groups.of));

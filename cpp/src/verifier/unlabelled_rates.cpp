@@ -15,15 +15,18 @@ namespace pvcore {
 namespace {
 
 constexpr double kRateMargin = 1.2;
+// A model that has seen a person's other groups scores them too well, as it does its own samples.
+// With most links between groups, Market-1501's training people needed this much more.
+constexpr double kMarginPerLeak = 0.8;
 // The tail is exponential, and has the slope of the scores over this factor of rates. With few
 // groups that stretch would be their bulk, so it starts no higher than the second.
 constexpr double kSlopeStretch = 4, kHighestTailStart = 0.03;
 // More of each group would leave room for fewer groups, in which the evidence is counted.
 constexpr Index kRowsOfAGroup = 4;
 
-void allow_for_wrong_joins(Calibration& calibration, Index n_groups) {
+void allow_for_wrong_joins(Calibration& calibration, Index n_groups, double margin) {
   const Calibration seen = calibration;
-  const auto with_margin = [&](double rate) { return seen.threshold_for(rate / kRateMargin); };
+  const auto with_margin = [&](double rate) { return seen.threshold_for(rate / margin); };
   const double start = std::min(1 / static_cast<double>(n_groups), kHighestTailStart);
   const double at_start = with_margin(start);
   const double scale = (at_start - with_margin(kSlopeStretch * start)) / std::log(kSlopeStretch);
@@ -71,7 +74,7 @@ void GroupTrials::score(const Model& model, Span<const Index> groups, Index n_ro
   }
 }
 
-std::optional<Decision> GroupTrials::decision(const Target& target) const {
+std::optional<Decision> GroupTrials::decision(const Target& target, double leak) const {
   if (between_.empty()) return {};
   Impostors impostors{
       {}, std::vector<double>(groups_.count()), length(between_), n_pairs_of_groups_, {}};
@@ -89,7 +92,7 @@ std::optional<Decision> GroupTrials::decision(const Target& target) const {
   Calibration calibration = (within_.empty() ? decide(between_, {}, impostors, target)
                                              : decide(Roc(within_, between_), impostors, target))
                                 .calibration;
-  allow_for_wrong_joins(calibration, groups_.count());
+  allow_for_wrong_joins(calibration, groups_.count(), kRateMargin + kMarginPerLeak * leak);
   for (double& threshold : calibration.curve->thresholds) {
     if (threshold >= selves.back()) threshold = kInfinity;  // Not even a copy would pass.
   }

@@ -18,8 +18,9 @@ class GroupTrials {
   void score(const Model& model, Span<const Index> groups, Index n_rows,
              const Execution& execution);
 
-  /// The target must have a rate. There is no decision without a pair between groups.
-  std::optional<Decision> decision(const Target& target) const;
+  /// The target must have a rate. `leak` is the share of the links, if the models learned from any,
+  /// that lie between groups. There is no decision without a pair between groups.
+  std::optional<Decision> decision(const Target& target, double leak) const;
 
  private:
   Samples samples_;

@@ -5,6 +5,7 @@ from 0, and keep their numbers when you give the earlier result as --groups.
 """
 
 import re
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from pathlib import Path
@@ -128,7 +129,13 @@ def _check_outputs(args: Namespace) -> None:
 
 
 def _own_model(args: Namespace, samples: Samples) -> Model:
-    return raw_cosine(samples)
+    if args.threshold is not None:  # Nobody knows the scale of a model that is yet to be fitted.
+        return raw_cosine(samples)
+    from .. import Verifier  # It imports scikit-learn, which is slow.
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*refuses to decide")  # Grouping needs no threshold.
+        return Verifier(verbose=False).fit(samples.features)
 
 
 def _earlier_groups(
