@@ -62,14 +62,16 @@ def test_trained_in_python_scored_in_cpp(learner, tmp_path):
     assert_cpp_agrees(model, tmp_path / "model.pvc")
 
 
-def test_trained_in_cpp_scored_in_python(tmp_path):
+def test_cpp_fits_the_model_that_python_does(tmp_path):
     tables = [write_table(tmp_path / str(seed), *people(seed)) for seed in (0, 1)]
     printed = dict(run("train", *tables, tmp_path / "model.pvc"))
     model = pvcore.load(tmp_path / "model.pvc")
     assert_cpp_agrees(model, tmp_path / "model.pvc")
-    assert float(printed["EER"]) < 0.25
-
-    # The threshold came from scores of the model in memory, before it was saved.
     assert model.threshold_ == float(printed["threshold"])
-    model.calibrate(*people(1), far=0.01)
-    assert model.threshold_ == pytest.approx(float(printed["threshold"]), abs=1e-9)
+
+    # The two builds differ in their flags and their BLAS.
+    own, (X, y) = pvcore.Verifier(far=0.01).fit(*people(0)), people(1)
+    np.testing.assert_allclose(model.score_matrix(X, X), own.score_matrix(X, X), 0, 1e-6)
+    assert model.threshold_ == pytest.approx(own.threshold_, abs=1e-6)
+    eer = pvcore.metrics.verification_from_model(own, X, y).eer
+    assert float(printed["EER"]) == pytest.approx(eer, abs=1e-4)
