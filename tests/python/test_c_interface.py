@@ -2,7 +2,9 @@
 
 import ctypes
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from ctypes import POINTER, byref, c_char_p, c_double, c_int32, c_int64, c_uint32, c_void_p
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,7 +93,8 @@ def assert_same_model(handle, expected):
 
 
 def test_the_version():
-    assert LIBRARY.pvcore_version().decode() == pvcore.__version__
+    project = (Path(__file__).parents[2] / "CMakeLists.txt").read_bytes()
+    assert b"project(pvcore VERSION %s " % LIBRARY.pvcore_version() in project
 
 
 @pytest.mark.parametrize("form", ["identities", "cameras", "pairs", "no labels"])
@@ -162,6 +165,25 @@ def test_a_gallery(models):
     call("gallery_save", gallery, "é.pvc".encode())
     LIBRARY.pvcore_gallery_free(gallery)
     assert list(pvcore.load("é.pvc").identify(queries)) == named
+
+
+def test_a_search_survives_removals_by_another_thread(models):
+    gallery, found, ann = P(), POINTER(Match)(), texts(["Ann"])
+    call("gallery_create", models[1], 0, byref(gallery))
+
+    def come_and_go():
+        for _ in range(2000):
+            call("gallery_add", gallery, samples(NEW[:1]), ann, None, None)
+            call("gallery_remove", gallery, ann, c_int64(1))
+
+    with ThreadPoolExecutor(1) as pool:
+        changes = pool.submit(come_and_go)
+        while not changes.done():
+            call("gallery_search", gallery, samples(NEW), c_int64(1), None, byref(found))
+            assert found[0].label == (None if found[0].id < 0 else b"Ann")
+            LIBRARY.pvcore_matches_free(found)
+    changes.result()
+    LIBRARY.pvcore_gallery_free(gallery)
 
 
 def test_clusters(models):

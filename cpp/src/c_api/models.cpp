@@ -81,16 +81,21 @@ pvcore_status pvcore_fit_verifier(pvcore_samples samples, const pvcore_labels* l
     VerifierOptions wanted;
     wanted.target = settings.target;
     wanted.seed = settings.seed;
+    const bool is_labelled = known.identities || has_pairs(known);
     const auto [fitted, report] =
-        known.identities || has_pairs(known)
+        is_labelled
             ? fit_verifier(dataset_from(table, known), wanted, settings.execution)
             : fit_verifier(table, per_sample(known.cameras, table), wanted, settings.execution);
 
     TrainingProblems problems = training_problems(table);
     problems.dominant_columns.clear();  // Some candidates even them out.
     warn(training_warnings(problems));
+    if (is_labelled && !report.comparison) {
+      warn({fitted.calibration ? "The people are too few to hold any out, so the raw cosine is kept"
+                               : "The people are too few to hold any out, so no rate is promised"});
+    }
     if (fitted.calibration) warn_of_rate(*fitted.calibration);
-    if (!fitted.calibration) warn({"The people are too few to hold any out, so no rate is stated"});
+    warn_if_no_threshold(fitted.threshold);
     const Estimate none{NAN};
     out = new pvcore_model{fitted, summary_of(report), report.expected_far.value_or(none).value,
                            report.expected_tar.value_or(none).value};
