@@ -75,7 +75,6 @@ void bind_metrics(py::module_& module) {
       .def("auc", &Roc::auc, NoGil())
       .def("eer", &Roc::eer, NoGil())
       .def("at_far", &Roc::at_far)
-      .def("least_error", &Roc::least_error, NoGil())
       .def("cllr", &Roc::cllr, NoGil())
       .def("min_cllr", &Roc::min_cllr, NoGil())
       .def("curve", &curve_columns, NoGil())
@@ -160,10 +159,6 @@ void bind_metrics(py::module_& module) {
   module.def("identification_rate", &identification_rate, NoGil());
   module.def("audit", &audit_fields);
   module.attr("MAX_AUDITED_CAMERAS") = kMaxAuditedCameras;
-  module.def("error_rates", [](Span<const double> scores, Span<const std::uint8_t> same,
-                               Span<const IndexPair> people, double threshold) {
-    return fields_of(error_rates({scores, same, people}, threshold));
-  });
 }
 
 }  // namespace pvcore::bindings

@@ -14,13 +14,6 @@ void bind_error_rates(py::module_& module) {
         check_target(target);
         return target;
       }));
-  module.def(
-      "calibrate_trials",
-      [](Span<const double> scores, Span<const std::uint8_t> same, Span<const IndexPair> people,
-         std::optional<double> self_score, const Target& target) {
-        return calibrate_trials({scores, same, people, self_score}, target);
-      },
-      NoGil());
   module.def("calibrated", [](Model model, const Dataset& data, const Target& target,
                               const Execution& execution) {
     without_gil([&] { calibrate_model(model, data, target, execution); });

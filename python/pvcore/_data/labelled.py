@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._base.arrays import Floats, Ints, as_array, as_floats
-from .pair_graph import person_ends, sample_ends
 from .pairs import Pairs
 
 Self = TypeVar("Self", bound="LabelledData")
@@ -166,7 +165,8 @@ class PairData(LabelledData):
     def people(self) -> Ints:
         """Equal samples, and those joined by a chain of same pairs, are one person."""
         people = np.zeros(len(self.samples), np.int64)
-        people[self.index] = person_ends(sample_ends(self.X), self.y)
+        ends = _core.sample_ends((self.samples, self.index))
+        people[self.index] = _core.person_ends(ends, self.y.view(np.uint8))
         return people
 
     def dataset(self) -> _core.Dataset:

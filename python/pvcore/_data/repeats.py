@@ -8,7 +8,6 @@ from .. import _core
 from .._base.arrays import Ints
 from .._base.warn import warn
 from .labelled import LabelledData, PairData, SampleData
-from .pair_graph import sample_ends
 
 
 def count_repeats(data: SampleData) -> int:
@@ -24,7 +23,7 @@ def note_repeats(count: int) -> None:
 def without_repeats(data: LabelledData) -> tuple[LabelledData, Ints]:
     """Checked data without same pairs of equal samples, and the rows of `samples` that remain."""
     if isinstance(data, PairData):
-        ends, rows = sample_ends(data.X), np.arange(len(data.samples))
+        ends, rows = _core.sample_ends((data.samples, data.index)), np.arange(len(data.samples))
         kept = ~data.y | (ends[:, 0] != ends[:, 1])
         rest: LabelledData = replace(data, y=data.y[kept], index=data.index[kept])
     else:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Bools, Doubles, Floats, Ints
+from .._base.arrays import Doubles
 from .._base.parameters import number
 from .._base.warn import warn
 
@@ -74,29 +74,6 @@ def target(far: float | None, p_target: float | None, confidence: float | None) 
         None if p_target is None else number(p_target, "p_target"),
         None if confidence is None else number(confidence, "confidence"),
     )
-
-
-def decision_from_trials(
-    scores: Floats, same: Bools, people: Ints, wanted: _core.Target, self_score: float | None = None
-) -> _core.Decision:
-    """From scored pairs. `people` has shape (n, 2), and numbers the two people in each from 0."""
-    return _core.calibrate_trials(
-        np.ascontiguousarray(scores, np.float64),
-        np.ascontiguousarray(same, np.uint8),
-        np.ascontiguousarray(people, np.int64),
-        self_score,
-        wanted,
-    )
-
-
-def set_decision(model: _core.Model, decision: _core.Decision) -> None:
-    """After a long fit, whose scores are worth keeping even if no threshold holds the rate."""
-    model.threshold, model.calibration = decision.threshold, decision.calibration
-    if (far := decision.calibration.far) is not None:
-        try:
-            threshold_at_far(decision.calibration, far)
-        except ValueError as refusal:
-            warn(f"The model gives scores, but refuses to decide: {refusal}")
 
 
 def threshold_at_far(calibration: _core.Calibration, far: float) -> float:

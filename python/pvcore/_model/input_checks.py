@@ -5,8 +5,6 @@ A muted fit is part of a larger one, which has checked the data. So nothing is c
 
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from .. import _core
 from .._base.arrays import Floats, Ints
 from .._base.warn import is_muted, warn
@@ -51,12 +49,6 @@ def warn_of_refused(problems: list[_core.InputProblem], name: str) -> None:
     """Every decision that refuses samples gives its cause."""
     for problem in problems:
         warn(f"{name} {problem.message}")
-
-
-def wild_rows(samples: Floats) -> Ints:
-    """The rows that are all zeros, or so far from the others that they would steer a fit."""
-    problems = _core.training_problems(samples)
-    return np.union1d(problems.zero_rows, problems.wild_rows)
 
 
 def attach_statistics(model: _core.Model, data: LabelledData, *, learned: bool = True) -> None:

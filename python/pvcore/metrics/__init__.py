@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ._audit import Audit, audit
-from ._error_rates import ErrorRates
+from ._audit import Audit, ErrorRates, audit
 from ._retrieval import RetrievalResult, identification_rate, retrieval, retrieval_from_model
 from ._verification import (
     VerificationResult,

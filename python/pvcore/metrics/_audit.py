@@ -18,7 +18,31 @@ from .._data.repeats import without_repeats
 from .._model.compose import as_model
 from .._model.estimator import core_of
 from .._model.model import data_for
-from ._error_rates import ErrorRates
+
+
+@dataclass(frozen=True)
+class ErrorRates:
+    """The errors among some pairs. A rate is NaN where there is no pair of its kind.
+
+    Attributes
+    ----------
+    far, frr : float
+        The shares of different pairs accepted, and of same pairs rejected.
+    far_interval, frr_interval : (float, float)
+        95% intervals for other people of the same population.
+    n_people, n_same, n_different : int
+        The people and the pairs behind them.
+    """
+
+    __module__ = "pvcore.metrics"
+
+    far: float
+    frr: float
+    far_interval: tuple[float, float]
+    frr_interval: tuple[float, float]
+    n_people: int
+    n_same: int
+    n_different: int
 
 
 @dataclass(frozen=True, repr=False)

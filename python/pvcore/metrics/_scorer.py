@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import get_config
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
+from .. import _core
 from .._base.parameters import choice, number
 from .._base.warn import warn_if_unsupported
 from .._data.labelled import LabelledData, PairData
-from .._data.pair_graph import sample_ends
 from .._data.repeats import without_repeats
 from .._model.compose import as_model
 from .._model.model import data_for, evaluate
@@ -98,7 +97,7 @@ def _transformed(pipeline: Pipeline, X: Any, cameras: ArrayLike | None) -> Any:
 def _rank1(model: Any, data: LabelledData) -> float:
     samples, identities = data.samples, data.people
     if isinstance(data, PairData):  # A sample may stand in the table more than once.
-        rows = data.index.ravel()[np.unique(sample_ends(data.X), return_index=True)[1]]
+        rows = _core.rows_without_repeats(samples, identities)
         samples, identities = samples[rows], identities[rows]
     labels = identities, identities, data.cameras, data.cameras
     return retrieval_from_model(model, samples, samples, *labels, leave_one_out=True).rank(1)
