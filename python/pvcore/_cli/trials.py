@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,8 @@ from .inputs import names_of, vector_ids
 
 _BLOCK_VALUES = 1 << 23  # 64 MB of features.
 
-#: A gallery's answer for some probes and their claims, such as `Gallery.claim_scores`.
-Ask = Callable[[Gallery, NDArray[Any], list[Any]], NDArray[Any]]
+#: A gallery's array, or arrays, for some probes and their claims.
+Ask = Callable[[Gallery, NDArray[Any], list[Any]], Any]
 
 
 @dataclass
@@ -43,9 +44,25 @@ def score_trials(
     stored: Model | Gallery, claims: list[Claims], first: Samples, second: Samples, listed: PairList
 ) -> NDArray[np.float64]:
     if claims:
-        return answers(Gallery.claim_scores, claims, second)
+        return _answers(Gallery.claim_scores, claims, second)
     assert isinstance(stored, Model)
     return stored.pair_score(as_pairs(first, second, listed))
+
+
+def decide_trials(
+    stored: Model | Gallery,
+    claims: list[Claims],
+    first: Samples,
+    second: Samples,
+    listed: PairList,
+    far: float | None,
+    threshold: float | None,
+) -> NDArray[np.float64]:
+    """Three rows: whether each trial is accepted, its score, and whether it is vouched for."""
+    if claims:
+        return _answers(partial(Gallery.verdicts, far=far, threshold=threshold), claims, second)
+    assert isinstance(stored, Model)
+    return np.array(stored.verdicts(as_pairs(first, second, listed), far=far, threshold=threshold))
 
 
 def as_pairs(first: Samples, second: Samples, listed: PairList) -> Pairs:
@@ -99,7 +116,7 @@ def claims_among(
     return list(layers)
 
 
-def answers(ask: Ask, claims: list[Claims], probes: Samples) -> NDArray[Any]:
+def _answers(ask: Ask, claims: list[Claims], probes: Samples) -> NDArray[Any]:
     """One for each trial. They are asked in blocks, since each takes a copy of its probe."""
     found = []
     for some in claims:
@@ -108,4 +125,4 @@ def answers(ask: Ask, claims: list[Claims], probes: Samples) -> NDArray[Any]:
             rows, labels = [some.rows[k] for k in block], [some.labels[k] for k in block]
             found.append(ask(some.gallery, probes.features[rows], labels))
     places = np.concatenate([some.places for some in claims])
-    return np.asarray(np.concatenate(found)[np.argsort(places)])
+    return np.asarray(np.concatenate(found, axis=-1)[..., np.argsort(places)])

@@ -7,13 +7,10 @@ Samples without names are numbered from 0.
 import math
 import sys
 from argparse import ArgumentParser, Namespace
-from copy import copy
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import Gallery, Model
 from ..files import FileError, PairList, Samples, write_scores
@@ -26,15 +23,13 @@ from .inputs import (
     load_with_samples,
 )
 from .output import check_report, note, report_columns
-from .trials import Claims, answers, as_pairs, claims_among, score_trials, trial_names
+from .trials import Claims, claims_among, decide_trials, score_trials, trial_names
 
 EXAMPLE = """\
   pvcore verify model.pvc samples.csv --pairs trials.txt -o decisions.csv
   pvcore verify model.pvc enrolled.npy --against probe.npy --far 0.001
   pvcore verify cosine enrol/ --against test/ --pairs trials -o scores.txt
   pvcore verify door.pvc visitor.npy --claim ann"""
-
-_LOWEST = -sys.float_info.max  # Every trial passes it, unless its samples are refused.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -81,45 +76,29 @@ def run(args: Namespace) -> None:
         first, second, listed, claims = _against_gallery(args, stored, samples)
     else:
         first, second, listed, claims = _between_files(args, stored, samples)
+    calibration, trials = stored.calibration_, (stored, claims, first, second, listed)
+    decides = args.format != "scores"
+    if decides and args.threshold is None and calibration is None and math.isinf(stored.threshold_):
+        note(args.model, "is uncalibrated, so decides nothing; calibrate it, or give --threshold")
+        decides = False
     with blaming(args.samples):
-        scores = score_trials(stored, claims, first, second, listed)
+        if decides:
+            accepted, scores, vouched = decide_trials(*trials, args.far, args.threshold)
+        else:
+            scores = score_trials(*trials)
     left, right = trial_names(first, second, listed)
     if args.format == "scores":
         write_scores(args.output or sys.stdout, zip(left, right, scores.tolist(), strict=True))
         return
 
     columns: dict[str, list[Any]] = {"first": left, "second": right, "score": scores.tolist()}
-    calibration = stored.calibration_
-    if args.threshold is None and calibration is None and math.isinf(stored.threshold_):
-        note(args.model, "is uncalibrated, so decides nothing; calibrate it, or give --threshold")
-    else:
-        decide = partial(_decide, stored, claims, (first, second, listed))
-        with blaming(args.samples):
-            columns["accepted"] = decide(args.far, args.threshold).tolist()
-            if calibration and calibration.slope:  # Strangers alone say nothing of "same".
-                is_vouched = decide(None, _LOWEST)
-                columns["probability"] = (is_vouched * calibration.probability(scores)).tolist()
+    if decides:
+        columns["accepted"] = accepted.astype(bool).tolist()
+    if calibration and calibration.slope:  # Strangers alone say nothing of "same".
+        columns["probability"] = (vouched * calibration.probability(scores)).tolist()
     if listed.labels is not None:
         columns["label"] = listed.labels.tolist()
     report_columns(args, columns)
-
-
-def _decide(
-    stored: Model | Gallery,
-    claims: list[Claims],
-    trials: tuple[Samples, Samples, PairList],
-    far: float | None,
-    threshold: float | None,
-) -> NDArray[np.bool_]:
-    if claims:
-        return answers(partial(Gallery.verify, far=far, threshold=threshold), claims, trials[1])
-    assert isinstance(stored, Model)
-    model = copy(stored)
-    if far is not None:
-        threshold = model.threshold_at_far(far)
-    if threshold is not None:
-        model.threshold_ = threshold
-    return np.asarray(model.predict(as_pairs(*trials)) == model.classes_[1])
 
 
 _Trials = tuple[Samples, Samples, PairList, list[Claims]]

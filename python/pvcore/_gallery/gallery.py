@@ -431,6 +431,28 @@ class Gallery:
         -------
         accepted : array of shape (n,), or one bool
         """
+        accepted = self.verdicts(Q, claimed_labels, far=far, threshold=threshold)[0]
+        return accepted if accepted.ndim else bool(accepted)
+
+    def verdicts(
+        self,
+        Q: ArrayLike,
+        claimed_labels: ArrayLike,
+        *,
+        far: float | None = None,
+        threshold: float | None = None,
+    ) -> tuple[Any, Any, Any]:
+        """Each claim's decision, its score, and whether the model vouches for its samples.
+
+        Parameters
+        ----------
+        Q, claimed_labels, far, threshold
+            As for `verify`.
+
+        Returns
+        -------
+        accepted, scores, vouched : arrays of shape (n,), or one of each
+        """
         cut = self._cut("far", far, threshold)
         queries, rows = self._samples(Q, "Q", samples_to_decide)
         claims = self._texts(claimed_labels, "claimed_labels", len(queries))
@@ -440,7 +462,7 @@ class Gallery:
         accepted = verdicts.accepted[rows]
         if threshold is None and self._scorer.threshold_ == np.inf and not accepted.any():
             warn_if_no_threshold(self.threshold_)
-        return accepted if accepted.ndim else bool(accepted)
+        return accepted, verdicts.scores[rows], verdicts.vouched[rows]
 
     def calibrate(
         self,

@@ -295,6 +295,27 @@ class Model(Estimator):
         accepted = self._decided(pairs).accepted
         return np.asarray(self.classes_.take(accepted.astype(np.intp)))
 
+    def verdicts(
+        self, pairs: ArrayLike, *, far: float | None = None, threshold: float | None = None
+    ) -> tuple[Bools, Doubles, Bools]:
+        """Each pair's decision, its score, and whether the model vouches for its samples.
+
+        Parameters
+        ----------
+        pairs : Pairs, or array of shape (n, 2, d)
+        far, threshold : float, optional
+            One of them, to decide at in place of `threshold_`.
+
+        Returns
+        -------
+        accepted, scores, vouched : arrays of shape (n,)
+        """
+        if far is not None and threshold is not None:
+            raise ValueError("give far or threshold, not both")
+        cut = threshold if far is None else self.threshold_at_far(far)
+        found = self._decided(pairs, None if cut is None else number(cut, "threshold"))
+        return found.accepted, found.scores, found.vouched
+
     def score(
         self,
         X: ArrayLike,
