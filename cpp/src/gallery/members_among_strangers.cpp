@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/checks.hpp"
+#include "base/median.hpp"
 #include "gallery/pooled_score.hpp"
 #include "metrics/quantiles.hpp"
 
@@ -34,8 +35,7 @@ double chance_of(double count, double expected) {
 double level_of_members(const Roster& roster, double self_score, double median) {
   std::vector<double> own = scores_within_people(roster);
   if (own.empty()) return median + kLevelOfMembers * (self_score - median);
-  std::nth_element(own.begin(), own.begin() + length(own) / 2, own.end());
-  return own[own.size() / 2];
+  return median_of(own.begin(), own.end());
 }
 
 }  // namespace

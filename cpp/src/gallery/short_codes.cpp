@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/dispatch.hpp"
+#include "base/median.hpp"
 #include "base/parallel.hpp"
 #include "gallery/make_room.hpp"
 
@@ -86,11 +87,10 @@ CodeFrame frame_for(const Encoder& encoder, MatRef z) {
   Vec column(n);
   for (Index j = 0; j < width; ++j) {
     column = z.col(j);
-    std::nth_element(column.begin(), column.begin() + n / 2, column.end());
-    const double median = column[n / 2];
+    const double median = median_of(column.begin(), column.end());
     column = (column.array() - median).abs();
-    std::nth_element(column.begin(), column.begin() + n / 2, column.end());
-    const double grid = column[n / 2] > 0 ? std::ldexp(0.5, std::ilogb(column[n / 2])) : 0;
+    const double spread = median_of(column.begin(), column.end());
+    const double grid = spread > 0 ? std::ldexp(0.5, std::ilogb(spread)) : 0;
     frame.origin[j] = grid > 0 ? median - std::remainder(median, grid) : median;
   }
   frame.centre = frame.origin;

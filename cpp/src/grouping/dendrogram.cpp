@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/checks.hpp"
+#include "base/median.hpp"
 #include "linalg/blas.hpp"
 #include "model/batches.hpp"
 
@@ -82,8 +83,7 @@ Dendrogram dendrogram_of(const Model& model, Samples samples, Span<const Index> 
         encoder.finish(2 * encoded.self[i] + dot(encoded.left.row(i).data(),
                                                  encoded.right.row(i).data(), encoder.width()));
   }
-  std::nth_element(selves.begin(), selves.begin() + n / 2, selves.end());
-  const double self_score = selves[n / 2];
+  const double self_score = median_of(selves.begin(), selves.end());
 
   Distances distances(n);
   parallel_blocks(n, kDistanceBand, execution, [&](Range band, int) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/checks.hpp"
+#include "base/median.hpp"
 #include "base/top_k.hpp"
 #include "learners/cohort_axes.hpp"
 #include "linalg/products.hpp"
@@ -62,11 +63,7 @@ class Random {
   Index drawn_ = 0;
 };
 
-double median(Vec values) {
-  double* middle = values.data() + values.size() / 2;
-  std::nth_element(values.data(), middle, values.data() + values.size());
-  return *middle;
-}
+double median(Vec values) { return median_of(values.begin(), values.end()); }
 
 // Copies of one sample would pull a component, and so the cohort, toward that very sample.
 Mat distinct_rows(const Mat& x) {

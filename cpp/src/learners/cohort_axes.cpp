@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/median.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 
@@ -57,10 +58,7 @@ double estimate_people(const Mat& centred, const Spectrum& pca, const Execution&
   for (Index i = 0; i < n_probes; ++i) probes.row(i) = z.row(i * n / n_probes);
   Mat cosines = multiply(Layout::kABt, probes, z, execution, Precision::kSingle);
 
-  const auto middle = [n](double* values) {
-    std::nth_element(values, values + n / 2, values + n);
-    return values[n / 2];
-  };
+  const auto middle = [n](double* values) { return median_of(values, values + n); };
   double share = 0;
   for (Index i = 0; i < n_probes; ++i) {
     auto row = cosines.row(i).array();

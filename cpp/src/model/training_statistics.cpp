@@ -4,6 +4,7 @@
 
 #include "base/checks.hpp"
 #include "base/loops.hpp"
+#include "base/median.hpp"
 #include "model/training_rows.hpp"
 #include "model/variation.hpp"
 #include "model/vouching.hpp"
@@ -84,11 +85,9 @@ Values median_row(Samples samples, const Rows& rows) {
   for_each_row(samples, evenly_spaced(rows, kMedianRows),
                [&](const Values& x) { few.push_back(x); });
   Values median(samples.cols()), column(few.size());
-  const auto middle = column.begin() + length(column) / 2;
   for (Index j = 0; j < samples.cols(); ++j) {
     for (Index k = 0; k < length(few); ++k) column[k] = few[k][j];
-    std::nth_element(column.begin(), middle, column.end());
-    median[j] = *middle;
+    median[j] = median_of(column.begin(), column.end());
   }
   return median;
 }
