@@ -109,5 +109,5 @@ def test_threads_change_nothing(fitted):
 
 @pytest.mark.parametrize("pinned", [{"learner": "xqda"}, {"whitener": pvcore.Whitener()}])
 def test_what_needs_labels_says_so(pinned):
-    with pytest.raises(ValueError, match="needs? labels"):
+    with pytest.raises(ValueError, match=r"needs? labels"):
         pvcore.Verifier(**pinned).fit(X)
