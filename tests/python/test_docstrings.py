@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-MODULES = ("metrics", "model_selection", "files", "plot", "images", "data", "experiments")
+MODULES = ("metrics", "model_selection", "files", "plot", "images", "data", "dask", "experiments")
 
 
 def public_names():
