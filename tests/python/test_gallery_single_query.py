@@ -1,4 +1,4 @@
-"""A single query shortlists on short codes. It must stay exact on data that they suit badly."""
+"""A search shortlists on short codes. It must stay exact on data that they suit badly."""
 
 import numpy as np
 import pytest
@@ -17,13 +17,6 @@ def near_ties(rng):
     return G
 
 
-def halfway_between_codes(rng):
-    """Every feature is rounded by half a step, which is the most that it can lose."""
-    G = rng.integers(-3, 3, size=(N, D)) + 0.5 + 1e-4 * rng.normal(size=(N, D))
-    G[::256], G[1::256] = 16, -15
-    return G
-
-
 DATA = {
     "normal": lambda rng: rng.normal(size=(N, D)),
     "heavy tails": lambda rng: rng.standard_cauchy(size=(N, D)),
@@ -36,7 +29,6 @@ DATA = {
     "drifting": lambda rng: rng.normal(size=(N, D)) * np.logspace(-1, 1, N)[:, None],
     "low rank": lambda rng: rng.normal(size=(N, 2)) @ rng.normal(size=(2, D)),
     "near ties": near_ties,
-    "halfway": halfway_between_codes,
 }
 MODELS = {
     "distance": pvcore.Model.from_mahalanobis(np.eye(D)),
@@ -47,6 +39,7 @@ MODELS = {
 def assert_exact(gallery, queries):
     # Asking for every sample leaves the shortlist nothing to drop.
     scores, ids = gallery.search(queries, len(gallery))
+    assert_array_equal(gallery.search(queries, 10)[1], ids[:, :10])
     for i, query in enumerate(queries):
         for k in 1, 10:
             found_scores, found_ids = gallery.search(query, k)
@@ -62,11 +55,22 @@ def test_a_single_query_is_exact(data, model):
     queries = np.vstack([G[-4:], DATA[data](rng)[2:8], np.ones(D), np.zeros(D), np.eye(D)[0]])
     gallery = Gallery(MODELS[model], G, n_threads=1)
     assert_exact(gallery, queries)
-    # The last samples move into blocks whose codes were fitted without them.
+    # These leave gaps, and then get a frame that was fitted without them.
     gallery.remove(ids=np.arange(1100, 3000, 50))
     assert_exact(gallery, queries)
     gallery.add(G[:300] / 2)
     assert_exact(gallery, queries)
+
+
+@pytest.mark.parametrize("d", [2, 3])
+def test_the_bound_holds_where_it_is_tight(d):
+    """Among few features, what the codes lose often points the way of the query."""
+    G = np.random.default_rng(0).normal(size=(20_000, d))
+    G /= np.linalg.norm(G, axis=1, keepdims=True)
+    gallery = Gallery(pvcore.Model.from_quadratic(np.zeros((d, d)), np.eye(d)), G)
+    expected = np.argsort(-G[:100] @ G.T, axis=1)[:, :3]
+    assert_array_equal(gallery.search(G[:100], 3)[1], expected)
+    assert_array_equal([gallery.search(query, 3)[1] for query in G[:100]], expected)
 
 
 def test_sums_of_many_features_do_not_overflow():
