@@ -15,8 +15,8 @@ void make_room(std::vector<T>& items, std::size_t count) {
 }
 
 /// For `merge`, which brings its own nodes.
-template <class Key, class Value>
-void make_room(std::unordered_map<Key, Value>& items, std::size_t count) {
+template <class Key, class Value, class Hash>
+void make_room(std::unordered_map<Key, Value, Hash>& items, std::size_t count) {
   const std::size_t needed = items.size() + count;
   if (needed >= items.bucket_count()) items.reserve(std::max(needed + 1, 2 * items.size()));
 }

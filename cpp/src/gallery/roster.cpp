@@ -5,11 +5,18 @@
 
 namespace pvcore {
 
+std::size_t LabelHash::operator()(const std::string& label) const {
+  const std::size_t n_letters = label.find_last_not_of("0123456789") + 1;
+  std::size_t number = 0;
+  for (std::size_t i = n_letters; i < label.size(); ++i) number = 10 * number + (label[i] - '0');
+  return std::hash<std::string_view>()({label.data(), n_letters}) + number;
+}
+
 void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, int n_threads,
                  std::optional<EntryStore> pooled) {
-  People arrivals(
-      entries.size());  // `merge` moves the nodes of new people, which keep their addresses
-  std::vector<const Person*> in_order;
+  // `merge` moves the nodes of new people, and so keeps their addresses.
+  People arrivals(entries.size());
+  std::vector<const Person*> in_order;  // if it pools
   std::set<Index> doubtful_ids;
   for (Index i = 0; i < length(entries.rows); ++i) {
     StoredRow& row = entries.rows[i];
@@ -17,10 +24,11 @@ void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, 
     if (row.standing != Standing::kVouched) doubtful_ids.insert(row.key);
     if (!cameras.empty()) row.camera = camera_number(cameras[i]);
     const auto [arrival, is_first] = arrivals.try_emplace(std::string(labels[i]));
-    if (is_first) in_order.push_back(&*arrival);
+    if (is_first && pools()) in_order.push_back(&*arrival);
     arrival->second.push_back(row.key);
     const auto known = people_.find(arrival->first);
     row.owner = known == people_.end() ? &*arrival : &*known;
+    if (known != people_.end()) make_room(known->second, arrival->second.size());
   }
 
   std::vector<Index> stale_keys;
@@ -28,8 +36,6 @@ void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, 
   for (const Person* arrival : in_order) {
     const auto known = people_.find(arrival->first);
     const bool is_new = known == people_.end();
-    if (!is_new) make_room(known->second, arrival->second.size());
-    if (!pools()) continue;
     PoolMembers& members =
         changed.emplace_back(PoolMembers{(is_new ? *arrival : *known).second[0]});
     if (!is_new) stale_keys.push_back(members.key), members.add(pooled_.at(members.key));
@@ -57,9 +63,9 @@ void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, 
   pooled_.commit(of_people);
   doubtful_ids_.merge(doubtful_ids);
   highest_changed_lot_ = 0;
-  for (const Person* arrival : in_order) count(arrival->second, 1);
-  people_.empty() ? people_.swap(arrivals)
-                  : people_.merge(arrivals);  // It leaves those who were known.
+  for (const auto& [label, new_ids] : arrivals) count(new_ids, 1);
+  if (people_.empty()) people_.swap(arrivals);
+  people_.merge(arrivals);  // It leaves those who were known.
   for (const auto& [label, new_ids] : arrivals) {
     std::vector<Index>& own = people_.find(label)->second;
     count(own, -1), count(new_ids, -1);

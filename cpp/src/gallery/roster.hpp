@@ -11,11 +11,17 @@
 
 namespace pvcore {
 
+/// Labels that count up, such as ids or "person 17", get neighbouring buckets. A million of them
+/// then load without a cache miss for each.
+struct LabelHash {
+  std::size_t operator()(const std::string& label) const;
+};
+
 /// Every change prepares all that can fail, and then commits. So one that throws changes nothing.
 class Roster {
  public:
   /// A label, and the ascending ids of its samples.
-  using People = std::unordered_map<std::string, std::vector<Index>>;
+  using People = std::unordered_map<std::string, std::vector<Index>, LabelHash>;
   using Person = People::value_type;
   using Texts = std::vector<std::string_view>;
 

@@ -71,6 +71,11 @@ class BatchSearch {
       }
     });
     if (!are_few) return;
+    // Exact scores give the highest cutoff, which halves the groups that still matter.
+    for (Index i = 0; i < count_ && n_tasks > 1; ++i) {
+      const std::vector<Ranked> best = best_so_far(i, workers_[0]);
+      if (length(best) == k_) cutoffs_[i].store(best.back().value, std::memory_order_relaxed);
+    }
     parallel_for(n_tasks == 1 ? 1 : length(workers_), execution_, [&](Index w, int) {
       for (Index i = 0; i < count_; ++i) scan_waiting(i, workers_[w]);
     });
@@ -81,11 +86,7 @@ class BatchSearch {
     const Index limit = items_per_task(k_ * (encoder.cost().operations + 64));
     parallel_blocks(count_, limit, execution_, [&](Range rows, int w) {
       for (Index i = rows.first; i < rows.end(); ++i) {
-        Shortlist all(k_);
-        for (const Worker& worker : workers_) {
-          if (!worker.lists.empty()) all.merge(worker.lists[i]);
-        }
-        const auto& best = all.finish([&](Index row) { return rescore(i, row, workers_[w]); });
+        const std::vector<Ranked> best = best_so_far(i, workers_[w]);
         for (Index j = 0; j < length(best); ++j) {
           scores[i * k_ + j] = best[j].value;
           keys[i * k_ + j] = best[j].key;
@@ -105,6 +106,14 @@ class BatchSearch {
   Ranked rescore(Index i, Index row, Worker& worker) const {
     return {index_.encoder().score(query_at(exact_, i), index_.entry(row, worker.scratch)),
             store_.rows[row].key};
+  }
+
+  std::vector<Ranked> best_so_far(Index i, Worker& own) const {
+    Shortlist all(k_);
+    for (const Worker& worker : workers_) {
+      if (!worker.lists.empty()) all.merge(worker.lists[i]);
+    }
+    return all.finish([&](Index row) { return rescore(i, row, own); });
   }
 
   // A cutoff that any thread has reached holds for all. A lost update only leaves it lower.
