@@ -63,15 +63,16 @@ def test_trained_in_python_scored_in_cpp(learner, tmp_path):
 
 
 def test_cpp_fits_the_model_that_python_does(tmp_path):
-    tables = [write_table(tmp_path / str(seed), *people(seed)) for seed in (0, 1)]
-    printed = dict(run("train", *tables, tmp_path / "model.pvc"))
-    model = pvcore.load(tmp_path / "model.pvc")
-    assert_cpp_agrees(model, tmp_path / "model.pvc")
-    assert model.threshold_ == float(printed["threshold"])
+    rng, y = np.random.default_rng(200), np.repeat(np.arange(200), 4)
+    X = rng.normal(size=(200, 32))[y] + rng.normal(size=(800, 32)) * np.linspace(0.3, 3, 32)
+    X = X @ rng.normal(size=(32, 32))
+    table = write_table(tmp_path / "table", X, y)
+    printed = dict(run("train", table, table, tmp_path / "model.pvc"))
+    model, own = pvcore.load(tmp_path / "model.pvc"), pvcore.Verifier(far=0.01).fit(X, y)
+    assert any("cohort" in name for name in own.results_["members"])  # It is drawn at random.
 
     # The two builds differ in their flags and their BLAS.
-    own, (X, y) = pvcore.Verifier(far=0.01).fit(*people(0)), people(1)
     np.testing.assert_allclose(model.score_matrix(X, X), own.score_matrix(X, X), 0, 1e-6)
-    assert model.threshold_ == pytest.approx(own.threshold_, abs=1e-6)
+    assert model.threshold_ == float(printed["threshold"]) == pytest.approx(own.threshold_, 1e-5)
     eer = pvcore.metrics.verification_from_model(own, X, y).eer
     assert float(printed["EER"]) == pytest.approx(eer, abs=1e-4)

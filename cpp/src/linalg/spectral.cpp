@@ -202,17 +202,26 @@ Mat factor_of(const MatView& symmetric, const Execution& execution) {
   return decomposition.eigenpairs_above(bound, 0).factor().template cast<double>();
 }
 
+// The sign of an eigenvector depends on the BLAS, and a cohort's draw on those signs. So each
+// vector's largest entry is made positive, and every build draws the same cohort from a seed.
+Spectrum with_fixed_signs(Eigenpairs<double> pairs) {
+  const auto smaller = [](double a, double b) { return std::abs(a) < std::abs(b); };
+  for (Index i = 0; i < pairs.vectors.rows(); ++i) {
+    const double* row = pairs.vectors.row(i).data();
+    if (*std::max_element(row, row + pairs.vectors.cols(), smaller) < 0) pairs.vectors.row(i) *= -1;
+  }
+  return {std::move(pairs.values), std::move(pairs.vectors)};
+}
+
 }  // namespace
 
 Spectrum eigenpairs(const MatView& symmetric, const Execution& execution, Index count) {
-  auto [values, vectors] = Decomposition<double>(symmetric, execution)
-                               .eigenpairs({0, std::min<Index>(count, symmetric.rows())});
-  return {std::move(values), std::move(vectors)};
+  const Range ranks{0, std::min<Index>(count, symmetric.rows())};
+  return with_fixed_signs(Decomposition<double>(symmetric, execution).eigenpairs(ranks));
 }
 
 Spectrum eigenpairs_above(double bound, const MatView& symmetric, const Execution& execution) {
-  auto [values, vectors] = Decomposition<double>(symmetric, execution).eigenpairs_above(bound, 1);
-  return {std::move(values), std::move(vectors)};
+  return with_fixed_signs(Decomposition<double>(symmetric, execution).eigenpairs_above(bound, 1));
 }
 
 void clip_to_semidefinite(MatRef symmetric, const Execution& execution, Precision precision) {
