@@ -1,6 +1,7 @@
 """Runs from_cpp.cpp, which is linked to the C++ library as its default build makes it."""
 
 import subprocess
+import warnings
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -37,4 +38,6 @@ def run(
         products, seconds = subprocess.check_output(command, cwd=folder, text=True).split()
         if blas and products in ("built-in", "Eigen"):
             return Measured(None, None)  # This system has no BLAS.
-        return Measured(float(seconds), read_answer(Path(folder)))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)  # Axes and zeros are no usual samples.
+            return Measured(float(seconds), read_answer(Path(folder)))

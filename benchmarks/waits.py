@@ -1,14 +1,15 @@
 """The table's rows that run in processes of their own, most of them beside an earlier release.
 
-A side is given that release's installation: a folder that `pip install --target` has filled.
+`earlier` is given that release's installation: a folder that `pip install --target` has filled.
 """
 
 import os
 import subprocess
 import sys
+from functools import cache
 from typing import ClassVar
 
-from . import data
+from . import data, scale
 from .measure import Measured
 
 _ONE_PAIR = """
@@ -60,4 +61,33 @@ class OnePair(_BesideEarlier):
         return abs(score / self.ours().answer - 1)
 
 
-WAITS = {"start": Start, "one-pair": OnePair}
+_million_gallery = cache(scale.million_gallery)  # One run serves three rows.
+
+
+class MillionSearch(_BesideEarlier):
+    title, field = "A million x 128: `pvcore search`, one query", "search_seconds"
+    tolerance = 0  # For the share of the neighbours that differ.
+
+    def earlier(self, site: str | None) -> Measured:
+        found = _million_gallery(site)
+        return Measured(getattr(found, self.field), found.neighbours)
+
+    def error(self, neighbours: list[int]) -> float:
+        return 1 - len(set(neighbours) & set(self.ours().answer)) / len(neighbours)
+
+
+class MillionMemory(MillionSearch):
+    title, field, unit = "Its peak memory", "memory_mb", ("MB", 1)
+
+
+class MillionFile(MillionSearch):
+    title, field, unit = "Its file", "file_mb", ("MB", 1)
+
+
+WAITS = {
+    "start": Start,
+    "one-pair": OnePair,
+    "million-search": MillionSearch,
+    "million-memory": MillionMemory,
+    "million-file": MillionFile,
+}
