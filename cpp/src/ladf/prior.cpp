@@ -4,6 +4,7 @@
 #include "base/checks.hpp"
 #include "linalg/products.hpp"
 #include "model/mapped.hpp"
+#include "pairs/blocks.hpp"
 #include "pvcore/scoring.hpp"
 #include "solvers/lbfgs.hpp"
 #include "solvers/pair_loss.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 // Of each class, for the fit of two numbers.
 constexpr Index kScores = 1 << 15;
+// They are drawn from at most this many pairs. Scoring all of a pilot's costs as much as 15 steps.
+constexpr Index kScoredPairs = 1 << 20;
 // On the squared slope of standardised scores, against a loss in which the lighter class weighs 1.
 // It keeps the slope finite where the prior separates the training pairs.
 constexpr double kSlopeRidge = 1e-3;
@@ -107,6 +110,13 @@ class LineProblem final : public SmoothProblem {
   PairLoss loss_;
 };
 
+// Random groups of people keep the same pairs, and a fair sample of the others.
+Dataset pairs_to_score(const Dataset& pilot, std::uint64_t seed) {
+  if (pilot.pairs().is_listed() || pilot.pairs().size() <= kScoredPairs) return pilot;
+  const Dataset few(pilot.samples(), pairs_within_groups(pilot.pairs(), kScoredPairs, seed));
+  return few.n_same() > 0 && few.n_different() > 0 ? few : pilot;
+}
+
 // Gives the prior the scale and bias with the least loss, for these odds of the classes' weights.
 void fit_line(QuadraticPrior& prior, const Roc& roc, Loss loss, double odds) {
   const auto same = view(roc.genuine()), different = view(roc.impostor());
@@ -159,7 +169,9 @@ QuadraticPrior quadratic_prior(const Model& model, const Dataset& pilot, const P
                              .after(prior.map, samples.cols(), execution);
   const double odds = options.same_weight * static_cast<double>(whole.n_same()) /
                       (options.different_weight * static_cast<double>(whole.n_different()));
-  fit_line(prior, evaluate(unscaled, pilot, execution, kScores), *options.loss, odds);
+  fit_line(prior,
+           evaluate(unscaled, pairs_to_score(pilot, options.training.seed), execution, kScores),
+           *options.loss, odds);
   return prior;
 }
 

@@ -17,42 +17,67 @@ struct Point {
   double loss, derivative;
 };
 
-struct LogLoss {
-  // With e = exp(-|u|), one division serves both 1 / (1 + e) and e / (2 + e).
-  PVCORE_INLINE Point operator()(double u) const {
-    const double e = exp_non_positive(u < 0 ? u : -u);
-    const double inverse = 1 / ((1 + e) * (2 + e));
-    return {log1p_from_ratio(e * (1 + e) * inverse) - (u < 0 ? u : 0),
-            -(u < 0 ? 1 : e) * (2 + e) * inverse};
-  }
-};
+// Those of vector_math.hpp in single precision, with twice the lanes and half the terms.
+using pvcore::exp_non_positive, pvcore::log1p_from_ratio;
 
-// The same to single precision, with twice the lanes and half the terms of each series.
-struct SingleLogLoss {
-  PVCORE_INLINE Point operator()(double u) const {
-    constexpr float kRound = 12582912;    // adding 1.5 * 2^23 leaves k in the low bits
-    constexpr double kLeast = -80;        // of an exponent, to keep clear of subnormal numbers
-    constexpr float kLeastRatio = 1e-5f;  // likewise of z, whose square no longer counts there
-    const double exponent = -std::abs(u);
-    const auto x = static_cast<float>(exponent < kLeast ? kLeast : exponent);
-    // e = 2^k e^r
-    const float shifted = x * 1.44269504f + kRound, k = shifted - kRound;
-    const float r = (x - k * 0.693359375f) + k * 2.12194440e-4f, r2 = r * r;
-    std::uint32_t bits;
-    std::memcpy(&bits, &shifted, sizeof bits);
-    bits = (bits + 127) << 23;
-    float power;
-    std::memcpy(&power, &bits, sizeof power);
-    const float high = (1.f / 24 + r * (1.f / 120)) + r2 * (1.f / 720 + r * (1.f / 5040));
-    const float e = power * ((1 + r) + r2 * ((0.5f + r * (1.f / 6)) + r2 * high));
-    // ln(1 + e) = 2 atanh(z)
-    const float inverse = 1 / ((1 + e) * (2 + e)), z = e * (1 + e) * inverse;
-    const float bounded = z < kLeastRatio ? kLeastRatio : z, s = bounded * bounded, s2 = s * s;
-    const float tail = (1.f / 9 + s * (1.f / 11)) + s2 * (1.f / 13);
-    const float series = (1 + s * (1.f / 3)) + s2 * ((1.f / 5 + s * (1.f / 7)) + s2 * tail);
-    return {2 * z * series - (u < 0 ? u : 0), -(u < 0 ? 1.0 : e) * ((2 + e) * inverse)};
+PVCORE_INLINE float exp_non_positive(float x) {
+  constexpr float kRound = 12582912;  // adding 1.5 * 2^23 leaves k in the low bits
+  constexpr float kLeast = -80;       // keeps clear of subnormal numbers
+  const float clipped = x < kLeast ? kLeast : x;
+  const float shifted = clipped * 1.44269504f + kRound, k = shifted - kRound;
+  const float r = (clipped - k * 0.693359375f) + k * 2.12194440e-4f, r2 = r * r;
+  std::uint32_t bits;
+  std::memcpy(&bits, &shifted, sizeof bits);
+  bits = (bits + 127) << 23;
+  float power;
+  std::memcpy(&power, &bits, sizeof power);
+  const float high = (1.f / 24 + r * (1.f / 120)) + r2 * (1.f / 720 + r * (1.f / 5040));
+  return power * ((1 + r) + r2 * ((0.5f + r * (1.f / 6)) + r2 * high));
+}
+
+PVCORE_INLINE float log1p_from_ratio(float z) {
+  constexpr float kLeast = 1e-5f;  // a smaller square no longer counts, and its powers underflow
+  const float bounded = z < kLeast ? kLeast : z, s = bounded * bounded, s2 = s * s;
+  const float tail = (1.f / 9 + s * (1.f / 11)) + s2 * (1.f / 13);
+  return 2 * z * ((1 + s * (1.f / 3)) + s2 * ((1.f / 5 + s * (1.f / 7)) + s2 * tail));
+}
+
+// With e = exp(-|u|), the loss is ln(1 + e) - min(u, 0). As one loop, each pair is so long a chain
+// of dependent steps that the processor waits. Short loops over a chunk take half the time.
+template <class T>
+PVCORE_INLINE double log_loss_loop(double same, double different, double* values,
+                                   const double* labels, Index size) {
+  constexpr Index kChunk = 512;
+  constexpr double kMostMargin = 1000;  // e is negligible long before, and a float holds it
+  T e[kChunk], logs[kChunk], shares[kChunk];
+  double total = 0;
+  for (Index n = 0; size > 0; size -= n, values += n, labels += n) {
+    n = size < kChunk ? size : kChunk;
+#pragma omp simd
+    for (Index k = 0; k < n; ++k) {
+      const double margin = std::abs(values[k]);
+      e[k] = static_cast<T>(margin > kMostMargin ? -kMostMargin : -margin);
+    }
+#pragma omp simd
+    for (Index k = 0; k < n; ++k) e[k] = exp_non_positive(e[k]);
+#pragma omp simd
+    for (Index k = 0; k < n; ++k) {
+      // One division serves both e / (2 + e) and 1 / (1 + e).
+      const T inverse = 1 / ((1 + e[k]) * (2 + e[k]));
+      logs[k] = e[k] * (1 + e[k]) * inverse;
+      shares[k] = (2 + e[k]) * inverse;
+    }
+#pragma omp simd
+    for (Index k = 0; k < n; ++k) logs[k] = log1p_from_ratio(logs[k]);
+#pragma omp simd reduction(+ : total)
+    for (Index k = 0; k < n; ++k) {
+      const double weight = labels[k] > 0 ? same : different, u = labels[k] * values[k];
+      total += weight * (logs[k] - (u < 0 ? u : 0));
+      values[k] = -weight * labels[k] * (u < 0 ? 1.0 : e[k]) * shares[k];
+    }
   }
-};
+  return total;
+}
 
 struct SmoothHinge {
   double width, inverse_width;
@@ -84,9 +109,10 @@ PVCORE_INLINE double loss_loop(Function function, double same, double different,
 PVCORE_CLONES double weighted_loss(Loss kind, bool single, double width, double same,
                                    double different, double* values, const double* labels,
                                    Index n) {
-  if (kind == Loss::kLog && single)
-    return loss_loop(SingleLogLoss{}, same, different, values, labels, n);
-  if (kind == Loss::kLog) return loss_loop(LogLoss{}, same, different, values, labels, n);
+  if (kind == Loss::kLog) {
+    return single ? log_loss_loop<float>(same, different, values, labels, n)
+                  : log_loss_loop<double>(same, different, values, labels, n);
+  }
   if (kind == Loss::kSquared) return loss_loop(SquaredLoss{}, same, different, values, labels, n);
   return loss_loop(SmoothHinge{width, 1 / width}, same, different, values, labels, n);
 }
