@@ -140,7 +140,8 @@ class _AgainstGallery:
             return audit(model, X, y, groups, cameras, threshold=threshold)
         # As cameras, the two files leave only the pairs across them, unless they overlap.
         files = np.repeat([0, 1], [len(self.queries), len(self.gallery)])
-        overlap = np.isin(*vector_ids(self.queries, self.gallery)).any()
+        asked, known = vector_ids(self.queries, self.gallery)
+        overlap = np.isin(asked, known).any()
         found = audit(model, X, y, groups, None if overlap else files, threshold=threshold)
         return replace(found, cameras={})
 

@@ -209,7 +209,7 @@ def verification(scores: ArrayLike, same: ArrayLike) -> VerificationResult:
         raise ValueError("scores is empty")
     is_same = as_pair_labels(same, "same", len(values))[0]
     result = VerificationResult.__new__(VerificationResult)  # Its __init__ would copy the scores.
-    roc = _core.Roc.of_trials(np.require(values, float, "CA"), is_same.view(np.uint8))
+    roc = _core.Roc.of_trials(np.require(values, np.float64, ["C", "A"]), is_same.view(np.uint8))
     result._roc = roc  # noqa: SLF001
     if result.auc < 0.3:
         warn(
