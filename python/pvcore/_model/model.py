@@ -461,9 +461,7 @@ class Model(Estimator):
         probabilities : array of shape (n, 2)
             Of different people, then of the same person.
         """
-        from scipy.special import expit, logit
-
-        same = expit(self.pair_llr(pairs) + logit(self._calibration.p_target))
+        same = _core.probability(self.pair_llr(pairs), 1, 0, self._calibration.p_target)
         return np.column_stack([1 - same, same])
 
     def embed_queries(
