@@ -201,7 +201,7 @@ def largest_supplier(
     top, n_same = int(positives.argmax()), positives.sum()
     stands_out = positives[top] > n_same / 2 and counts[top] > 2 * max(np.median(counts), 2)
     is_junk = stands_out and not _is_one_person(samples, identities == top)
-    return Supplier(positives[top], top, is_junk), n_same
+    return Supplier(positives[top], top, bool(is_junk)), n_same
 
 
 def warn_of_junk(supplier: Supplier, n_same: float) -> None:

@@ -26,6 +26,15 @@ _LARGE_SAMPLE = 2**17
 _BYTES_PER_VALUE = 64  # A fit may hold its sample in eight spaces of doubles.
 
 
+Population = Callable[[_core.FeatureMap], _core.SufficientStatistics]
+
+
+class _SampleRows(np.ndarray[Any, Any]):
+    """Takes a population through the `fit` of an inner estimator. A copy or a slice has none."""
+
+    population: Population | None = None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PopulationSample(SampleData):
     """Whole people from a Dask array. Its `dataset` gets means and covariances from all the rows.
@@ -33,12 +42,18 @@ class PopulationSample(SampleData):
     A part of the sample, or other features of it, stand for nobody else.
     """
 
-    population: Callable[[_core.FeatureMap], _core.SufficientStatistics]
+    population: Population
+
+    @property
+    def X(self) -> Floats:
+        rows = self.samples.view(_SampleRows)
+        rows.population = self.population
+        return rows
 
     def dataset(self) -> _core.Dataset:
         return _core.standing_for(super().dataset(), self.population)
 
-    def take(self, rows: Ints) -> SampleData:
+    def take(self, rows: Ints) -> Any:
         return self._alone().take(rows)
 
     def with_samples(self, samples: Floats) -> Any:
@@ -46,6 +61,16 @@ class PopulationSample(SampleData):
 
     def _alone(self) -> SampleData:
         return SampleData(**{field.name: getattr(self, field.name) for field in fields(SampleData)})
+
+
+def standing_for(sample: LabelledData, population: Population) -> PopulationSample:
+    return PopulationSample(
+        sample.samples,
+        sample.y,
+        cameras=sample.cameras,
+        columns=sample.columns,
+        population=population,
+    )
 
 
 def training_data(
@@ -64,10 +89,12 @@ def training_data(
     That is as large as a closed-form learner needs, or as a fit in `sample_mb` of memory can use.
     Its rows that are zero or wild are named in a warning and, with `drop_wild`, left out.
     """
+    if isinstance(X, _SampleRows) and X.population:
+        return standing_for(_checked(X, y, cameras, labelled), X.population)
     if not is_dask(X) or X.ndim != 2 or (labelled and y is None):
         return _checked(X, y, cameras, labelled)
 
-    from .cluster.population import Population
+    from .cluster.population import ClusterPopulation
 
     array = with_known_shape(X)
     room = sample_mb * 2**20 / (_BYTES_PER_VALUE * max(array.shape[1], 1))
@@ -75,7 +102,7 @@ def training_data(
     if len(array) <= size or not array.size:
         return replace(_checked(array.compute(), y, cameras, labelled), columns=column_names(X))
 
-    population = Population(
+    population = ClusterPopulation(
         array,
         y if labelled else None,
         cameras,
@@ -92,13 +119,7 @@ def training_data(
         note_repeats(survey.n_repeats)
     with muted():  # A warning about the sample alone would mislead.
         data = _checked(samples, labels, views, labelled)
-    return PopulationSample(
-        data.samples,
-        data.y,
-        cameras=data.cameras,
-        columns=column_names(X),
-        population=population,
-    )
+    return standing_for(replace(data, columns=column_names(X)), population)
 
 
 def _checked(X: Any, y: Any, cameras: Any, labelled: bool) -> LabelledData:

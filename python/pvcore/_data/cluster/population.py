@@ -14,7 +14,7 @@ from .survey import Screened, Survey, merge_surveys, screened
 from .tasks import computed, kept, merged, shared, task
 
 
-class Population:
+class ClusterPopulation:
     """Called with a feature map, it gives everybody's statistics after that map.
 
     The workers keep their parts for as long as it lives.
@@ -38,7 +38,7 @@ class Population:
         parts = self._computed(tasks, "Drawing a sample of people")
         order = np.argsort(np.concatenate([part.rows for part in parts]))
 
-        def joined(field: str) -> NDArray[Any]:
+        def joined(field: str) -> Any:
             return np.concatenate([np.asarray(getattr(part, field)) for part in parts])[order]
 
         has_cameras = parts[0].cameras is not None
