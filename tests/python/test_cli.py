@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 import pvcore
-from commands import COLUMNS, people, refusal, run, save
+from commands import COLUMNS, embeddings, people, refusal, run, save
 from pvcore._cli import main
 
 COMMANDS = "demo extract fit calibrate evaluate verify enrol remove search cluster info reproduce"
@@ -86,6 +86,15 @@ def test_blocks_are_fused():
     line = "fit test.csv --identity person --fuse-blocks -o new.pvc --json"
     assert run(line, *QUICK)["n_terms"] >= 2
     assert pvcore.load("new.pvc").blocks == {"a": slice(0, 3), "b": slice(3, 6)}
+
+
+def test_a_file_without_identities_is_fitted_without():
+    X, _ = embeddings(0, 60)
+    np.save("album.npy", X)
+    run("fit album.npy -o album.pvc")
+    assert "no identities were found" in run.err
+    expected = pvcore.Verifier().fit(X)
+    assert pvcore.load("album.pvc").threshold_ == pytest.approx(expected.threshold_)
 
 
 def test_evaluate(fitted):
@@ -195,7 +204,6 @@ def test_info(fitted):
         ("fit bad.csv --identity person -o m.pvc", "bad.csv, row 3: column 'a1' holds 'n/a'"),
         ("fit none.csv --identity person -o m.pvc", "none.csv: No such file"),
         ("fit test.csv --identity who -o m.pvc", "test.csv: has no column 'who'"),
-        ("fit test.csv -o m.pvc", "test.csv: has no identities"),
         ("fit test.csv --identity image -o m.pvc", "test.csv: No identity"),
         ("fit bad.csv --identity person -o none/m.pvc", "its folder does not exist"),
         ("fit test.csv --identity person -o ./test.csv", "is also an input"),

@@ -1,4 +1,4 @@
-"""Learn a model from samples with identities, or from labelled pairs.
+"""Learn a model from samples, with identities or without, or from labelled pairs.
 
 Unless they are named, the learner and its settings are chosen by cross-validation. The threshold
 and the probabilities come from people held out of the fit.
@@ -141,7 +141,9 @@ def _fit_in_memory(args: Namespace, verifier: Verifier) -> None:
     if shows_nobody_twice and not args.pairs and samples.identities is not None:
         fix = "to rank by the raw cosine, which needs no fit, use --learner cosine"
         raise FileError(args.samples, f"No identity has two samples to learn from; {fix}")
-    X, y, cameras = labelled_data(args, samples)
+    X, y, cameras = samples, None, samples.cameras
+    if args.pairs or samples.identities is not None:
+        X, y, cameras = labelled_data(args, samples)
     more = {"cameras": cameras, "privileged": _privileged(args, samples, X)}
     with blaming(args.pairs or args.samples, samples):
         _fit(args, verifier, samples.features.shape, samples.columns, X, y, **more)
@@ -150,6 +152,9 @@ def _fit_in_memory(args: Namespace, verifier: Verifier) -> None:
 def _fit(
     args: Namespace, verifier: Verifier, shape: Any, columns: Any, X: Any, y: Any, **more: Any
 ) -> None:
+    if y is None:
+        fix = "if it has any, give --identity, --identity-file or --identity-from"
+        note(args.samples, f"no identities were found, so the fit goes without; {fix}")
     if args.fuse_blocks:
         verifier.set_params(blocks=_blocks(args.samples, columns or ()))
     progress(args, "Fitting on {:,} samples of {:,} features".format(*shape))
