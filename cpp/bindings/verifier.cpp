@@ -10,7 +10,8 @@ py::object copy_of(Samples table) {
   return py::array_t<double>({table.rows(), table.cols()}, table.doubles());
 }
 
-// `fit` takes the samples, the privileged features or None, and the fields of DatasetLabels.
+// `fit` takes the samples, the privileged features and the population (or None for either), and
+// the fields of DatasetLabels.
 OwnLearner python_learner(std::string name, py::function fit, bool takes_privileged) {
   // The core copies its learner without the GIL, so only the last copy may touch the function.
   const auto call = [fit = std::make_shared<py::function>(std::move(fit))](const Dataset& data,
@@ -18,7 +19,10 @@ OwnLearner python_learner(std::string name, py::function fit, bool takes_privile
     std::optional<Model> model;
     with_gil([&] {
       const auto [identities, cameras, index, same] = DatasetLabels(data);
-      model = (*fit)(copy_of(data.samples()), copy_of(privileged), identities, cameras, index, same)
+      py::object population = py::none();
+      if (data.population()) population = py::cpp_function(data.population(), NoGil());
+      model = (*fit)(copy_of(data.samples()), copy_of(privileged), population, identities, cameras,
+                     index, same)
                   .cast<Model>();
     });
     return std::move(*model);

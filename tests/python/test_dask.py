@@ -11,11 +11,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
 import pvcore
+from commands import refusal, run
 
 distributed = pytest.importorskip("distributed")
 da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
 pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
-Population = pytest.importorskip("pvcore._data.cluster.population").Population
+Population = pytest.importorskip("pvcore._data.cluster.population").ClusterPopulation
 
 
 def crowd(n_samples, n_people, seed):
@@ -101,6 +102,13 @@ def test_iterative_learners_start_from_everybody(learner, monkeypatch):
     found = eer(learner(memory_mb=8).fit(lazy(X), Y))
     assert summing.called
     assert found < eer(pvcore.Cosine().fit(X)) - 0.02
+
+
+def test_a_prior_learns_from_everybody(monkeypatch):
+    summing = create_autospec(Population.__call__, side_effect=Population.__call__)
+    monkeypatch.setattr(Population, "__call__", summing)
+    pvcore.LADF(prior=pvcore.XQDA(), max_iter=2, memory_mb=8).fit(lazy(X), Y)
+    assert summing.call_count == 1
 
 
 def test_bad_rows_get_the_warnings_and_the_model_that_they_do_in_memory():
@@ -195,6 +203,25 @@ def test_a_bad_cell_is_named_by_its_part_and_row(cell, cause, tmp_path):
     parts = pvcore.dask.read_parquet(write_parts(tmp_path / "parts", pa.table({"v": vectors})))
     with pytest.raises(pvcore.files.FileError, match=rf"10000\.parquet, row 9001: .*{cause}"):
         parts.features.compute()
+
+
+def test_the_command_fits_from_parts_without_their_junk(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    labels = np.where(np.arange(len(X)) % 20 == 0, -1, Y)
+    columns = dict(zip("abcdefgh", X.T, strict=True))
+    write_parts(tmp_path / "parts", pa.table({"who": labels, **columns}))
+    line = f"fit parts --identity who --scheduler {cluster.scheduler_address} -o model.pvc"
+    run(line, "--memory", "8", "--learner", "plda", "--set", "ridge=0.1", "--whiten", "raw")
+    assert "1200 samples of junk (-1)" in run.err and "Fitting on 22,800 samples" in run.err
+    model, kept = pvcore.load("model.pvc"), labels >= 0
+    assert model.feature_names_in_.tolist() == list(columns)
+    # Verifier rescales the scores. A fit on its sample alone would be 3e-5 away.
+    scores = (
+        m.score_matrix(NEW, NEW).ravel()
+        for m in (model, pvcore.PLDA(ridge=0.1).fit(X[kept], Y[kept]))
+    )
+    assert np.corrcoef(*scores)[0, 1] > 1 - 1e-9
+    assert "not --pairs" in refusal(line + " --pairs pairs.txt")
 
 
 def test_neither_the_disk_nor_a_killed_worker_changes_a_bit(monkeypatch):

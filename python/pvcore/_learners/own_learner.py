@@ -11,6 +11,7 @@ from .._base.arrays import Floats
 from .._base.parameters import adjacent_columns, named_blocks
 from .._base.warn import Notice, muted, warn
 from .._data.labelled import LabelledData, PairData, SampleData
+from .._data.training import standing_for
 
 
 class OwnLearner:
@@ -30,11 +31,15 @@ class OwnLearner:
             for notice in dict.fromkeys(self._notices[max(self._notices)]):
                 warn(*notice)
 
-    def _call(self, samples: Floats, privileged: Floats | None, *labels: Any) -> _core.Model:
+    def _call(
+        self, samples: Floats, privileged: Floats | None, population: Any, *labels: Any
+    ) -> _core.Model:
         identities, cameras, index, same = labels
         data: LabelledData = PairData(samples, np.array(same, bool), index)
         if not same:
             data = SampleData(samples, identities, cameras=cameras if len(cameras) else None)
+        if population:
+            data = standing_for(data, population)
         with muted() as notices:
             model = self._fit(replace(data, privileged=privileged))
         self._notices.setdefault(len(data), []).extend(notices)
