@@ -96,8 +96,6 @@ void bind_decisions(py::module_& module) {
 
 void bind_reliability(py::module_& module) {
   module.def("fit_raw_cosine", &fit_raw_cosine, NoGil());
-  module.def("fit_unlabelled_cosine", &fit_unlabelled_cosine, NoGil());
-  module.def("fit_unlabelled_euclidean", &fit_unlabelled_euclidean, NoGil());
   module.def("mahalanobis_model", &mahalanobis_model, NoGil());
   module.def("quadratic_model", &quadratic_model, NoGil());
   module.def("fuse_side_by_side", &fuse_side_by_side, NoGil());

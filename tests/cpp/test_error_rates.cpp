@@ -72,7 +72,7 @@ TEST_CASE("thresholds rise as the rate falls, beyond the highest impostor too") 
 
 TEST_CASE("a model's calibration is that of its scored pairs, and keeps its target") {
   const People people(30, 3, 6, 0);
-  Model model = fit_unlabelled_cosine(people.samples);
+  Model model = fit_raw_cosine(people.by_identity());
   calibrate_model(model, people.by_identity(), {0.02, 0.1, 0.9}, on_threads(3));
 
   std::vector<IndexPair> owners;

@@ -22,7 +22,7 @@ TEST_CASE("the verifier beats the raw cosine on new people, and holds its rate")
   options.target.false_accept_rate = 0.02;
   const auto [model, report] = fit_verifier(train.by_identity(), options);
   const Roc roc = evaluate(model, test.by_identity());
-  CHECK(roc.eer() < evaluate(fit_unlabelled_cosine(train.samples), test.by_identity()).eer() / 2);
+  CHECK(roc.eer() < evaluate(fit_raw_cosine(train.by_identity()), test.by_identity()).eer() / 2);
   const auto accepted = std::count_if(roc.impostor().begin(), roc.impostor().end(),
                                       [cut = model.threshold](double s) { return s > cut; });
   const double rate = static_cast<double>(accepted) / static_cast<double>(roc.impostor().size());

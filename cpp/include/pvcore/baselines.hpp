@@ -8,6 +8,9 @@
 
 namespace pvcore {
 
+// The first three need labels only for their threshold. Without a same pair it is infinite, and
+// nobody is accepted until the model is calibrated.
+
 /// The squared distance, negated. Only the threshold is learned.
 Model fit_euclidean(const Dataset& data, const Execution& execution = {});
 
@@ -15,11 +18,6 @@ Model fit_euclidean(const Dataset& data, const Execution& execution = {});
 Model fit_cosine(const Dataset& data, const Execution& execution = {});
 /// The cosine of the samples as they are. Only the threshold is learned.
 Model fit_raw_cosine(const Dataset& data, const Execution& execution = {});
-
-/// Without labels the threshold is infinite: nobody is accepted until the model is calibrated.
-Model fit_unlabelled_euclidean(Samples samples);
-/// The raw cosine or, with `centre`, that after centring. Its threshold is infinite too.
-Model fit_unlabelled_cosine(Samples samples, bool centre = false);
 
 /// M = inv(S+) - inv(S-), clipped to semidefinite, with `ridge` on the diagonal of both.
 Model fit_kissme(const Dataset& data, double ridge = 0, const Execution& execution = {});

@@ -1,6 +1,4 @@
 // The cosine and the Euclidean distance, which learn at most a mean and a threshold.
-#include <numeric>
-
 #include "learners/metric.hpp"
 #include "learners/statistics.hpp"
 #include "pvcore/baselines.hpp"
@@ -13,24 +11,9 @@ Centre centring(const Dataset& data, const Execution& execution) {
   return {statistics_to_fit(data, {}, false, execution).mean};
 }
 
-Model euclidean(const Dataset& data, const Execution& execution) {
-  return Model(data.samples().cols(), {Term{{centring(data, execution)}, Distance{}}});
-}
-
-Model cosine(const Dataset& data, bool centre, const Execution& execution) {
-  FeatureMap map;
-  if (centre) map.push_back(centring(data, execution));
-  map.push_back(UnitLength{});
-  return Model(data.samples().cols(), {Term{map, InnerProduct{}}});
-}
-
-Dataset all_different(Samples samples) {
-  std::vector<Index> identities(samples.rows());
-  std::iota(identities.begin(), identities.end(), 0);
-  return Dataset::from_identities(samples, identities);
-}
-
-Model without_threshold(Model model, const Dataset& data) {
+Model with_any_threshold(Term term, const Dataset& data, const Execution& execution) {
+  Model model(data.samples().cols(), {std::move(term)});
+  if (data.n_same() > 0) return with_first_threshold(std::move(model), data, execution);
   model.threshold = kInfinity;
   model.training = training_statistics(data);
   return model;
@@ -39,25 +22,16 @@ Model without_threshold(Model model, const Dataset& data) {
 }  // namespace
 
 Model fit_euclidean(const Dataset& data, const Execution& execution) {
-  return with_first_threshold(euclidean(data, execution), data, execution);
+  return with_any_threshold({{centring(data, execution)}, Distance{}}, data, execution);
 }
 
 Model fit_cosine(const Dataset& data, const Execution& execution) {
-  return with_first_threshold(cosine(data, true, execution), data, execution);
+  const FeatureMap map{centring(data, execution), UnitLength{}};
+  return with_any_threshold({map, InnerProduct{}}, data, execution);
 }
 
 Model fit_raw_cosine(const Dataset& data, const Execution& execution) {
-  return with_first_threshold(cosine(data, false, execution), data, execution);
-}
-
-Model fit_unlabelled_euclidean(Samples samples) {
-  const Dataset data = all_different(samples);
-  return without_threshold(euclidean(data, serial()), data);
-}
-
-Model fit_unlabelled_cosine(Samples samples, bool centre) {
-  const Dataset data = all_different(samples);
-  return without_threshold(cosine(data, centre, serial()), data);
+  return with_any_threshold({{UnitLength{}}, InnerProduct{}}, data, execution);
 }
 
 }  // namespace pvcore

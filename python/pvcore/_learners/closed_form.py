@@ -5,8 +5,8 @@ from typing import Any, ClassVar, TypeVar
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.arrays import Floats
 from .._base.runtime import Execution
+from .._data.labelled import LabelledData
 from .._data.training import training_data, without_reported_rows
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
@@ -36,7 +36,9 @@ class ClosedForm(Model):
         -------
         self
         """
-        data = training_data(X, y, cameras)
+        return self._fit(training_data(X, y, cameras))
+
+    def _fit(self: Self, data: LabelledData) -> Self:
         warn_of_training_problems(without_reported_rows(data))
         with self._running() as execution:
             self._adopt(self._solve(data.dataset(), execution), data)
@@ -45,9 +47,6 @@ class ClosedForm(Model):
 
 class PlainScore(ClosedForm):
     """A score that needs labels only for its threshold."""
-
-    def _solve_unlabelled(self, samples: Floats) -> _core.Model:
-        raise NotImplementedError
 
     def fit(
         self: Plain, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
@@ -68,10 +67,7 @@ class PlainScore(ClosedForm):
         """
         if y is not None:
             return super().fit(X, y, cameras=cameras)
-        data = training_data(X, None, labelled=False)
-        warn_of_training_problems(without_reported_rows(data))
-        self._adopt(self._solve_unlabelled(data.samples), data)
-        return self
+        return self._fit(training_data(X, None, labelled=False))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,6 @@
 """The cosine baseline."""
 
 from .. import _core
-from .._base.arrays import Floats
 from .._base.parameters import flag
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import PlainScore
@@ -38,6 +37,3 @@ class Cosine(PlainScore):
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         fit = _core.fit_cosine if flag(self.centre, "centre") else _core.fit_raw_cosine
         return fit(dataset, execution)
-
-    def _solve_unlabelled(self, samples: Floats) -> _core.Model:
-        return _core.fit_unlabelled_cosine(samples, flag(self.centre, "centre"))

@@ -1,7 +1,6 @@
 """The Euclidean baseline."""
 
 from .. import _core
-from .._base.arrays import Floats
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import PlainScore
 from .metric import Metric
@@ -24,6 +23,3 @@ class Euclidean(Metric, PlainScore):
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_euclidean(dataset, execution)
-
-    def _solve_unlabelled(self, samples: Floats) -> _core.Model:
-        return _core.fit_unlabelled_euclidean(samples)
