@@ -7,12 +7,17 @@
 namespace pvcore {
 
 std::vector<Split> validation_splits(const Dataset& data, std::uint32_t seed) {
-  // Held-out people (listed pairs of each class count a tenth) beyond which a fold adds little.
-  constexpr Index kEnoughPeople = 100, kPairsPerPerson = 10;
+  // Held out, beyond which a fold adds little. The quality begins at a FAR of 1e-3, which listed
+  // pairs seldom show: a fold keeps only a twenty-fifth of the different ones.
+  constexpr Index kEnoughPeople = 100, kEnoughDifferent = 10'000;
   const PairSet& pairs = data.pairs();
-  const Index enough = kEnoughPeople * (pairs.is_listed() ? kPairsPerPerson : 1);
   const Index per_fold = std::max<Index>(n_validation_units(pairs) / kFolds, 1);
-  std::vector<Split> splits = hold_out(data, ceil_div(enough, per_fold), seed);
+  Index count = ceil_div(kEnoughPeople, per_fold);
+  if (pairs.is_listed()) {
+    const Index n_different = std::max<Index>(pairs.n_different() / (kFolds * kFolds), 1);
+    count = std::max(count, ceil_div(kEnoughDifferent, n_different));
+  }
+  std::vector<Split> splits = hold_out(data, count, seed);
   for (Split& split : splits) split.test = bounded_sample(split.test, kHeldOutSamples, 0);
   return splits;
 }

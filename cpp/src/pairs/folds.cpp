@@ -228,13 +228,14 @@ std::vector<IndexPair> sample_ends(const Pairs& pairs) {
     return row_precedes(pairs.samples.row(a), pairs.samples.row(b));
   };
   std::map<Index, Index, decltype(precedes)> of_values(precedes);
-  std::vector<Index> of_row(pairs.samples.rows(), -1);
   Edges ends(pairs.index.begin(), pairs.index.end());
-  for (IndexPair& pair : ends) {
-    for (Index* row : {&pair.first, &pair.second}) {
-      if (of_row[*row] < 0) of_row[*row] = of_values.emplace(*row, length(of_values)).first->second;
-      *row = of_row[*row];
+  for (const auto side : {&IndexPair::first, &IndexPair::second}) {
+    std::vector<Index> of_row(pairs.samples.rows(), -1);
+    for (const IndexPair& pair : ends) of_row[pair.*side] = 0;
+    for (Index row = 0; row < length(of_row); ++row) {
+      if (of_row[row] == 0) of_row[row] = of_values.emplace(row, length(of_values)).first->second;
     }
+    for (IndexPair& pair : ends) pair.*side = of_row[pair.*side];
   }
   return ends;
 }
