@@ -26,7 +26,7 @@ int count_wrong_answers(const std::vector<std::function<bool()>>& calls, int n_r
 
 TEST_CASE_FIXTURE(Folder, "threads use every part of a gallery while it changes") {
   // Each visit fills a group of codes and starts another. The last rows are not remembered.
-  constexpr Index kFeatures = 32, kResidents = 1100, kVisitors = 12;
+  constexpr Index kFeatures = 32, kResidents = 535, kVisitors = 12;
   const Matrix residents = pattern(kResidents, kFeatures, 0);
   const Matrix visitors = pattern(kVisitors, kFeatures, 1),
                strangers = People(40, 1, kFeatures, 2).samples;

@@ -10,9 +10,10 @@ find_package(doctest REQUIRED)
 
 set(src ${PROJECT_SOURCE_DIR}/../../cpp/src)
 file(GLOB gallery CONFIGURE_DEPENDS ${src}/gallery/*.cpp ${src}/io/*.cpp)
-file(GLOB scoring CONFIGURE_DEPENDS ${src}/base/*.cpp ${src}/metrics/*.cpp ${src}/model/*.cpp)
-list(FILTER scoring EXCLUDE REGEX "/(embedding|pair_scores|score_matrix).cpp")
-list(APPEND scoring ${src}/kernel/base_kernel.cpp ${src}/linalg/blas.cpp ${src}/linalg/products.cpp)
+file(GLOB scoring CONFIGURE_DEPENDS ${src}/base/*.cpp ${src}/kernel/base_kernel.cpp
+  ${src}/linalg/*.cpp ${src}/metrics/*.cpp ${src}/model/*.cpp)
+list(FILTER scoring EXCLUDE REGEX "(embedding|pair_scores|score_matrix|outer_products).cpp")
+list(FILTER scoring EXCLUDE REGEX "/(cholesky|householder|spectral|tridiagonal).cpp")
 file(GLOB pairs CONFIGURE_DEPENDS ${src}/pairs/*.cpp ${src}/linalg/outer_products.cpp)
 set(tests ../cpp/support/main.cpp ../cpp/support/fixtures.cpp ../cpp/test_gallery_threads.cpp)
 
@@ -21,10 +22,9 @@ set_target_properties(races PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group scoring pairs gallery tests)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-# Merged into another file, a class with a member of a file-local type would draw a warning.
-set_source_files_properties(${src}/io/file_writer_posix.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(races PRIVATE ../cpp ${src} ${src}/../include)
 target_link_libraries(races PRIVATE doctest::doctest Eigen3::Eigen Threads::Threads)
 target_compile_features(races PRIVATE cxx_std_17)
-target_compile_options(races PRIVATE -fsanitize=thread -g1 -ffunction-sections -fdata-sections)
+target_compile_options(races PRIVATE -fsanitize=thread -g1 -ffunction-sections -fdata-sections
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 target_link_options(races PRIVATE -fsanitize=thread LINKER:--gc-sections)
