@@ -96,6 +96,35 @@ def test_a_gallery_moves_there_with_its_calibration(where):
         open_gallery(where, original)
 
 
+def test_a_reader_has_the_old_model_or_the_new_throughout_rebuilds(where):
+    models, X = [door_model(), pvcore.fuse([door_model()] * 2, [1, 1])], samples(40)
+    writer, reader = open_gallery(where, models[0]), open_gallery(where)
+    writer.add(X)
+    with ThreadPoolExecutor(1) as pool:
+        rebuilds = pool.submit(lambda: [writer.rebuild(models[turn % 2]) for turn in range(4)])
+        while not rebuilds.done():
+            score, person = reader.best_people(X[7] + 0.1)
+            assert person == 7 and round(score, 9) in (-0.06, -0.12)
+    rebuilds.result()
+    assert reader.best_people(X[7] + 0.1)[0] == pytest.approx(-0.12)
+
+
+def test_a_role_that_may_only_read_can_decide(url):
+    open_gallery(url, door_model()).add(face(1), "ann")
+    role, server = url.partition("gallery=")[2], url.rpartition("@")[2]
+    tables = ", ".join(f"{role}_{name}" for name in ("state", "samples", "people", "vectors"))
+    with connect(url) as connection:
+        connection.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'a@b/c'")
+        try:
+            connection.execute(f"GRANT SELECT ON {tables} TO {role}")
+            with open_gallery(f"postgresql://{role}:a%40b%2Fc@{server}", door_model()) as reader:
+                assert reader.verify(face(1), "ann")
+                with pytest.raises(PermissionError, match="permission denied"):
+                    reader.remove("ann")
+        finally:
+            connection.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
+
+
 def test_a_rebuild_that_fails_changes_nothing(where):
     gallery = open_gallery(where, door_model())
     gallery.add(face(1), "ann")
