@@ -1,10 +1,12 @@
 """Prints what a gallery in PostgreSQL costs at two sizes, and how often its index is exact.
 
 The people are LFW's odd identities, padded with people drawn from the covariances of the even ones,
-on which PLDA is fitted and calibrated. It needs PVCORE_DATA, and a URL in PVCORE_POSTGRES.
+on which PLDA is fitted and calibrated. `identify` is at the score that 1% of real strangers pass.
+It needs PVCORE_DATA, and a URL in PVCORE_POSTGRES.
 """
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,29 +57,27 @@ def main():
 
     server = os.environ["PVCORE_POSTGRES"]
     tables = ", ".join(f"{GALLERY}_{name}" for name in ("state", "samples", "people", "vectors"))
-    print_header("Samples", "Load", "Enrol one", "`verify`", "`identify`", "Same name", "Same best")
+    print_header("Samples", "Load", "Enrol one", "`verify`", "`identify`", "Named", "Same answer")
     for size in SIZES:
         n_others = (size - len(enrolled) + N_TIMED) // N_EACH
         others = others_like(X[train], y[train], n_others, np.random.default_rng(0))
         G = np.vstack([X[enrolled], others])
         labels = np.concatenate([people, y.max() + 1 + np.arange(len(others)) // N_EACH])
+        exact = pvcore.Gallery(model, G, labels)
+        threshold = np.quantile(exact.best_people(X[held_out])[0], 0.99)
         with psycopg.connect(server, autocommit=True) as connection:
             try:
                 gallery = pvcore.open_gallery(f"{server}?gallery={GALLERY}", model)
                 load, _ = timed(lambda: gallery.add(G[:size], labels[:size]))  # noqa: B023
                 enrol, _ = each(gallery.add, G[size:], labels[size:])
-                verify, _ = each(gallery.verify, X[queries], y[queries])
-                identify, names = each(gallery.identify, X[queries])
-                best = np.array([gallery.best_people(x)[1] for x in X[queries]])
+                verify, _ = each(gallery.verify, X[queries[:N_TIMED]], y[queries[:N_TIMED]])
+                identify, names = each(partial(gallery.identify, threshold=threshold), X[queries])
             finally:
                 connection.execute(f"DROP TABLE IF EXISTS {tables}")
-        exact = pvcore.Gallery(model, G, labels)
-        named, nearest = exact.identify(X[queries]), exact.best_people(X[queries])[1]
-        same = f"{np.mean(names == named):.2%}", f"{np.mean(best == nearest):.2%}"
-        print_row(f"{size:,}", f"{load:.1f} s", enrol, verify, identify, *same)
-    print(
-        f"\nOf {len(queries)} queries, exact search last named {np.mean(named == y[queries]):.0%}."
-    )
+        named = exact.identify(X[queries], threshold=threshold)
+        shares = f"{np.mean(named == y[queries]):.1%}", f"{np.mean(names == named):.2%}"
+        print_row(f"{size:,}", f"{load:.1f} s", enrol, verify, identify, *shares)
+    print(f"\nOf {len(queries):,} queries. Named: rightly, by exact search.")
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ _LARGEST_SINGLE, _LARGEST_HALF = 1e15, 6e4  # Whose squares still add up; that h
 MOST_EXACT = 5000  # Up to so many samples a scan takes a few milliseconds, as the index does.
 SPARE = 16  # Candidates beyond those asked for, since a person's samples lie together.
 _DEEPENING = 4
-_BREADTH, _MOST_BREADTH = 200, 1000  # hnsw.ef_search, and pgvector's limit on it.
+# hnsw.ef_search, at pgvector's limit. Among 200,000 faces, a fifth of it misses 4% of the best.
+_BREADTH = 1000
 _ROUNDING = 1e-5  # Of a distance in single precision, as a share of it and of the query's length.
 # Of a vector's length: ten times the reach within which the core takes a sample for a repeat.
 _REPEAT_REACH = 2e-6
@@ -111,7 +112,7 @@ class VectorIndex:
     ) -> set[int] | None:
         """Ids among which are each query's best `k`, or None if there are fewer to be had."""
         found = set(tables.column("SELECT id FROM {vectors} WHERE embedding IS NULL"))
-        for row, vector in enumerate(self._queries(tables, queries, k)):
+        for row, vector in enumerate(self._queries(tables, queries)):
             camera = cameras[row] if cameras else ""
             condition = "is_person = False AND (camera = '' OR camera <> %s)"
             some, n_found = self._nearest(tables, state, vector, k, "id", condition, camera)
@@ -130,7 +131,7 @@ class VectorIndex:
         highest = "SELECT standing FROM {people} WHERE label = {vectors}.label"
         condition = f"is_person = {self._pools} AND standing >= %s "
         condition += f"AND (standing = {VOUCHED} OR standing = ({highest}))"
-        for vector in self._queries(tables, queries, k):
+        for vector in self._queries(tables, queries):
             some, n_found = self._nearest(tables, state, vector, k, "label", condition, least)
             if (
                 n_found < k and least == UNVOUCHED
@@ -139,10 +140,9 @@ class VectorIndex:
             found |= some
         return found
 
-    def _queries(self, tables: Tables, queries: Floats, k: int) -> Doubles:
-        breadth = min(max(_BREADTH, k + SPARE), _MOST_BREADTH)
+    def _queries(self, tables: Tables, queries: Floats) -> Doubles:
         tables.run(
-            f"SET LOCAL hnsw.ef_search = {breadth}; SET LOCAL hnsw.iterative_scan = relaxed_order;"
+            f"SET LOCAL hnsw.ef_search = {_BREADTH}; SET LOCAL hnsw.iterative_scan = relaxed_order;"
             "SET LOCAL enable_sort = off"
         )
         return self._embed(queries, _core.Side.query)[0]
