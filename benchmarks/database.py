@@ -19,6 +19,7 @@ from .measure import print_header, print_row, timed
 
 SIZES = 2_000, int(os.environ.get("PVCORE_BENCH_SAMPLES", 200_000))
 N_TIMED, N_EACH = 200, 2
+N_BATCHES, BATCH = 8, 50
 GALLERY = "pvcore_benchmark"
 
 
@@ -57,9 +58,18 @@ def main():
 
     server = os.environ["PVCORE_POSTGRES"]
     tables = ", ".join(f"{GALLERY}_{name}" for name in ("state", "samples", "people", "vectors"))
-    print_header("Samples", "Load", "Enrol one", "`verify`", "`identify`", "Named", "Same answer")
+    print_header(
+        "Samples",
+        "Load",
+        "Enrol one",
+        f"Enrol {BATCH}",
+        "`verify`",
+        "`identify`",
+        "Named",
+        "Same answer",
+    )
     for size in SIZES:
-        n_others = (size - len(enrolled) + N_TIMED) // N_EACH
+        n_others = (size - len(enrolled) + N_TIMED + N_BATCHES * BATCH) // N_EACH
         others = others_like(X[train], y[train], n_others, np.random.default_rng(0))
         G = np.vstack([X[enrolled], others])
         labels = np.concatenate([people, y.max() + 1 + np.arange(len(others)) // N_EACH])
@@ -69,14 +79,16 @@ def main():
             try:
                 gallery = pvcore.open_gallery(f"{server}?gallery={GALLERY}", model)
                 load, _ = timed(lambda: gallery.add(G[:size], labels[:size]))  # noqa: B023
-                enrol, _ = each(gallery.add, G[size:], labels[size:])
+                ones, batches = slice(size, size + N_TIMED), slice(size + N_TIMED, None)
+                enrol, _ = each(gallery.add, G[ones], labels[ones])
+                many, _ = each(gallery.add, *(np.split(a[batches], N_BATCHES) for a in (G, labels)))
                 verify, _ = each(gallery.verify, X[queries[:N_TIMED]], y[queries[:N_TIMED]])
                 identify, names = each(partial(gallery.identify, threshold=threshold), X[queries])
             finally:
                 connection.execute(f"DROP TABLE IF EXISTS {tables}")
         named = exact.identify(X[queries], threshold=threshold)
         shares = f"{np.mean(named == y[queries]):.1%}", f"{np.mean(names == named):.2%}"
-        print_row(f"{size:,}", f"{load:.1f} s", enrol, verify, identify, *shares)
+        print_row(f"{size:,}", f"{load:.1f} s", enrol, many, verify, identify, *shares)
     print(f"\nOf {len(queries):,} queries. Named: rightly, by exact search.")
 
 
