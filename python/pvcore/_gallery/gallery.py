@@ -308,7 +308,8 @@ class Gallery:
         labels = self._labels(texts)
         if k is not None:
             found = len(texts) // len(queries) if len(queries) else min(count, len(self.people))
-            scores, labels = (part.reshape(len(queries), found) for part in (scores, labels))
+            shape = len(queries), found
+            scores, labels = scores.reshape(shape), labels.reshape(shape)
         elif not texts:
             scores, labels = np.full(len(queries), -np.inf), np.full(len(queries), None)
         return scores[rows], labels[rows]
