@@ -26,6 +26,7 @@ _DEFAULTS: dict[str, Any] = {
     "tcp_user_timeout": 30_000,
     "fallback_application_name": "pvcore",
 }
+_REQUIRED: dict[str, Any] = {"client_encoding": "utf8"}
 
 
 class Connections:
@@ -84,7 +85,7 @@ class Connections:
             connection = psycopg.connect(
                 autocommit=True,
                 prepare_threshold=None,
-                **(_DEFAULTS | self._address.parameters | {"client_encoding": "utf8"}),
+                **(_DEFAULTS | self._address.parameters | _REQUIRED),
             )
         except psycopg.Error as error:
             cause = " ".join(str(error).split())
