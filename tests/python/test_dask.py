@@ -208,12 +208,14 @@ def test_a_bad_cell_is_named_by_its_part_and_row(cell, cause, tmp_path):
 def test_the_command_fits_from_parts_without_their_junk(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     labels = np.where(np.arange(len(X)) % 20 == 0, -1, Y)
-    columns = dict(zip("abcdefgh", X.T, strict=True))
+    failed = np.arange(len(X)) == 21
+    columns = dict(zip("abcdefgh", X.T * ~failed, strict=True))
     write_parts(tmp_path / "parts", pa.table({"who": labels, **columns}))
     line = f"fit parts --identity who --scheduler {cluster.scheduler_address} -o model.pvc"
     run(line, "--memory", "8", "--learner", "plda", "--set", "ridge=0.1", "--whiten", "raw")
     assert "1200 samples of junk (-1)" in run.err and "Fitting on 22,800 samples" in run.err
-    model, kept = pvcore.load("model.pvc"), labels >= 0
+    assert "all zeros in row 19" in run.err
+    model, kept = pvcore.load("model.pvc"), (labels >= 0) & ~failed
     assert model.feature_names_in_.tolist() == list(columns)
     # Verifier rescales the scores. A fit on its sample alone would be 3e-5 away.
     scores = (

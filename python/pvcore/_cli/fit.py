@@ -5,6 +5,7 @@ and the probabilities come from people held out of the fit.
 """
 
 import re
+import warnings
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from ast import literal_eval
 from collections.abc import Sequence
@@ -128,6 +129,7 @@ def run(args: Namespace) -> None:
         _fit_in_memory(args, verifier)
         return
     with on_cluster(args) as parts, blaming(args.samples):
+        warnings.filterwarnings("default", "X has a vector of all zeros")  # No reader named it.
         X = parts.features
         _fit(args, verifier, X.shape, X.columns, X, parts.identities, cameras=parts.cameras)
 
