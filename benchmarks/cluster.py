@@ -69,7 +69,7 @@ def verifier(folder):
 
 
 def plda(folder):
-    """PLDA on the cluster, against that in memory and that with a worker killed halfway."""
+    """PLDA on the cluster, against that in memory and that with a worker killed on the way."""
     new = data.crowd(200, 40, WIDTH, seed=1).X
 
     def outputs(model):
@@ -78,7 +78,7 @@ def plda(folder):
     with two_workers() as client:
         seconds, found = timed(lambda: outputs(fitted(pvcore.PLDA(), folder)))
         victim, pid = client.run(os.getpid).popitem()
-        threading.Timer(seconds / 2, os.kill, (pid, signal.SIGKILL)).start()
+        threading.Timer(seconds / 4, os.kill, (pid, signal.SIGKILL)).start()
         start = time.perf_counter()
         after_kill = outputs(fitted(pvcore.PLDA(), folder))
         slower, is_dead = time.perf_counter() - start, victim not in client.nthreads()
