@@ -46,8 +46,14 @@ constexpr double kStrictLone = 0.3, kMildLone = 0.25;
 constexpr Index kMostMerging = 4;
 // The evidence that each attempt needs, and more for each sample. Strangers do better at the mild.
 constexpr double kStrictNeeded = 6, kMildNeeded = 12, kNeededPerSample = 0.004;
+// Up to so many strangers now and then fall into clumps. There the first joins need this much each,
+// times the joins for each sample.
+constexpr double kFewSamples = 200, kNeededPerEarlyJoin = 0.5, kEarlyJoins = 40;
 // Of the widest distance. Below it, single precision cannot tell a sample from its copy.
 constexpr double kCopyDistance = 1e-5;
+// Of the usual distance: the most by which the loose ones of a burst differ.
+constexpr double kLooseDuplicate = 1.5 * kNearDuplicate;
+constexpr Index kSamplesPerDuplicate = 3;  // At most one in so many is taken for such a one.
 // Of the score. Samples that all differ by less tell nobody apart, as from a failed extractor.
 constexpr double kRounding = 1e-14;
 
@@ -90,18 +96,24 @@ class Tree {
     }
   }
 
-  /// The level whose groups stand out, if any.
-  std::optional<Level> best() const {
-    // The last join is never made: a single group has no silhouette.
-    const Level strict = settled(kStrictLone, n_ - 2), mild = settled(kMildLone, reach_of(strict));
+  /// The level whose groups stand out, if any, within `most_joins`.
+  std::optional<Level> best(Index most_joins) const {
+    const Level strict = settled(kStrictLone, most_joins);
+    const Level mild = settled(kMildLone, std::min(reach_of(strict), most_joins));
     const bool is_clear = strict.evidence > kStrictNeeded;
     if (!is_clear && mild.evidence <= kMildNeeded) return {};
     Level level = is_clear && mild.lone_by_share() > kMildLone ? strict : mild;
     for (int round = 0; round < kRounds; ++round) {
-      const Index n_joins = best_silhouette(level.lone_by_share(), reach_of(level));
+      const Index n_joins =
+          best_silhouette(level.lone_by_share(), std::min(reach_of(level), most_joins));
       if (n_joins > level.n_joins) level = level_at(n_joins);
     }
     return level;
+  }
+
+  /// The most joins of a milder cut.
+  Index reach_of(const Level& level) const {
+    return n_ - std::max<Index>((n_ - level.n_joins) / kMostMerging, 2);
   }
 
   /// The distance within which half of the pairs have joined.
@@ -121,10 +133,6 @@ class Tree {
 
     double pairs() const { return size * (size - 1) / 2; }
   };
-
-  Index reach_of(const Level& level) const {
-    return n_ - std::max<Index>((n_ - level.n_joins) / kMostMerging, 2);
-  }
 
   /// The number of joins, up to `most_joins`.
   Index best_silhouette(double lone, Index most_joins) const {
@@ -178,8 +186,11 @@ class Tree {
     const auto samples = static_cast<double>(n_ - n_fixed_);
     level.share_alone = 1 - grouped / samples;
     level.within /= std::max(grouped, 1.0);
-    level.evidence -= kNeededPerSample * samples +
-                      kNeededPerJoin / width_ * static_cast<double>(n_joins - n_fixed_);
+    const auto joins = static_cast<double>(n_joins - n_fixed_);
+    level.evidence -= kNeededPerSample * samples + kNeededPerJoin / width_ * joins;
+    if (samples <= kFewSamples) {
+      level.evidence -= kNeededPerEarlyJoin * std::min(joins, kEarlyJoins) * joins / samples;
+    }
     return level;
   }
 
@@ -230,12 +241,21 @@ double own_cut(const Model& model, Samples samples, Span<const Index> rows,
   const double of_copies = kCopyDistance * widest;
 
   const Tree tree(dendrogram, samples.cols(), of_copies, 0);
-  std::optional<Level> level = tree.best();
+  const Index all_but_last = length(joins) - 1;  // A single group has no silhouette.
+  std::optional<Level> level = tree.best(all_but_last);
   if (!level) return dendrogram.self_score - of_copies;
-  // Bursts stand out more than people do. So people are looked for again, among the bursts.
-  if (level->within < kNearDuplicate * tree.usual_distance()) {
-    level = Tree(dendrogram, samples.cols(), of_copies, level->n_joins).best().value_or(*level);
-  }
+  // Bursts stand out more than people do, and pull the cut toward them. So people are looked for
+  // again, with each burst as one sample. The groups are either all bursts, or hold some.
+  const double usual = tree.usual_distance();
+  const bool are_bursts = level->within < kNearDuplicate * usual;
+  Index n_fixed = level->n_joins;
+  while (!are_bursts && n_fixed > 0 && joins[n_fixed - 1].distance > kLooseDuplicate * usual)
+    --n_fixed;
+  // Where many samples are that close, they are the people of clean features.
+  if (!are_bursts && n_fixed > length(seen) / kSamplesPerDuplicate) n_fixed = 0;
+  const std::optional<Level> again = Tree(dendrogram, samples.cols(), of_copies, n_fixed)
+                                         .best(are_bursts ? all_but_last : tree.reach_of(*level));
+  if (again && again->n_joins > level->n_joins) level = again;
   const double distance = (joins[level->n_joins - 1].distance + joins[level->n_joins].distance) / 2;
   const double share_seen = static_cast<double>(seen.size()) / static_cast<double>(rows.size());
   return dendrogram.self_score - distance * std::pow(share_seen, kCrowding * level->chance);
