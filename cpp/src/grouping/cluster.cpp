@@ -81,11 +81,16 @@ std::vector<Index> cluster(const Model& model, Samples samples, const KnownGroup
   std::vector<InputProblem> found = input_problems(model, samples);
   const std::vector<std::uint8_t> may_join = vouched_despite(found, n);
   // A new sample starts alone, even in a same pair: it has yet to find those that go with it.
+  // Earlier groups that a same pair joins keep a mean each, by which new samples can find them.
+  std::map<std::pair<Index, Index>, Index> first_rows;
   std::vector<Index> rows, starts;
   for (Index row = 0; row < n; ++row) {
     if (!may_join[row]) continue;
     rows.push_back(row);
-    starts.push_back(earlier.empty() || earlier[row] < 0 ? n + row : partition.root(row));
+    const bool is_new = earlier.empty() || earlier[row] < 0;
+    starts.push_back(
+        is_new ? row
+               : first_rows.try_emplace({earlier[row], partition.root(row)}, row).first->second);
   }
   if (!rows.empty()) {
     const std::vector<double> cuts =

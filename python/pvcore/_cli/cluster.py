@@ -134,7 +134,8 @@ def _own_model(args: Namespace, samples: Samples) -> Model:
     from .. import Verifier  # It imports scikit-learn, which is slow.
 
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*refuses to decide")  # Grouping needs no threshold.
+        # These are about the model's own threshold, which grouping does not use.
+        warnings.filterwarnings("ignore", ".*refuses to decide|A FAR of ")
         return Verifier(verbose=False).fit(samples.features)
 
 

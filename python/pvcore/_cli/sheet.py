@@ -80,8 +80,8 @@ def draw_groups(args: Namespace, samples: Samples, groups: NDArray[np.int64]) ->
     for number in numbers[np.argsort(-sizes, kind="stable")[:_MOST_ROWS]]:
         members = np.flatnonzero(groups == number)
         count = min(len(members), _MOST_IN_A_ROW)
-        tiles = []
-        for row in members[np.arange(count) * len(members) // count]:
+        tiles: list[tuple[Image.Image, str, str]] = []
+        for row in members[np.arange(count) * len(members) // count].tolist():
             name = PurePosixPath(pictures.name(row)).stem
             caption, colour = (
                 (f"\n{name}", _UNKNOWN) if tiles else (f"group {number}\n{name}", "black")
