@@ -137,7 +137,8 @@ def without_reported_rows(data: LabelledData) -> LabelledData:
         return data
     problems = _core.training_problems(data.samples)
     reported = np.concatenate([problems.zero_rows, problems.wild_rows])
-    return data.take(np.setdiff1d(np.arange(len(data)), reported))
+    rest: LabelledData = data.take(np.setdiff1d(np.arange(len(data)), reported))
+    return rest
 
 
 def with_columns(data: LabelledData, columns: _core.Columns) -> LabelledData:
