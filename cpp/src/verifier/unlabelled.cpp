@@ -1,9 +1,7 @@
 // From a collection without labels to a calibrated model: group it, learn from its neighbours if
 // people recur, and set the threshold between groups that the model has not seen.
-#include <numeric>
-
 #include "base/checks.hpp"
-#include "base/top_k.hpp"
+#include "choice/crowd.hpp"
 #include "grouping/linkage.hpp"
 #include "grouping/own_cut.hpp"
 #include "learners/shrinkage.hpp"
@@ -39,8 +37,7 @@ void refuse_options_for_labels(const VerifierOptions& options) {
 
 std::vector<Index> ordinary_rows(Samples samples) {
   const TrainingProblems problems = training_problems(samples);
-  std::vector<Index> rows(samples.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Index> rows = first_numbers(samples.rows());
   for (const Index row : problems.zero_rows) rows[row] = -1;
   for (const Index row : problems.wild_rows) rows[row] = -1;
   rows.erase(std::remove(rows.begin(), rows.end(), -1), rows.end());
@@ -64,8 +61,7 @@ Mat without_camera_means(Mat points, Span<const Index> cameras) {
 
 Groups own_groups(const Mat& points, const Execution& execution) {
   const Model distance(points.cols(), {Term{{}, Distance{}}});
-  std::vector<Index> rows(points.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  const std::vector<Index> rows = first_numbers(points.rows());
   Partition partition(points.rows());
   const double cut = own_cut(distance, points, rows, {}, execution);
   link_groups(distance, points, rows, {}, {cut}, partition, execution);
@@ -81,9 +77,7 @@ struct Collection {
 };
 
 std::vector<Index> at_rows(Span<const Index> labels, const std::vector<Index>& rows) {
-  std::vector<Index> out;
-  for (Index i = 0; i < length(rows) && !labels.empty(); ++i) out.push_back(labels[rows[i]]);
-  return out;
+  return labels.empty() ? std::vector<Index>() : at_places(labels, rows);
 }
 
 Collection grouped_collection(Samples samples, Span<const Index> all_cameras, std::uint32_t seed,
@@ -118,14 +112,6 @@ double share_between(const Groups& groups, const std::vector<IndexPair>& links) 
   double count = 0;
   for (const auto [i, j] : links) count += groups.of[i] != groups.of[j];
   return count / static_cast<double>(links.size());
-}
-
-std::vector<Index> shuffled_groups(Index count, std::uint32_t seed) {
-  std::vector<Index> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return uniform_hash(a, seed) < uniform_hash(b, seed); });
-  return order;
 }
 
 /// The model of everybody. A learned model tells its own samples apart far better than new people,
@@ -184,7 +170,7 @@ VerifierResult fit_verifier(Samples samples, Span<const Index> all_cameras,
   const Index n_recurring = count_recurring(groups, links);
   const bool learns = n_recurring >= kLeastRecurring;
 
-  const std::vector<Index> order = shuffled_groups(groups.count(), options.seed);
+  const std::vector<Index> order = shuffled(first_numbers(groups.count()), options.seed);
   GroupTrials trials(collection, groups, cameras);
   Model model = learns ? cross_fitted(unit, links, groups, order, trials, execution)
                        : Model(width, {Term{{UnitLength{}}, InnerProduct{}}});
