@@ -5,7 +5,12 @@
 #include <thread>
 
 #include "../src/base/memory.hpp"
+#include "../src/base/parallel.hpp"
 #include "casters.hpp"
+
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 namespace pvcore::bindings {
 namespace {
@@ -18,6 +23,21 @@ constexpr std::size_t kBufferSize = 33 * kMegabyte;
 constexpr std::size_t kLargestBufferSize = 129 * kMegabyte;
 
 std::atomic<int> n_callers{0};
+
+void wait_briefly() { std::this_thread::sleep_for(std::chrono::microseconds(200)); }
+
+#ifndef _WIN32
+/// A fork shuts the gate and waits for the callers, or the child could inherit a lock within BLAS.
+/// The first handler to be registered runs last: changes to galleries can still end before it.
+[[gnu::constructor(101)]] void gate_forks() {
+  static constexpr int kShut = 1 << 20;  // more callers than any limit allows
+  pthread_atfork(
+      [] {
+        for (n_callers += kShut; n_callers % kShut > 0;) wait_briefly();
+      },
+      [] { n_callers -= kShut; }, [] { n_callers = 0; });
+}
+#endif
 
 /// Of a BLAS whose number of threads is set for each calling thread. Without `get_local_threads`,
 /// `set_local_threads` returns the former setting.
@@ -42,7 +62,7 @@ class Turn {
         continue;
       }
       if (n == 0 && n_callers == 0) throw OutOfMemory(kBufferSize, "the work space of BLAS");
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      wait_briefly();
       n = n_callers;
     }
     if (set_local_threads) former_threads_ = exchange_local_threads(1);
@@ -92,12 +112,11 @@ void bind_blas(py::module_& module) {
     set_blas(table);
   });
   module.def("set_blas_callers", [](int most) { max_callers = most; });
-  module.def("set_blas_thread_functions", [](std::uintptr_t get, std::uintptr_t set) {
+  module.def("set_blas_thread_functions", [](std::uintptr_t get, std::uintptr_t set, bool is_llvm) {
     get_local_threads = reinterpret_cast<int (*)()>(get);
     set_local_threads = reinterpret_cast<void*>(set);
+    if (is_llvm) note_llvm_openmp(exchange_local_threads);
   });
 }
-
-void forget_blas_callers() { n_callers = 0; }
 
 }  // namespace pvcore::bindings

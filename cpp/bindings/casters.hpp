@@ -71,7 +71,6 @@ inline py::str from_utf8(const std::string& bytes) {
 }
 
 void bind_blas(py::module_& module);
-void forget_blas_callers();
 void bind_data(py::module_& module);
 void bind_model(py::module_& module);
 void bind_adaptation(py::module_& module);

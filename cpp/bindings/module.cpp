@@ -56,10 +56,7 @@ void bind_config(py::module_& module) {
       .def_readonly("n_threads", &Config::n_threads);
   module.def("config", &config);
   module.def("default_threads", [] { return thread_count({}); });
-  module.def("forget_other_threads", [] {
-    forget_calls();
-    forget_blas_callers();
-  });
+  module.def("forget_other_threads", &forget_calls);
 }
 
 }  // namespace

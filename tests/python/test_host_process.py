@@ -169,6 +169,39 @@ def test_a_tight_address_space_gives_a_memory_error_or_the_result():
     assert "bad_alloc" not in printed and "MB of memory for its matrices" in wide
 
 
+@linux
+@pytest.mark.parametrize("recovers", [False, True])
+def test_children_of_a_process_whose_threads_come_and_go_can_compute(recovers, monkeypatch):
+    """Under LLVM's OpenMP, scikit-learn and joblib switch off the recovery from a fork."""
+    monkeypatch.setenv("KMP_INIT_AT_FORK", "FALSE")
+    if recovers:
+        monkeypatch.delenv("KMP_INIT_AT_FORK")
+    run_script("""
+        import os, signal, threading, warnings
+        import numpy as np, pvcore
+
+        warnings.simplefilter("ignore", DeprecationWarning)
+        X = np.random.default_rng(0).normal(size=(1200, 32))
+        model = pvcore.Model.from_mahalanobis(np.eye(32)).set_params(n_threads=2)
+        expected = model.score_matrix(X, X)
+
+        def come_and_go():
+            while model.score_matrix(X, X).size:
+                brief = threading.Thread(target=model.score_matrix, args=(X, X))
+                brief.start()
+                brief.join()
+
+        threading.Thread(target=come_and_go, daemon=True).start()
+        for _ in range(15):
+            model.score_matrix(X, X)
+            if (child := os.fork()) == 0:
+                signal.alarm(30)  # A hang becomes a failure.
+                os._exit(not np.array_equal(model.score_matrix(X, X), expected))
+            assert os.waitpid(child, 0)[1] == 0
+        os._exit(0)
+    """)
+
+
 def test_a_verifier_with_one_job_keeps_to_its_own_thread():
     run_script("""
         import os, time

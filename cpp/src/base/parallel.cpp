@@ -15,13 +15,48 @@
 #include <pthread.h>
 #endif
 
+#if defined(_OPENMP) && defined(__ELF__) && !defined(__clang__)
+// Only LLVM's and Intel's runtime has it. Conda and PyTorch put that in the place of GCC's.
+extern "C" [[gnu::weak]] void kmp_set_defaults(const char*);
+#endif
+
 namespace pvcore {
 namespace {
 
 // More is surely a mistake, and OpenMP ends the process if the system refuses a thread.
 constexpr int kMaxThreads = 1024;
 
+// LLVM's OpenMP mends itself after a fork unless KMP_INIT_AT_FORK forbids it, as scikit-learn and
+// joblib do. The child then inherits workers that are gone, and perhaps their locks. A thread needs
+// neither if the runtime knows it already and it has no team, so the child keeps to that one.
+std::atomic<ThreadSetting> llvm_threads{nullptr};
+std::atomic<bool> is_confined_child{false};
+
+[[maybe_unused]] void register_with_llvm() {
+  if (const ThreadSetting exchange = llvm_threads) exchange(exchange(1));
+}
+
+[[maybe_unused]] void confine_child() {
+  if (llvm_threads && std::getenv("KMP_INIT_AT_FORK")) is_confined_child = true;
+}
+
 #ifdef _OPENMP
+
+bool runtime_is_llvm() {
+#if defined(__clang__)
+  return true;
+#elif defined(__ELF__)
+  return kmp_set_defaults != nullptr;
+#else
+  return false;
+#endif
+}
+
+int exchange_openmp_threads(int count) {
+  const int former = omp_get_max_threads();
+  omp_set_num_threads(count);
+  return former;
+}
 
 thread_local ThreadPool* open_region = nullptr;  // that of in_one_region, on its caller's thread
 
@@ -35,9 +70,10 @@ void run_on_threads(int n_threads, const std::function<void(int)>& work) {
 }
 
 [[maybe_unused]] void before_fork() {
+  if (runtime_is_llvm()) return note_llvm_openmp(exchange_openmp_threads);
 #if defined(__GNUC__) && !defined(__clang__)
   // A child would wait for ever on libgomp's threads, which it does not inherit. Releasing them
-  // lets both processes start new ones. LLVM's OpenMP sees to this itself.
+  // lets both processes start new ones.
   omp_pause_resource_all(omp_pause_hard);
 #endif
 }
@@ -78,14 +114,18 @@ void run_on_threads(int n_threads, const std::function<void(int)>& work) {
 
 #ifndef _WIN32
 [[maybe_unused]] const int kThreadsForkHandler =
-    pthread_atfork(before_fork, nullptr, after_fork_in_child);
+    pthread_atfork([] { before_fork(), register_with_llvm(); }, nullptr,
+                   [] { after_fork_in_child(), confine_child(); });
 #endif
 
 }  // namespace
 
+void note_llvm_openmp(ThreadSetting exchange) { llvm_threads = exchange; }
+
 int thread_count(const Execution& execution) {
   require(execution.n_threads >= 0 && execution.n_threads <= kMaxThreads,
           "n_threads must be between 1 and ", kMaxThreads, ", not ", execution.n_threads);
+  if (is_confined_child) return 1;
   return execution.n_threads ? execution.n_threads : default_thread_count();
 }
 

@@ -10,6 +10,12 @@ namespace pvcore {
 
 int thread_count(const Execution& execution);
 
+/// Sets the calling thread's number of threads in some library, and returns the former.
+using ThreadSetting = int (*)(int);
+
+/// Says that BLAS runs on LLVM's or Intel's OpenMP, which needs care around a fork.
+void note_llvm_openmp(ThreadSetting exchange);
+
 inline void poll(const Execution& execution) {
   if (execution.poll) execution.poll();
 }

@@ -65,12 +65,12 @@ def _process_wide_libraries() -> list[Any]:
         if library.internal_api == "openblas":
             _core.set_blas_callers(most_callers(_config_of(library)))
         if library.internal_api == "mkl":
-            _core.set_blas_thread_functions(
-                0, _address(library.dynlib, "MKL_Set_Num_Threads_Local")
-            )
+            setter = _address(library.dynlib, "MKL_Set_Num_Threads_Local")
+            _core.set_blas_thread_functions(0, setter, False)
         elif library.internal_api == "openblas" and library.threading_layer == "openmp":
-            names = "omp_get_max_threads", "omp_set_num_threads"
-            _core.set_blas_thread_functions(*(_address(library.dynlib, name) for name in names))
+            names = "omp_get_max_threads", "omp_set_num_threads", "kmp_set_defaults"
+            getter, setter, only_in_llvm = (_address(library.dynlib, name) for name in names)
+            _core.set_blas_thread_functions(getter, setter, bool(only_in_llvm))
         else:
             shared.append(library)
     return shared
