@@ -129,7 +129,7 @@ void bind_verifier(py::module_& module) {
       .def(py::init<>())
       .def_readwrite("target", &VerifierOptions::target)
       .def_readwrite("learner", &VerifierOptions::learner)
-      .def_readwrite("own_learner", &VerifierOptions::own_learner)
+      .def_readwrite("own_learners", &VerifierOptions::own_learners)
       .def_readwrite("choose_whitener", &VerifierOptions::choose_whitener)
       .def_readwrite("whitener", &VerifierOptions::whitener)
       .def_readwrite("descriptors", &VerifierOptions::descriptors)

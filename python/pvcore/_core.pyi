@@ -727,7 +727,7 @@ class ColumnGroup(_Bound):
 class VerifierOptions(_Bound):
     target: Target
     learner: LearnerKind
-    own_learner: OwnLearner | None
+    own_learners: list[OwnLearner]
     choose_whitener: bool
     whitener: WhitenerOptions | None
     descriptors: list[ColumnGroup]

@@ -7,12 +7,12 @@ from joblib import parallel_config
 from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_similarity
 
-from pvcore import ERMML
+from pvcore import ERMML, Model
 from pvcore.data import SampleData
 from pvcore.experiments import EXPERIMENTS, reproduce
 from pvcore.experiments import _privileged as privileged
 from pvcore.experiments._embeddings import bcubed_f
-from pvcore.experiments._learners import Fitted, matched_threshold
+from pvcore.experiments._learners import Fitted, with_held_out_threshold
 from pvcore.experiments._loading import load
 from pvcore.experiments._measures import accuracy
 from pvcore.experiments._trial import Method, run_trial
@@ -117,7 +117,7 @@ def test_nothing_learned_depends_on_the_test_side(name, folder):
 
     def spy(train):
         seen.append(np.column_stack([train.samples, privileged.attributes(train)]))
-        return Fitted(lambda data: np.zeros((len(data.y),) * (1 + (isinstance(data, SampleData)))))
+        return Fitted(Model.from_mahalanobis(np.eye(4)))
 
     for version in (benchmark, altered):
         run_trial(version, split, [Method("spy", spy, 4)], EXPERIMENTS[name].measure)
@@ -160,19 +160,19 @@ def test_no_choice_of_settings_depends_on_the_test_side(name, method, folder):
 
 def test_accuracy_uses_the_threshold_from_training(folder):
     data = load("lfw", folder).data
-    figures = accuracy(Fitted(lambda data: data.y * 1.0, threshold=2), data).figures
-    assert (figures["Accuracy"], figures["At best threshold"]) == (50, 100)
+    distance = Model.from_mahalanobis(np.eye(data.samples.shape[1]))
+    figures = accuracy(Fitted(distance, threshold=2), data).figures
+    assert figures["Accuracy"] == 50 < 68 < figures["At best threshold"]
 
 
-def test_a_matched_threshold_follows_the_scale_of_the_refit(folder):
+def test_a_held_out_threshold_follows_the_scale_of_the_refit(folder):
     data = load("lfw", folder).data
 
     def learner(train):
-        scale = 100 if len(train.y) == len(data.y) else 1
-        return Fitted(lambda side: -scale * np.ptp(side.samples[side.index], axis=1).sum(axis=1))
+        scale = 100 if len(train.y) > 0.9 * len(data.y) else 1
+        return Fitted(Model.from_mahalanobis(scale * np.eye(data.samples.shape[1])))
 
-    model = learner(data)
-    model = replace(model, threshold=matched_threshold(learner, model, data))
+    model = with_held_out_threshold(learner, data)
     figures = accuracy(model, data).figures
     assert figures["Accuracy"] > figures["At best threshold"] - 8 > 60
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
 
 import pvcore
@@ -195,6 +196,32 @@ def test_no_trial_fit_sees_the_people_that_it_is_scored_on():
     assert verification_from_model(pvcore.KISSME().fit(X, y), X, y).eer < 0.1
     tried = Verifier(learner="kissme").fit(X, y).results_["tried"]
     assert min(figures["eer"] for figures in tried.values()) > 0.42
+
+
+def test_the_best_of_a_users_learners_is_taken(train):
+    poor, good = pvcore.Euclidean(), pvcore.PLDA(ridge=0.1)
+    for learners in ([poor, good], [good, poor]):
+        model = Verifier(learner=learners, whitener=None, fuse=False).fit(*train)
+        assert model.results_["members"] == {"PLDA(ridge=0.1)": 1}
+        assert "Euclidean()" in model.results_["tried"]
+
+
+def test_a_function_may_bring_another_librarys_metric(train, strangers):
+    def discriminants(data):
+        axes = LinearDiscriminantAnalysis().fit(data.X, data.y).scalings_
+        return pvcore.Model.from_mahalanobis(axes @ axes.T)
+
+    learners = {"LDA": discriminants, "plain": pvcore.Euclidean()}
+    model = Verifier(far=0.01, learner=learners, whitener=None, fuse=False).fit(*train)
+    pairs, same = strangers
+    assert model.results_["members"] == {"LDA": 1}
+    assert 0.003 < model.predict(pairs)[~same].mean() < 0.02
+
+
+@pytest.mark.parametrize("learner", [[], ["plda"], lambda data: None])
+def test_what_gives_no_model_is_no_learner(train, learner):
+    with pytest.raises(ValueError, match=r"learners or functions|Expected a fitted"):
+        Verifier(learner=learner).fit(*train)
 
 
 def test_a_users_learner_gets_whole_people_and_at_last_everybody():

@@ -48,9 +48,10 @@ using StageCallback = std::function<void(const std::string& stage, Index done, I
 struct VerifierOptions {
   /// What the threshold is for. The choice of model aims at that rate too.
   Target target = {};
-  /// Only this kind is tried. With `own_learner`, it says which spaces of features suit that one.
+  /// Only this kind is tried. With `own_learners`, it says which spaces of features suit them.
   LearnerKind learner = LearnerKind::kAny;
-  std::optional<OwnLearner> own_learner = {};
+  /// If there are any, only these are tried. Their names must differ.
+  std::vector<OwnLearner> own_learners = {};
   /// False leaves the features as they are, or as `whitener` makes them.
   bool choose_whitener = true;
   std::optional<WhitenerOptions> whitener = {};

@@ -75,6 +75,12 @@ std::vector<Index> at_places(Span<const Index> values, const std::vector<Index>&
   return chosen;
 }
 
+std::vector<Index> evenly_spaced(Span<const Index> values, Index count, std::vector<Index> chosen) {
+  count = std::min(count, values.size());
+  for (Index k = 0; k < count; ++k) chosen.push_back(values[k * values.size() / count]);
+  return chosen;
+}
+
 Index Crowd::owner(Index item) const {
   return people.of[pairs().is_listed() ? pairs().pair(item).first : item];
 }

@@ -30,6 +30,9 @@ std::vector<Index> first_numbers(Index count);
 std::vector<Index> shuffled(std::vector<Index> values, std::uint64_t seed);
 /// values[k] for each k of `places`.
 std::vector<Index> at_places(Span<const Index> values, const std::vector<Index>& places);
+/// At most `count` of the values, after those in `chosen`.
+std::vector<Index> evenly_spaced(Span<const Index> values, Index count,
+                                 std::vector<Index> chosen = {});
 
 struct Crowd {
   explicit Crowd(Dataset labelled) : data(std::move(labelled)), people(people_in(data)) {}

@@ -23,14 +23,6 @@ std::string text(const Parts&... parts) {
   return joined.str();
 }
 
-// At most `count` of the data's rows, evenly spaced.
-std::vector<Index> spaced_rows(const Dataset& data, Index count) {
-  const std::vector<Index>& all = data.pairs().rows();
-  std::vector<Index> rows(std::min(length(all), count));
-  for (Index k = 0; k < length(rows); ++k) rows[k] = all[k * length(all) / length(rows)];
-  return rows;
-}
-
 // The mean of the different pairs' scores, and their deviation.
 std::pair<double, double> moments(Stage& stage, const Model& model) {
   const std::vector<double> scores = stage.scores(model, Stage::kReference);
@@ -64,7 +56,7 @@ Actions reduce(Index n_components) {
     const Dataset& data = stage.train();
     FeatureMap map =
         fit_whitener(data, {n_components, Whitening::kNone, 0, false}, stage.job.execution);
-    const Mat few = gather(data.samples(), spaced_rows(data, kScaleSamples));
+    const Mat few = gather(data.samples(), evenly_spaced(data.pairs().rows(), kScaleSamples));
     const double variance = (few.rowwise() - view(std::get<Centre>(map[0]).mean)).squaredNorm() /
                             static_cast<double>(few.rows());
     Matrix& components = std::get<Projection>(map[1]).components;
@@ -190,7 +182,8 @@ Actions normalise(Index cohort_size) {
     options.size = cohort_size, options.seed = stage.job.seed;
     const auto draw = [&](const Dataset& data) {
       constexpr Index kRowsPerPoint = 2;  // `draw_cohort` reads no more.
-      const std::vector<Index> rows = spaced_rows(data, kRowsPerPoint * cohort_size);
+      const std::vector<Index> rows =
+          evenly_spaced(data.pairs().rows(), kRowsPerPoint * cohort_size);
       return draw_cohort(FeatureTable(data.samples(), rows, {}, execution), options, execution);
     };
     try {

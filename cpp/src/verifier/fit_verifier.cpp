@@ -17,11 +17,11 @@ constexpr Index kManySamples = 8192;
 
 Rules rules_for(const VerifierOptions& options) {
   check_target(options.target);
-  require(
-      !options.own_learner || !options.own_learner->takes_privileged || options.privileged.rows(),
-      "This learner needs privileged features: pass privileged=");
-  const bool is_pinned = options.learner != LearnerKind::kAny || options.own_learner ||
-                         options.whitener || !options.choose_whitener;
+  for (const OwnLearner& learner : options.own_learners) {
+    require(!learner.takes_privileged || options.privileged.rows(),
+            "This learner needs privileged features: pass privileged=");
+  }
+  const bool is_pinned = pins_learner(options) || options.whitener || !options.choose_whitener;
   const Index max_members = kMaxMembers * std::max<Index>(length(options.descriptors), 1) +
                             (options.privileged.rows() > 0);
   return {kRawCosine, !is_pinned, options.fuse ? max_members : 1, options.target.false_accept_rate};

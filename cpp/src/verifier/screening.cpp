@@ -61,13 +61,18 @@ Crowd crowd_of(const Dataset& data) {
                                           Groups::by(labels.cameras).of, {})});
 }
 
-Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution) {
-  const Crowd crowd = crowd_of(data);
-  const TrainingProblems problems = training_problems(data.samples());
-  std::vector<bool> is_wild(data.samples().rows());
+std::vector<bool> wild_or_zero(Samples samples) {
+  const TrainingProblems problems = training_problems(samples);
+  std::vector<bool> is_wild(samples.rows());
   for (const auto* rows : {&problems.zero_rows, &problems.wild_rows}) {
     for (const Index row : *rows) is_wild[row] = true;
   }
+  return is_wild;
+}
+
+Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution) {
+  const Crowd crowd = crowd_of(data);
+  const std::vector<bool> is_wild = wild_or_zero(data.samples());
   std::vector<Index> items = items_where(
       crowd, [&](Index, IndexPair rows) { return !is_wild[rows.first] && !is_wild[rows.second]; });
   if (length(items) < crowd.n_items() && !has_both_classes(crowd.pairs(), items)) return crowd;

@@ -9,6 +9,8 @@ namespace pvcore {
 /// cameras changes nothing; and without same pairs of one sample twice.
 Crowd crowd_of(const Dataset& data);
 
+std::vector<bool> wild_or_zero(Samples samples);
+
 Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution);
 Crowd for_the_choice(const Crowd& everybody, std::uint32_t seed);
 

@@ -3,6 +3,7 @@
 #include "verifier/table.hpp"
 
 #include <set>
+#include <utility>
 
 #include "base/checks.hpp"
 #include "pvcore/baselines.hpp"
@@ -158,16 +159,19 @@ LearnerKind kind_of(const CandidateModel& candidate) {
   return kind;
 }
 
-// A kind keeps its own rows. Another learner goes in the spaces that suit its kind, or in all.
+// A kind keeps its own rows. Other learners go in the spaces that suit their kind, or in all.
 void pin_learner(std::vector<CandidateModel>& rows, const VerifierOptions& options) {
   std::vector<CandidateModel> of_kind;
   std::copy_if(rows.begin(), rows.end(), std::back_inserter(of_kind),
                [&](const CandidateModel& row) { return kind_of(row) == options.learner; });
   if (!of_kind.empty()) rows = of_kind;
-  if (!options.own_learner && options.learner != LearnerKind::kKissme) return;
-  const Actions scorer =
-      options.own_learner ? own(*options.own_learner, options.learner) : kissme();
-  for (CandidateModel& row : rows) row.scorer = scorer;
+  std::vector<Actions> scorers;
+  for (const OwnLearner& one : options.own_learners) scorers.push_back(own(one, options.learner));
+  if (scorers.empty() && options.learner == LearnerKind::kKissme) scorers = {kissme()};
+  if (scorers.empty()) return;
+  for (const CandidateModel& row : std::exchange(rows, {})) {
+    for (const Actions& scorer : scorers) rows.push_back({row.origin, row.space, scorer});
+  }
 }
 
 }  // namespace
@@ -176,7 +180,7 @@ std::vector<CandidateModel> candidates_for(const Crowd& crowd, const VerifierOpt
                                            const Execution& execution) {
   const Index width = crowd.data.samples().cols();
   const OriginPtr whole = as_they_are({"", {0, width}}, width);
-  const bool is_pinned = options.learner != LearnerKind::kAny || options.own_learner;
+  const bool is_pinned = pins_learner(options);
   const bool is_free = options.choose_whitener && !options.whitener;
   std::vector<CandidateModel> rows;
   for (ColumnGroup descriptor : descriptors_or_all(options.descriptors, width)) {

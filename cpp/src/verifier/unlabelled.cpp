@@ -1,12 +1,12 @@
 // From a collection without labels to a calibrated model: group it, learn from its neighbours if
 // people recur, and set the threshold between groups that the model has not seen.
 #include "base/checks.hpp"
-#include "choice/crowd.hpp"
 #include "grouping/linkage.hpp"
 #include "grouping/own_cut.hpp"
 #include "learners/shrinkage.hpp"
-#include "pvcore/input_checks.hpp"
+#include "pvcore/folds.hpp"
 #include "pvcore/verifier.hpp"
+#include "verifier/screening.hpp"
 #include "verifier/unlabelled_links.hpp"
 #include "verifier/unlabelled_rates.hpp"
 
@@ -28,19 +28,20 @@ constexpr Index kRowsToShowACamera = 32;  // The mean of fewer is mostly who the
 
 void refuse_options_for_labels(const VerifierOptions& options) {
   const LearnerKind kind = options.learner;
-  require(!options.own_learner && (kind == LearnerKind::kAny || kind == LearnerKind::kPlda ||
-                                   kind == LearnerKind::kCosine),
-          "this learner needs labels: without them, only PLDA and the cosine can be fitted");
+  require(
+      options.own_learners.empty() &&
+          (kind == LearnerKind::kAny || kind == LearnerKind::kPlda || kind == LearnerKind::kCosine),
+      "this learner needs labels: without them, only PLDA and the cosine can be fitted");
   require(!options.whitener && options.descriptors.empty() && options.privileged.rows() == 0,
           "a whitener, blocks of columns and privileged features need labels");
 }
 
 std::vector<Index> ordinary_rows(Samples samples) {
-  const TrainingProblems problems = training_problems(samples);
-  std::vector<Index> rows = first_numbers(samples.rows());
-  for (const Index row : problems.zero_rows) rows[row] = -1;
-  for (const Index row : problems.wild_rows) rows[row] = -1;
-  rows.erase(std::remove(rows.begin(), rows.end(), -1), rows.end());
+  const std::vector<bool> is_wild = wild_or_zero(samples);
+  std::vector<Index> rows;
+  for (Index row = 0; row < samples.rows(); ++row) {
+    if (!is_wild[row]) rows.push_back(row);
+  }
   require(!rows.empty(), "X has no row that is not all zeros");
   return rows;
 }
@@ -93,7 +94,7 @@ Collection grouped_collection(Samples samples, Span<const Index> all_cameras, st
   const Members members(groups);
   std::vector<Index> kept;
   for (Index group = 0; group < groups.count(); ++group) {
-    add_evenly_spaced(members[group], kRowsOfAPerson, kept);
+    kept = evenly_spaced(members[group], kRowsOfAPerson, std::move(kept));
   }
   return {gather(some, kept), gather(unit, kept), gather(points, kept), at_rows(cameras, kept),
           Groups::by(at_rows(groups.of, kept))};
@@ -121,10 +122,12 @@ Model cross_fitted(const Mat& unit, const std::vector<IndexPair>& links, const G
                    Span<const Index> order, GroupTrials& trials, const Execution& execution) {
   const double n_people = std::min<double>(people_behind(links, unit.rows()), groups.count());
   const Members members(groups);
+  const std::vector<Index> folds = sample_folds(order, kGroupFolds);
   for (Index fold = 0; fold < kGroupFolds; ++fold) {
     std::vector<Index> held_out;
     std::vector<bool> used(unit.rows(), true);
-    for (Index k = fold; k < order.size(); k += kGroupFolds) {
+    for (Index k = 0; k < order.size(); ++k) {
+      if (folds[k] != fold) continue;
       held_out.push_back(order[k]);
       for (const Index row : members[order[k]]) used[row] = false;
     }

@@ -8,6 +8,7 @@
 
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
+#include "choice/crowd.hpp"
 #include "linalg/dense.hpp"
 #include "pvcore/scoring.hpp"
 
@@ -41,11 +42,6 @@ void allow_for_wrong_joins(Calibration& calibration, Index n_groups, double marg
 
 }  // namespace
 
-void add_evenly_spaced(Span<const Index> rows, Index count, std::vector<Index>& out) {
-  count = std::min(count, rows.size());
-  for (Index k = 0; k < count; ++k) out.push_back(rows[k * rows.size() / count]);
-}
-
 GroupTrials::GroupTrials(Samples samples, const Groups& groups, Span<const Index> cameras)
     : samples_(samples), groups_(groups), members_(groups), cameras_(cameras) {}
 
@@ -54,7 +50,8 @@ void GroupTrials::score(const Model& model, Span<const Index> groups, Index n_ro
   const Index most = std::max(kRowsOfAGroup, n_rows / groups.size());
   std::vector<Index> rows;
   for (const Index group : groups) {
-    add_evenly_spaced(members_[group], std::min(most, n_rows - length(rows)), rows);
+    const Index count = std::min(most, n_rows - length(rows));
+    rows = evenly_spaced(members_[group], count, std::move(rows));
   }
   const Mat chosen = gather(samples_, rows);
   Mat scores(rows.size(), rows.size());

@@ -6,9 +6,6 @@
 
 namespace pvcore {
 
-/// Appends at most `count` of the rows to `out`.
-void add_evenly_spaced(Span<const Index> rows, Index count, std::vector<Index>& out);
-
 class GroupTrials {
  public:
   /// `cameras` may be empty. The arguments must outlive this.

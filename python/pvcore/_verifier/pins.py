@@ -1,6 +1,7 @@
 """The user's `learner` and `whitener`, as options of the core."""
 
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from .._data.labelled import LabelledData, SampleData
 from .._learners import ERMMLPlus, Whitener
 from .._learners.ermml_plus import is_constant_within_people
 from .._learners.own_learner import OwnLearner, column_groups
+from .._model.compose import as_model
 from .._model.estimator import core_of
 from .._model.model import Model
 
@@ -29,31 +31,54 @@ def pin_whitener(options: _core.VerifierOptions, whitener: Any, blocks: Any, wid
         options.whitener = whitener._options(labelled=True)  # noqa: SLF001
 
 
-def pin_learner(
-    options: _core.VerifierOptions, learner: Any, resources: dict[str, Any]
-) -> AbstractContextManager[_core.OwnLearner | None]:
+def pin_learners(
+    options: _core.VerifierOptions, learner: Any, resources: dict[str, Any], informed: bool
+) -> list[OwnLearner]:
     """The core has every named kind but ERMML+, whose attributes need scikit-learn's detectors."""
-    is_users = isinstance(learner, Model)  # Only then do its warnings mean something to the user.
-    if is_users:
-        name = type(learner).__name__.lower().replace("plus", "+")
-        options.learner = _KINDS.get(name, _KINDS["auto"])
-    else:
-        options.learner = choice(learner, "learner", _KINDS)
-        if learner != "ermml+":
-            return nullcontext()
-        learner = ERMMLPlus(max_iter=30, tol=3e-3)  # Stopping early regularises.
+    if isinstance(learner, Model | Mapping | list | tuple) or callable(learner):
+        named = _by_name(learner)
+        kinds = {type(one).__name__.lower().replace("plus", "+") for one in named.values()}
+        options.learner = _KINDS.get(kinds.pop() if len(kinds) == 1 else "auto", _KINDS["auto"])
+        return [
+            _of_estimator(name, one, resources)
+            if isinstance(one, Model)
+            else _of_function(name, one, informed)
+            for name, one in named.items()
+        ]
+    options.learner = choice(learner, "learner", _KINDS)
+    if learner != "ermml+":
+        return []
+    brief = ERMMLPlus(max_iter=30, tol=3e-3)  # Stopping early regularises.
+    return [_of_estimator(repr(brief), brief, resources, quiet=True)]
 
+
+def _by_name(given: Any) -> Mapping[str, Any]:
+    if not isinstance(given, Mapping):
+        listed = given if isinstance(given, list | tuple) else [given]
+        given = {" ".join(repr(one).split()): one for one in listed}
+    if not given or not all(isinstance(one, Model) or callable(one) for one in given.values()):
+        raise ValueError(f"learner must hold pvcore's learners or functions, not {list(given)}")
+    return {str(name): one for name, one in given.items()}
+
+
+def _of_function(name: str, fit: Callable[[LabelledData], Any], informed: bool) -> OwnLearner:
+    return OwnLearner(name, lambda data: core_of(as_model(fit(data))), informed)
+
+
+def _of_estimator(
+    name: str, learner: Model, resources: dict[str, Any], *, quiet: bool = False
+) -> OwnLearner:
+    """`quiet` is for one that the user did not set, and whose warnings they cannot act on."""
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter
 
     def fit(data: LabelledData) -> _core.Model:
         estimator = clone(learner)
         estimator.set_params(**{k: v for k, v in resources.items() if k in estimator.get_params()})
-        with nullcontext() if is_users else muted():
+        with muted() if quiet else nullcontext():
             data = _with_detectors(data)
             return core_of(estimator.fit(data.X, data.y, **data.fit_arguments))
 
-    name = " ".join(repr(learner).split())
     return OwnLearner(name, fit, has_fit_parameter(learner, "privileged"))
 
 

@@ -1,7 +1,7 @@
 """One call from features to a calibrated decision."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._base.parameters import flag, integer, number, own_seed
 from .._base.runtime import MEMORY_MB, default_threads, running
-from .._base.warn import warn
+from .._base.warn import muted, warn
 from .._data.intake import per_sample, with_privileged
 from .._data.labelled import LabelledData, PairData
 from .._data.repeats import without_repeats
@@ -19,8 +19,10 @@ from .._learners.ermml_plus import is_constant_within_people
 from .._model.calibration import target, threshold_at_far
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
-from .pins import pin_learner, pin_whitener
+from .pins import pin_learners, pin_whitener
 from .summary import summarise
+
+Learner = Model | Callable[[LabelledData], Any]
 
 _TOO_FEW_PEOPLE = "There are too few people to hold any out (four with a same pair are needed), so "
 _KEPT_COSINE = "nothing was compared, and the raw cosine is kept"
@@ -45,9 +47,10 @@ class Verifier(Model):
         The most threads to use; by default, and with -1, every core.
     random_state : int, RandomState or None
         Seeds the folds.
-    learner : str or estimator
+    learner : str, estimator or function; or a list or dict of the last two
         "auto"; one kind, whose settings are still chosen ("cosine", "euclidean", "kissme", "xqda",
-        "plda", "ladf", "ermml" or "ermml+"); or a learner to use as it is set.
+        "plda", "ladf", "ermml" or "ermml+"); or learners to use as they are set. A function takes
+        `pvcore.data.LabelledData` and returns a fitted model. A dict's keys name the learners.
     whitener : "auto", Whitener or None
         None leaves the features as they are.
     blocks : list or dict of slices, optional
@@ -91,7 +94,7 @@ class Verifier(Model):
         n_jobs: int | None = None,
         random_state: Any = 0,
         *,
-        learner: str | Model = "auto",
+        learner: str | Learner | Sequence[Learner] | Mapping[str, Learner] = "auto",
         whitener: str | Whitener | None = "auto",
         blocks: Sequence[slice] | Mapping[str, slice] | None = None,
         fuse: bool = True,
@@ -160,16 +163,21 @@ class Verifier(Model):
         data = _screened(data, y, privileged)
         pin_whitener(options, self.whitener, self.blocks, data.samples.shape[1])
         resources: dict[str, Any] = {"n_threads": self._n_threads(), "memory_mb": memory_mb}
+        own = pin_learners(options, self.learner, resources, privileged is not None)
         with (
-            pin_learner(options, self.learner, resources) as options.own_learner,
+            muted() as notices,
+            ExitStack() as callbacks,
             closing(Progress(verbose)) as progress,
             running(**resources) as execution,
         ):
+            options.own_learners = [callbacks.enter_context(one) for one in own]
             rest = options, data.privileged, progress, execution
             if y is None:
                 model, results = _core.fit_unlabelled_verifier(data.samples, data.cameras, *rest)
             else:
                 model, results = _core.fit_verifier(data.dataset(), *rest)
+        for notice in dict.fromkeys(notices):  # Several learners may say the same.
+            warn(*notice)
         if y is not None and not results["n_folds"]:
             warn(_TOO_FEW_PEOPLE + (_KEPT_COSINE if model.calibration else _LEFT_UNCALIBRATED))
         if model.calibration and model.calibration.far is not None:

@@ -6,7 +6,7 @@ from functools import partial
 
 from .. import ERMML, KISSME, LADF, PLDA, XQDA, CohortNorm, Cosine, ERMMLPlus, Euclidean, Whitener
 from ._embeddings import all_pairs
-from ._learners import after, behind, cosine_after, itml, lmnn, plain, summed, verifier
+from ._learners import after, cosine_after, itml, lmnn, plain, summed, verifier
 from ._measures import STEPS, Measure, accuracy, objectives, ranking
 from ._privileged import attributes, exchanged, informed, noise, shuffled, supplied, tuned
 from ._trial import Fusion, Method
@@ -110,7 +110,7 @@ _ON_EMBEDDINGS = {
     for name, label, learner in [
         ("raw-cosine", "Raw cosine", plain(_RAW)),
         ("cohort", "Raw cosine, cohort-normalised", plain(CohortNorm(_RAW))),
-        ("whitened-cosine", "Whitened cosine", behind(Whitener(), _RAW)),
+        ("whitened-cosine", "Whitened cosine", after(Whitener(), plain(_RAW))),
         ("plda", "PLDA", plain(PLDA())),
         ("ladf", "LADF", plain(LADF())),
         ("ermml", "ERMML, at unit length", plain(ERMML())),

@@ -10,26 +10,29 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
-from .. import Cosine, DescriptorFusion, Euclidean, Verifier, as_model
-from ..data import LabelledData, PairData, SampleData
-from ..metrics import verification
-from ..model_selection import IdentityKFold
+from .. import Cosine, DescriptorFusion, Model, Verifier, as_model, fuse
+from ..data import LabelledData, PairData
 from ._types import Doubles
 
 
 @dataclass(frozen=True)
 class Fitted:
-    # The score of each listed pair, or of each sample against each.
-    scores: Callable[[LabelledData], Doubles]
+    model: Any
     threshold: float | None = None  # If the method sets its own.
     far_threshold: float | None = None  # Meant to accept 1% of the different pairs.
     settings: Mapping[str, Any] | None = None  # If the method chose them.
-    history: Doubles | None = None
-    model: Any = None  # If the method ends in one model.
     prior: "Fitted | None" = None  # What the method started from, to be measured beside it.
+
+    def scores(self, data: LabelledData) -> Doubles:
+        """Of each listed pair, or of each sample against each."""
+        if isinstance(data, PairData):
+            return np.asarray(self.model.pair_score(data.X))
+        return np.asarray(self.model.score_matrix(data.samples, data.samples))
 
 
 Learner = Callable[[LabelledData], Fitted]
+
+INNER_FOLDS = 3  # More would multiply the cost of every method.
 
 
 def fit(estimator: Any, train: LabelledData, *, informed: bool = False) -> Any:
@@ -41,53 +44,30 @@ def fit(estimator: Any, train: LabelledData, *, informed: bool = False) -> Any:
         return clone(estimator).fit(train.X, train.y, **arguments)
 
 
-def fitted(model: Any) -> Fitted:
-    def scores(data: LabelledData) -> Doubles:
-        if isinstance(data, SampleData):
-            return np.asarray(model.score_matrix(data.samples, data.samples))
-        return np.asarray(model.pair_score(data.X))
-
-    return Fitted(scores, history=getattr(model, "history_", None), model=model)
-
-
 def plain(estimator: Any, *, own_threshold: bool = False) -> Learner:
     def learn(train: LabelledData) -> Fitted:
         model = fit(estimator, train)
-        return replace(fitted(model), threshold=model.threshold_ if own_threshold else None)
-
-    return learn
-
-
-def behind(whitener: Any, estimator: Any) -> Learner:
-    """A whitener and then a learner, as one model."""
-
-    def learn(train: LabelledData) -> Fitted:
-        first = fit(whitener, train)
-        second = fit(estimator, train.with_samples(first.transform(train.samples)))
-        return fitted(as_model(make_pipeline(first, second)))
+        return Fitted(model, model.threshold_ if own_threshold else None)
 
     return learn
 
 
 def after(transformer: Any, learner: Learner) -> Learner:
-    return lambda train: _in_space_of(fit(transformer, train), learner, train)
+    def learn(train: LabelledData) -> Fitted:
+        first = fit(transformer, train)
+        second = learner(train.with_samples(first.transform(train.samples))).model
+        return Fitted(as_model(make_pipeline(first, second)))
 
-
-def _in_space_of(transformer: Any, learner: Learner, train: LabelledData) -> Fitted:
-    def mapped(data: LabelledData) -> LabelledData:
-        return data.with_samples(transformer.transform(data.samples))
-
-    inner = learner(mapped(train))
-    return replace(inner, scores=lambda data: inner.scores(mapped(data)), model=None)
+    return learn
 
 
 def summed(learners: Sequence[Learner]) -> Learner:
     """The sum of the scores, each divided by its deviation on the training data."""
 
     def learn(train: LabelledData) -> Fitted:
-        parts = [learner(train).scores for learner in learners]
-        weights = [1 / scores(train).std() for scores in parts]
-        return Fitted(lambda data: np.tensordot(weights, [scores(data) for scores in parts], 1))
+        parts = [learner(train) for learner in learners]
+        weights = [1 / part.scores(train).std() for part in parts]
+        return Fitted(fuse([part.model for part in parts], weights))
 
     return learn
 
@@ -96,25 +76,20 @@ def cosine_after(transformer: Any) -> Learner:
     return after(transformer, plain(Cosine()))
 
 
-def held_out_threshold(
-    learner: Learner, train: LabelledData, n_splits: int = 5
-) -> tuple[Fitted, float]:
-    """A fit on all but one fold of the pairs, and its most accurate threshold on that fold."""
-    rows, other_rows = next(IdentityKFold(n_splits).split(train.X, train.y))
-    inner, held_out = learner(train.take(rows)), train.take(other_rows)
-    return inner, verification(inner.scores(held_out), held_out.y).threshold
+def on_held_out(learners: Mapping[str, Callable[[LabelledData], Any]], train: LabelledData) -> Any:
+    """The learner that does best on held-out people, refitted, with their threshold."""
+    if (known := train.privileged) is not None:  # Some faces have no attributes.
+        train = replace(train, privileged=np.where(np.isnan(known), np.nanmean(known, 0), known))
+    chooser = Verifier(learner=learners, whitener=None, fuse=False, n_splits=INNER_FOLDS)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Steps are among the settings.
+        warnings.filterwarnings("ignore", "The privileged features are constant")
+        return fit(chooser, train, informed=True)
 
 
-def matched_threshold(learner: Learner, model: Fitted, train: LabelledData) -> float:
-    """The held-out threshold, carried to `model` as a quantile of the scores of random pairs.
-
-    The two fits can stop at very different steps, so their scales differ.
-    """
-    inner, threshold = held_out_threshold(learner, train)
-    index = np.random.default_rng(0).integers(len(train.samples), size=(5000, 2))
-    random_pairs = PairData(train.samples, np.zeros(len(index), bool), index)
-    share = np.mean(inner.scores(random_pairs) <= threshold)
-    return float(np.quantile(model.scores(random_pairs), share))
+def with_held_out_threshold(learner: Learner, train: LabelledData) -> Fitted:
+    model = on_held_out({"method": lambda data: learner(data).model}, train)
+    return Fitted(model, model.threshold_)
 
 
 def verifier(train: LabelledData, *, informed: bool = False) -> Fitted:
@@ -124,12 +99,12 @@ def verifier(train: LabelledData, *, informed: bool = False) -> Fitted:
         far_threshold = model.threshold_at_far(0.01)
     except ValueError:  # Too few people for that rate, so nobody is accepted.
         far_threshold = np.inf
-    return replace(fitted(model), threshold=model.threshold_, far_threshold=far_threshold)
+    return Fitted(model, model.threshold_, far_threshold)
 
 
 def fused_descriptors(blocks: Mapping[str, slice], correct: bool, train: LabelledData) -> Fitted:
     model = fit(DescriptorFusion(blocks, correct=correct), train)
-    found = replace(fitted(model), threshold=model.threshold_, settings=model.settings_)
+    found = Fitted(model, model.threshold_, settings=model.settings_)
     if not correct:
         return found
     is_its_prior = model.settings_["ladf_steps"] == 0
@@ -145,7 +120,7 @@ def itml(train: LabelledData) -> Fitted:
         outside = ITML_Supervised(n_constraints=3000, random_state=0).fit(train.samples, people)
     else:
         outside = ITML().fit(train.samples[train.index], np.where(train.y, 1, -1))
-    return _in_space_of(outside, plain(Euclidean()), train)
+    return Fitted(Model.from_mahalanobis(outside.get_mahalanobis_matrix()))
 
 
 def lmnn(train: LabelledData) -> Fitted:
@@ -154,4 +129,4 @@ def lmnn(train: LabelledData) -> Fitted:
 
     people = np.unique(train.y, return_inverse=True)[1]
     outside = LMNN(n_neighbors=1, init="identity").fit(train.samples, people)
-    return _in_space_of(outside, plain(Euclidean()), train)
+    return Fitted(Model.from_mahalanobis(outside.get_mahalanobis_matrix()))

@@ -68,8 +68,7 @@ def accuracy(model: Fitted, test: LabelledData) -> Outcome:
 
 def objectives(model: Fitted, test: LabelledData) -> Outcome:
     """The training objective at each step. A solver that has ended keeps its last value."""
-    assert model.history is not None
-    history = np.pad(model.history, (0, STEPS[-1] - len(model.history)), "edge")
+    history = np.pad(model.model.history_, (0, STEPS[-1] - len(model.model.history_)), "edge")
     return Outcome({f"Step {step}": history[step - 1] for step in STEPS}, history)
 
 

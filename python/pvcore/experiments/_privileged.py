@@ -2,21 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from .. import AttributeDetectors
-from ..data import LabelledData, PairData, SampleData
-from ..metrics import retrieval_from_model
-from ..model_selection import IdentityKFold
-from ._learners import Fitted, Learner, fit, fitted
+from ..data import LabelledData, SampleData
+from ._learners import Fitted, Learner, fit, on_held_out
 from ._types import Floats
 
 Source = Callable[[LabelledData], Floats]
-
-INNER_FOLDS = 3
 
 
 def attributes(train: LabelledData) -> Floats:
@@ -55,7 +52,7 @@ def supplied(train: LabelledData, source: Source | None) -> LabelledData:
 
 
 def informed(estimator: Any, source: Source) -> Learner:
-    return lambda train: fitted(fit(estimator, supplied(train, source), informed=True))
+    return lambda train: Fitted(fit(estimator, supplied(train, source), informed=True))
 
 
 def tuned(
@@ -67,36 +64,19 @@ def tuned(
     The setting `scale` multiplies the training features. A metric ranks alike without it.
     """
 
-    def fit_with(data: LabelledData, scale: float = 1, **settings: Any) -> Any:
-        return fit(
-            clone(estimator).set_params(**settings),
-            data.with_samples(scale * data.samples),
-            informed=True,
-        )
+    by_name = {str(settings): settings for settings in candidates}
 
     def learn(train: LabelledData) -> Fitted:
-        merits = np.zeros(len(candidates))
-        for rows, other_rows in IdentityKFold(INNER_FOLDS).split(train.X, train.y):
-            inner, held_out = supplied(train.take(rows), source), train.take(other_rows)
-            for place, settings in enumerate(candidates):
-                merits[place] += merit(fit_with(inner, **settings), held_out)
-        best = candidates[int(merits.argmax())]
-        return replace(fitted(fit_with(supplied(train, source), **best)), settings=best)
+        folds: dict[int, LabelledData] = {}  # A fold's candidates share its detectors.
+
+        def fit_with(data: LabelledData, scale: float = 1, **settings: Any) -> Any:
+            if (key := hash(data.samples.tobytes())) not in folds:
+                folds[key] = supplied(data, source)
+            scaled = folds[key].with_samples(scale * data.samples)
+            return fit(clone(estimator).set_params(**settings), scaled, informed=True)
+
+        model = on_held_out({name: partial(fit_with, **by_name[name]) for name in by_name}, train)
+        (best,) = model.results_["members"]
+        return Fitted(model, model.threshold_, settings=by_name[best])
 
     return learn
-
-
-def merit(model: Any, data: LabelledData) -> float:
-    """AUC on pairs. On samples mAP, which follows rank-1 with less noise."""
-    if isinstance(data, PairData):
-        return float(model.score(data.X, data.y))
-    # With a camera of its own, a sample is kept from finding itself.
-    views = np.arange(len(data.y)) if data.cameras is None else data.cameras
-    if data.cameras is None:
-        return retrieval_from_model(model, data.X, data.X, data.y, data.y, views, views).mean_ap
-    first = views == views[0]
-    sides = data.take(np.flatnonzero(first)), data.take(np.flatnonzero(~first))
-    return sum(
-        retrieval_from_model(model, queries.X, gallery.X, queries.y, gallery.y).mean_ap / 2
-        for queries, gallery in (sides, sides[::-1])
-    )

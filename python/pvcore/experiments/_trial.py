@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 from .. import Whitener
 from ..data import LabelledData
 from ._benchmark import Benchmark
-from ._learners import Learner, fit, fused_descriptors, matched_threshold
+from ._learners import Learner, fit, fused_descriptors, with_held_out_threshold
 from ._measures import Measure, Outcome, accuracy
 from ._types import Split
 
@@ -52,7 +52,7 @@ def run_trial(
         seconds = time.perf_counter() - start
         if measure is accuracy and model.threshold is None:
             # A learner separates its own training pairs too well to take a threshold from them.
-            model = replace(model, threshold=matched_threshold(learner, model, train))
+            model = with_held_out_threshold(learner, train)
         outcome = measure(model, test)
         if model.prior is not None:
             outcome.figures["Prior alone"] = next(iter(measure(model.prior, test).figures.values()))
