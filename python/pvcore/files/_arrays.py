@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from ._column import Cells
 from ._errors import (
     ROW_BYTES,
     FileError,
@@ -20,16 +21,17 @@ from ._errors import (
     the_only,
 )
 from ._names import as_text, match_key, natural_key
-from ._table import find_names
+from ._table import Table, find_names
 
 UNNAMED = "array"  # The name of the array in a file that holds just one, as .npy does.
 EVERY_ARRAY = "*"
+Load = Callable[[], NDArray[Any]]
 
 
 class Entry(NamedTuple):
     shape: tuple[int, ...]
     is_numeric: bool
-    load: Callable[[], NDArray[Any]]
+    load: Load
     n_bytes: int = 0  # That loading it takes.
 
     @classmethod
@@ -37,9 +39,7 @@ class Entry(NamedTuple):
         return cls(array.shape, array.dtype.kind in "iuf", lambda: array)
 
     @classmethod
-    def stored(
-        cls, shape: tuple[int, ...], dtype: Any, load: Callable[[], NDArray[Any]]
-    ) -> "Entry":
+    def stored(cls, shape: tuple[int, ...], dtype: Any, load: Load) -> "Entry":
         # Narrow numbers become floats, so take more room than their own.
         return cls(shape, dtype.kind in "iuf", load, math.prod(shape) * max(dtype.itemsize, 8))
 
@@ -108,9 +108,22 @@ class Arrays:
             raise FileError(self.path, f"{quoted(name)} is empty", texts.index("") + 1)
         return checked_names(self.path, texts)
 
+    def table(self, names: Iterable[str], **cells: Cells) -> Table:
+        """Each of these arrays as a column, after those that are given."""
+        for name in names:
+            is_plain = (array := self.get(name).squeeze()).ndim == 1 and array.dtype.kind in "iuf"
+            cells[name] = array if is_plain else tuple(self.text(name))
+        counts = {name: len(own) for name, own in cells.items()}
+        if len(set(counts.values())) != 1 or not all(counts.values()):
+            raise FileError(self.path, f"is no table, as its arrays have the lengths {counts}")
+        return Table.of(self.path, list(cells), list(cells.values()))
+
     def matrix(self, name: str) -> NDArray[Any]:
         """One sample a row. A single vector is one sample."""
         array = self.get(name)
+        if array.dtype == object and self.entries[self.find(name)].is_numeric:
+            with reading(self.path, f"numbers in {quoted(name)}"):
+                array = array.astype(np.float64)
         matrix = np.atleast_2d(array if array.ndim == 2 else array.squeeze())
         if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "biuf":
             found = f"{quoted(name)} is {array.dtype} of shape {array.shape}"
@@ -119,10 +132,8 @@ class Arrays:
 
     def beside(self, matrix: str, used: Iterable[str]) -> list[str]:
         """The other arrays with a value for each row. None if they may be another matrix's."""
-        n_rows, taken = (
-            self.entries[self.find(matrix)].axes[:1],
-            set(map(match_key, [matrix, *used])),
-        )
+        n_rows = self.entries[self.find(matrix)].axes[:1]
+        taken = set(map(match_key, [matrix, *used]))
         others = {name: e.axes for name, e in self.entries.items() if match_key(name) not in taken}
         if any(len(axes) > 1 and axes[:1] == n_rows for axes in others.values()):
             return []
@@ -146,8 +157,7 @@ class Arrays:
                 return None
         candidates = matrices or [name for name, entry in numeric.items() if len(entry.shape) == 2]
         fix = f"say which array holds them, or '{EVERY_ARRAY}' for all"
-        readings = {quoted(name): name for name in candidates or self.entries}
-        return the_only(self.path, "the features", readings, fix)
+        return the_only(self.path, "the features", candidates or list(self.entries), fix)
 
     def stack(self, *, several_rows: bool) -> tuple[NDArray[Any], list[str]]:
         """The vectors of all the arrays, and their names: the key, or key/row of `several_rows`."""

@@ -14,6 +14,7 @@ from ._vectors import NUMBER, vector_length
 
 HEAD_ROWS = 30  # How far down a header is looked for.
 _DELIMITERS = "\t;|,"
+_WRAPPING = ("```", "sep=")  # Lines that count as blank: Markdown's fence, and a hint for Excel.
 
 
 class Row(NamedTuple):
@@ -56,18 +57,15 @@ class Text:
                     yield Row(line, cells)
                 line = reader.line_num + 1
         except csv.Error as error:
-            cause = f"has a misplaced or unclosed quote ({error})"
-            if "field limit" in str(error):
-                cause = (
-                    f"has an unclosed quote, or a cell over {csv.field_size_limit():,} characters"
-                )
+            cause = f"has a misplaced or unclosed quote, or too long a cell: {error}"
             raise FileError(self.path, cause, line) from None
 
 
 def read_lines(path: Path, stream: BinaryIO) -> list[str]:
     try:
         with io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as text:
-            lines = text.readlines()
+            # Each of several files that were joined may start with a byte-order mark.
+            lines = ["\n" if s.startswith(_WRAPPING) else s.lstrip("\ufeff") for s in text]
     except UnicodeDecodeError:
         cause = "is not UTF-8 text; save it as UTF-8 (in a spreadsheet: CSV UTF-8)"
         raise FileError(path, cause) from None
@@ -84,6 +82,11 @@ def read_text(path: Path, stream: BinaryIO) -> Text:
     return Text(path, lines, _choose_delimiter(lines))
 
 
+def repeats_header(cells: list[str], header: list[str]) -> bool:
+    """As in files that were joined. A few numbers could be a row of data too."""
+    return cells == header and (len(cells) > 3 or not cells[-1].isdecimal())
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     counts = Counter(len(row.cells) for row in rows)
     return max(counts, key=lambda width: (counts[width], width))
@@ -97,9 +100,7 @@ def _choose_delimiter(lines: list[str]) -> str:
     merits = {}
     for delimiter in _DELIMITERS:
         try:
-            head = list(
-                islice(csv.reader(filter(str.strip, lines), delimiter=delimiter), HEAD_ROWS)
-            )
+            head = [*islice(csv.reader(filter(str.strip, lines), delimiter=delimiter), HEAD_ROWS)]
         except csv.Error:  # A wide row, left whole by the wrong delimiter.
             continue
         rows = [row for row in head if len(row) > 1]

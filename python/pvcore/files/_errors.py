@@ -1,7 +1,8 @@
 """Refusals, in one line that names the file, the row and the cause; and the limits on size."""
 
 import importlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -49,12 +50,16 @@ def listed(names: Sequence[str], limit: int = 8) -> str:
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 
-def the_only(path: Path, what: str, readings: Mapping[str, T], fix: str) -> T:
+def unclear(path: Path, what: str, readings: Sequence[str], fix: str = "say which") -> FileError:
+    named = " or ".join([*readings[:8]] + ["others"] * (len(readings) > 8))
+    return FileError(path, f"{what} could {f'be {named}' if named else 'not be found'}; {fix}")
+
+
+def the_only(path: Path, what: str, readings: Sequence[T], fix: str) -> T:
     """The one reading that fits. No reader takes the first of several: they are refused by name."""
-    if len(readings) == 1:
-        return next(iter(readings.values()))
-    named = " or ".join([*readings][:8] + ["others"] * (len(readings) > 8))
-    raise FileError(path, f"{what} could {f'be {named}' if named else 'not be found'}; {fix}")
+    if len(readings) != 1:
+        raise unclear(path, what, [quoted(r) if type(r) is str else str(r) for r in readings], fix)
+    return readings[0]
 
 
 @contextmanager
@@ -98,9 +103,16 @@ def check_table_size(path: Path, n_rows: int, width: int, n_cells: int) -> None:
     check_unpacked_size(path, ROW_BYTES * n_rows * width, n_cells, fix)
 
 
-def checked_names(path: Path, names: Sequence[str]) -> list[str]:
+def checked_names(path: Path, names: list[str]) -> list[str]:
     """In an array, each name takes four bytes for each character of the longest."""
     longest = max(names, key=len, default="")
     fix = f"shorten the name {quoted(longest)}, of {len(longest):,} characters"
     check_unpacked_size(path, 4 * len(longest) * len(names), sum(map(len, names)), fix)
-    return list(names)
+    return names
+
+
+def unique_keys(path: Path, members: list[tuple[str, T]]) -> dict[str, T]:
+    if len(content := dict(members)) < len(members):  # It has silently kept the last.
+        ((key, _),) = Counter(key for key, _ in members).most_common(1)
+        raise FileError(path, f"has the key {quoted(key)} more than once")
+    return content

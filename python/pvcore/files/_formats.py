@@ -31,6 +31,7 @@ _READERS: dict[str, Callable[[Path, BinaryIO], Source]] = {
     ".mat": read_mat,
     ".h5": read_hdf5,
     ".hdf5": read_hdf5,
+    ".hdf": read_hdf5,
     ".safetensors": read_safetensors,
     ".parquet": read_parquet,
     ".pq": read_parquet,
@@ -112,12 +113,9 @@ def open_source(path: Path) -> Iterator[Source]:
 
 def is_pvcore_file(path: PathName) -> bool:
     """Whether it starts as the files that `pvcore.load` reads do, or its name ends in .pvc."""
-    path = Path(path)
-    if path.suffix.lower() == ".pvc":
-        return True
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
+    if (is_named := Path(path).suffix.lower() == ".pvc") or not Path(path).is_file():
+        return is_named
+    with open(path, "rb") as stream:
         return stream.read(len(_PVCORE_MAGIC)) == _PVCORE_MAGIC
 
 
@@ -135,9 +133,8 @@ def _unpack(path: Path, stream: BinaryIO) -> io.BytesIO:
         while block := packed.read(1 << 20):
             unpacked.write(block)
             n_rows, n_cells = (sum(map(block.count, marks)) for marks in (b"\n[{", b",;| \t"))
-            check_unpacked_size(
-                path, n_bytes := n_bytes + len(block) + ROW_BYTES * n_rows + 8 * n_cells
-            )
+            n_bytes += len(block) + ROW_BYTES * n_rows + 8 * n_cells
+            check_unpacked_size(path, n_bytes)
     unpacked.seek(0)
     return unpacked
 

@@ -9,19 +9,18 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.spelling import spelling_key
 from ._arrays import Arrays
+from ._column import Column
 from ._delimited import Row, Text
 from ._errors import FileError, listed, quoted, the_only
+from ._features import Content, Labels
 from ._formats import open_source
-from ._names import NameLookup, as_text, match_key, unguard
-from ._roles import BOOKKEEPING, INDEX, SAMPLE_NAME
+from ._names import BOOKKEEPING, INDEX, SAMPLE_NAME, NameLookup, as_text, match_key, unguard
 from ._table import Table
-from ._text_table import Clues, has_names, read_table, table_from_rows
+from ._text_table import has_names, read_table, table_from_rows
 from ._vectors import NUMBER
 
-Labels = dict[str, list[str]]  # By field of Samples.
-
+_PERSON = re.compile(r"(person|subject|speaker|label)s?( ?id)?")
 _RULES = {
     "folder": r"([^/]+)/[^/]+$",
     "top-folder": r"^([^/]+)/",
@@ -67,83 +66,67 @@ def labels_from_names(names: Iterable[str], rule: str) -> NDArray[np.str_]:
     return np.array(labels, dtype=np.str_)
 
 
-def read_identity_file(
-    path: Path,
-    fields: Mapping[str, str],
-    names: list[str] | None,
-    keys: Labels,
-    count: int,
-    *,
-    has_order: bool,
-) -> tuple[Labels, list[str]]:
-    """The labels of `count` samples, and notes.
-
-    The files are joined by the samples' names, or else by one of `keys` that both have, or by row.
-    """
+def add_identity_file(content: Content, path: Path, fields: Mapping[str, str]) -> None:
+    """The files are joined by the samples' names, or else by a key that both have, or by row."""
+    names, count = content.labels.get("names"), len(content.features)
     lookup = NameLookup(names or ())
-    with open_source(path) as source:
-        if isinstance(source, Text):
-            table = _from_text(source, list(fields.values()), lookup, count)
-        else:
-            table = _from_arrays(source, fields, keys) if isinstance(source, Arrays) else source
-    places = dict(zip(fields, table.find(list(fields.values())), strict=True))
-    if "identities" not in places and table.has("identity"):
-        (places["identities"],) = table.find(["identity"])
-    if "names" not in places and (found := _name_column(table, places, lookup)) is not None:
-        places["names"] = found
-    notes = []
-    if not (names and "names" in places) and (key := _shared_key(table, places, keys)):
-        names, lookup = keys[key], NameLookup(keys[key])
-        (places["names"],) = table.find([key])
-        notes.append(f"{path} is joined by {quoted(key)}")
+    with open_source(path) as table:
+        if isinstance(table, Text):
+            table = _from_text(table, list(fields.values()), lookup, count)
+        elif isinstance(table, Arrays):
+            table = _from_arrays(table, fields, content.keys)
+    fields = {"identities": "identity", **fields} if table.has("identity") else fields
+    roles = dict(zip(fields, table.find(*fields.values()), strict=True))
+    free = [c for c in table.columns if c not in roles.values() and not c.holds_vectors]
+    has_spare = len(free) > ("identities" not in roles)
+    if "names" not in roles and has_spare and (found := _name_column(free, lookup)):
+        roles["names"] = found
+    if not (names and "names" in roles) and (key := _shared_key(table, roles, content.keys)):
+        names, (roles["names"],) = content.keys[key], table.find(key)
+        content.notes.append(f"{path} is joined by {quoted(key)}")
     if table.has_header and table.header == ["0"]:
-        notes.append(f"the first row of {path}, '0', is read as the header that pandas writes")
-    if "identities" not in places:
-        places["identities"] = _identity_column(table, places)
-        if len(table.columns) > 2 or (len(table.columns) == 2 and not names):
-            notes.append(f"the identities are {table.describe(places['identities'])} of {path}")
-    labels = {field: table.text(column) for field, column in places.items()}
+        content.notes.append(f"the first row of {path}, '0', is read as pandas' header")
+    if "identities" not in roles:
+        free = [column for column in free if column.name and column is not roles.get("names")]
+        readings = [column for column in free if column.is_headed(_PERSON)] or free
+        fix = "say which holds the identities"
+        roles["identities"] = the_only(path, "the identities", readings, fix)
+        if len(table.columns) > 1 + bool(names and "names" in roles):
+            content.notes.append(f"the identities are {roles['identities']} of {path}")
+    labels = {field: column.text for field, column in roles.items()}
+    people = labels["identities"]
     if names and "names" in labels:
-        rows = _join(table, labels.pop("names"), labels["identities"], names, lookup)
+        rows = _join(table, labels.pop("names"), people, names)
         labels = {field: [texts[row] for row in rows] for field, texts in labels.items()}
+    elif names and people != names and sorted(people) == sorted(names):
+        raise FileError(path, "lists the samples' names, but no identity beside each")
+    elif names and not content.has_order:
+        cause = "names no samples, and they could be in the order of writing or of their names"
+        raise FileError(path, f"{cause}; put each sample's name beside its identity")
+    elif len(people) not in content.features.shape[: 1 + content.may_transpose]:
+        raise FileError(path, f"has {len(people)} identities for {count} samples")
     elif names:
-        if labels["identities"] != names and sorted(labels["identities"]) == sorted(names):
-            raise FileError(path, "lists the samples' names, but no identity beside each")
-        if not has_order:
-            cause = "names no samples, and they could be in the order of writing or of their names"
-            raise FileError(path, f"{cause}; put each sample's name beside its identity")
-        notes.append(f"{path} names no samples, so it is matched row by row")
-    return labels, notes
+        content.notes.append(f"{path} names no samples, so it is matched row by row")
+    content.labels |= labels
 
 
-def look_alikes(identities: Iterable[str]) -> list[str]:
-    """A note on two identities that are probably one person, typed in two ways."""
-    seen: dict[tuple[str, ...], str] = {}
-    for identity in dict.fromkeys(identities):
-        if (first := seen.setdefault(spelling_key(identity), identity)) != identity:
-            return [f"{quoted(first)} and {quoted(identity)} look alike, but count as two people"]
-    return []
-
-
-def _shared_key(table: Table, places: Mapping[str, int], keys: Labels) -> str | None:
+def _shared_key(table: Table, roles: Mapping[str, Column], keys: Labels) -> str | None:
     """An index is no key, as one file may have been numbered afresh."""
     shared = [key for key in keys if table.has(key) and not INDEX.fullmatch(match_key(key))]
-    taken = {column for kind, column in places.items() if kind != "names"}
-    free = [key for key in shared if len(table.columns) > 1 and table.find([key])[0] not in taken]
-    return free[0] if free else None
+    taken = {column for kind, column in roles.items() if kind != "names"}
+    free = (key for key in shared if len(table.columns) > 1 and table.find(key)[0] not in taken)
+    return next(free, None)
 
 
 def _from_arrays(arrays: Arrays, fields: Mapping[str, str], keys: Labels) -> Table:
-    stored = {"identity": arrays.or_unnamed("identity")} if "identities" not in fields else {}
-    stored |= {name: name for name in ("camera", "image", "name", *keys) if arrays.has(name)}
-    stored |= {name: name for name in fields.values()}
-    texts = {name: arrays.text(array) for name, array in stored.items()}
-    count = len(texts[fields.get("identities", "identity")])
-    header = [name for name in texts if len(texts[name]) == count or name in fields.values()]
-    for name in header:
-        if len(texts[name]) != count:
-            raise FileError(arrays.path, f"has {len(texts[name])} of {quoted(name)}, not {count}")
-    return Table(arrays.path, header, [np.array(texts[n]) for n in header], range(1, count + 1))
+    """The arrays that were named, and those as long that may name the samples."""
+    people = fields.get("identities") or arrays.or_unnamed("identity")
+    axes = arrays.entries[arrays.find(people)].axes
+    others = map(arrays.find, filter(arrays.has, ("camera", "image", "name", *keys)))
+    names = [people, *fields.values(), *(n for n in others if arrays.entries[n].axes == axes)]
+    table = arrays.table(dict.fromkeys(map(arrays.find, names)))
+    table.columns[0].heading = fields.get("identities", "identity")
+    return table
 
 
 def _from_text(text: Text, asked: list[str], lookup: NameLookup, count: int) -> Table:
@@ -152,10 +135,10 @@ def _from_text(text: Text, asked: list[str], lookup: NameLookup, count: int) -> 
     path, rows = text.path, text.rows()
     lists_samples = (len(cells) > 1 and all(map(lookup.rows, cells[1:])) for _, cells in rows)
     if "spk2utt" in path.name or (max(len(row.cells) for row in rows) > 2 and all(lists_samples)):
-        if not lookup:
-            raise FileError(path, "lists each speaker's samples by name, but the samples have none")
         pairs = [Row(line, [name, cells[0]]) for line, cells in rows for name in cells[1:]]
-        return table_from_rows(path, [Row(1, ["name", "identity"]), *pairs], True, text.delimiter)
+        if not (lookup and pairs):
+            raise FileError(path, "should list each speaker's samples by name, and they need names")
+        return table_from_rows(text, ["name", "identity"], pairs)
     is_one_column = not (asked or "utt2" in path.name or _has_sample_column(rows, lookup))
     if text.delimiter == " " and is_one_column:  # Ann Lee is one name.
         text = replace(text, delimiter="\t")
@@ -172,7 +155,9 @@ def _from_text(text: Text, asked: list[str], lookup: NameLookup, count: int) -> 
         is_spare = len(rows) == count + 1 and cells is rows[0].cells
         return cells == ["", "0"] or (is_spare and (cells == ["0"] or _stands_out(rows)))
 
-    return read_table(path, rows, text.delimiter, Clues(is_known_header, lambda cell: True))
+    if len(rows) > count + 1 and is_known_header(last := rows[-count - 1].cells) and len(last) == 1:
+        rows = rows[-count - 1 :]  # Above a single column, a title looks like an identity.
+    return read_table(text, rows, is_known_header, lambda cell: True)
 
 
 def _stands_out(rows: list[Row]) -> bool:
@@ -190,55 +175,35 @@ def _has_sample_column(rows: list[Row], lookup: NameLookup) -> bool:
     if len(rows[-1].cells) > 1 and any(map(lookup.rows, rows[-1].cells)):
         return True
     columns = list(zip(*(row.cells for row in rows[1:]), strict=False))
-    return any(map(_are_sample_names, columns)) and any(map(_are_identities, columns))
+    has_identities = any(1 < len(set(cells)) <= (len(cells) + 1) / 2 for cells in columns)
+    return has_identities and any(map(_are_sample_names, columns))
 
 
 def _are_sample_names(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) and all(re.search(r"[\d/]", cell) for cell in cells)
 
 
-def _are_identities(cells: Sequence[str]) -> bool:
-    return 1 < len(set(cells)) <= (len(cells) + 1) / 2
-
-
-def _free_columns(table: Table, places: Mapping[str, int]) -> dict[int, list[str]]:
-    return {
-        at: [as_text(unguard(cell) if isinstance(cells, tuple) else cell) for cell in cells]
-        for at, cells in enumerate(table.columns)
-        if at not in places.values() and not isinstance(cells, list)
-    }
-
-
-def _name_column(table: Table, places: Mapping[str, int], lookup: NameLookup) -> int | None:
+def _name_column(columns: list[Column], lookup: NameLookup) -> Column | None:
     """The column that names most of the samples, or else one that is meant to name samples."""
-    free = _free_columns(table, places)
-    if len(free) <= ("identities" not in places):
-        return None
-    ranked = []
-    for at, cells in free.items():
-        key = match_key(table.header[at])
-        is_headed, is_numeric = bool(SAMPLE_NAME.fullmatch(key)), all(map(str.isdecimal, cells))
+    ranks = {}
+    for column in columns:
+        cells = [as_text(unguard(cell) if isinstance(cell, str) else cell) for cell in column.cells]
+        is_headed, is_numeric = column.is_headed(SAMPLE_NAME), all(map(str.isdecimal, cells))
         is_unique = len(set(cells)) == len(cells)
         n_named = len({row for cell in set(cells) for row in lookup.rows(cell)})
-        if is_numeric and not is_headed and (not is_unique or (key and INDEX.fullmatch(key))):
+        is_index = column.name and column.is_headed(INDEX)
+        if is_numeric and not is_headed and (not is_unique or is_index):
             continue  # A camera's number, say, may be the name of a sample too.
         if n_named or (is_unique and (is_headed or (not is_numeric and _are_sample_names(cells)))):
-            ranked.append((n_named, is_headed, -at))
-    return -max(ranked)[-1] if ranked else None
+            ranks[column] = n_named, is_headed
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
-def _identity_column(table: Table, places: Mapping[str, int]) -> int:
-    free = {table.describe(at): at for at in _free_columns(table, places) if table.header[at]}
-    return the_only(table.path, "the identities", free, "say which holds the identities")
-
-
-def _join(
-    table: Table, listed_names: list[str], people: list[str], names: list[str], lookup: NameLookup
-) -> list[int]:
+def _join(table: Table, listed_names: list[str], people: list[str], names: list[str]) -> list[int]:
     """For each sample, its row of the identity file. Either side may have the shorter names."""
     if listed_names == names:
         return list(range(len(names)))
-    listed_lookup = NameLookup(listed_names)
+    lookup, listed_lookup = NameLookup(names), NameLookup(listed_names)
     shortened = {
         rows[0]: at for at, name in enumerate(listed_names) if len(rows := lookup.rows(name)) == 1
     }

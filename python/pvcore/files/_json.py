@@ -1,7 +1,6 @@
 """JSON and JSON lines. Records become a table, and lists of numbers become arrays."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,12 +9,15 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from ._arrays import UNNAMED, Arrays, Entry
+from ._column import cells_of
 from ._delimited import read_lines
-from ._errors import FileError, check_table_size, quoted
+from ._errors import FileError, check_table_size, quoted, unique_keys
 from ._names import as_text
-from ._table import Table, column_of
+from ._table import Table
+from ._vectors import NUMBER
 
 _DEEPEST = 32  # Far deeper than any list of samples, and as many axes as NumPy takes.
+_AS_RECORDS = "save it with orient='records'"
 
 
 def read_json(path: Path, stream: BinaryIO) -> Table | Arrays:
@@ -24,7 +26,7 @@ def read_json(path: Path, stream: BinaryIO) -> Table | Arrays:
         return _from_object(path, content)
     if not isinstance(content, list):
         raise FileError(path, "holds a single value, not a list or an object")
-    return _from_list(path, content, range(1, len(content) + 1))
+    return _from_list(path, content)
 
 
 def read_json_lines(path: Path, stream: BinaryIO) -> Table | Arrays:
@@ -33,13 +35,13 @@ def read_json_lines(path: Path, stream: BinaryIO) -> Table | Arrays:
     if len(items) > 1 and all(isinstance(item, dict) and len(item) == 1 for item in items):
         members = [member for item in items for member in item.items()]
         if members[0][0] != members[1][0]:  # Each line is {sample: vector}.
-            return _from_object(path, _unique_keys(path, members))
+            return _from_object(path, unique_keys(path, members))
     return _from_list(path, items, list(lines))
 
 
 def _parse(path: Path, text: str, first_row: int) -> Any:
     try:
-        content = json.loads(text, object_pairs_hook=partial(_unique_keys, path))
+        content = json.loads(text, object_pairs_hook=partial(unique_keys, path))
         if not _is_deeper(content, _DEEPEST):
             return content
     except RecursionError:
@@ -63,31 +65,28 @@ def _is_deeper(value: Any, depth: int) -> bool:
     return depth == 1 or any(_is_deeper(item, depth - 1) for item in items)
 
 
-def _unique_keys(path: Path, members: list[tuple[str, Any]]) -> dict[str, Any]:
-    content = dict(members)
-    if len(content) < len(members):  # The json module would silently keep the last.
-        ((key, _),) = Counter(key for key, _ in members).most_common(1)
-        raise FileError(path, f"has the key {quoted(key)} more than once")
-    return content
-
-
 def _from_object(path: Path, content: dict[str, Any]) -> Table | Arrays:
-    values, rows = list(content.values()), range(1, len(content) + 1)
     lists = {key: value for key, value in content.items() if isinstance(value, list)}
     tables = [items for items in lists.values() if items and isinstance(items[0], dict)]
     if len(tables) == 1:  # The records, in an envelope.
-        return _from_list(path, tables[0], range(1, len(tables[0]) + 1))
+        return _from_list(path, tables[0])
+    if (
+        lists.keys() == {"columns", "index", "data"}
+        and not _entry(path, "", lists["data"]).is_numeric
+    ):
+        raise FileError(path, f"holds a table in pandas' split form; {_AS_RECORDS}")
     if lists:
         return Arrays(path, {key: _entry(path, key, value) for key, value in content.items()})
-    records = [value if isinstance(value, dict) else {"value": value} for value in values]
+    records = [value if isinstance(value, dict) else {"value": value} for value in content.values()]
     if records and records[0] and all(map(str.isdecimal, records[0])):
-        raise FileError(path, "holds a table column by column; save it with orient='records'")
+        raise FileError(path, f"holds a table column by column; {_AS_RECORDS}")
     keyed = [{"sample": key, **record} for key, record in zip(content, records, strict=True)]
-    return _from_list(path, keyed, rows)
+    return _from_list(path, keyed)
 
 
-def _from_list(path: Path, items: list[Any], rows: Sequence[int]) -> Table | Arrays:
-    if not items:
+def _from_list(path: Path, items: list[Any], rows: Sequence[int] = ()) -> Table | Arrays:
+    rows = rows or range(1, len(items) + 1)
+    if not any(item != {} for item in items):
         raise FileError(path, "is empty")
     if not isinstance(items[0], dict):
         return Arrays(path, {UNNAMED: _entry(path, UNNAMED, items)})
@@ -96,8 +95,8 @@ def _from_list(path: Path, items: list[Any], rows: Sequence[int]) -> Table | Arr
             raise FileError(path, "is not an object, as the first record is", row)
     fields = list(dict.fromkeys(field for record in items for field in record))
     check_table_size(path, len(items), len(fields), sum(map(len, items)))
-    columns = [column_of([record.get(field) for record in items]) for field in fields]
-    return Table(path, list(map(as_text, fields)), columns, rows)
+    columns = [cells_of([record.get(field) for record in items]) for field in fields]
+    return Table.of(path, list(map(as_text, fields)), columns, rows)
 
 
 def _entry(path: Path, key: str, value: Any) -> Entry:
@@ -107,6 +106,8 @@ def _entry(path: Path, key: str, value: Any) -> Entry:
         # As objects, since one long text among numbers would set the width of them all.
         array = np.array(value, dtype=object)
         kinds = set(map(type, array.ravel()))
+        if kinds == {str} and all(map(NUMBER.fullmatch, array.flat)) and "." in array.flat[0]:
+            return Entry(array.shape, True, lambda: array)  # As some programs write numbers.
         if list not in kinds:
             return Entry.of(np.array(value) if kinds <= {int, float} else array)
     except ValueError:

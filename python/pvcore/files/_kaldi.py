@@ -9,7 +9,8 @@ the values, all little-endian.
 import math
 import mmap
 import re
-from contextlib import ExitStack
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,7 +19,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Arrays, Entry
 from ._delimited import read_lines
-from ._errors import FileError, check_unpacked_size, quoted, reading, the_only
+from ._errors import FileError, check_unpacked_size, quoted, reading, unclear, unique_keys
 
 _MAX_KEY_BYTES = 4096
 _KEY = re.compile(rb"\s*(\S{1,%d})[ \t]" % _MAX_KEY_BYTES)
@@ -40,8 +41,9 @@ def find_vector_file(folder: Path) -> Path | None:
     listing = b"".join(map(Path.read_bytes, scripts))  # A script stands for its archives.
     rest = (path for path in found if path.with_suffix(".scp") not in scripts)
     found = scripts + [path for path in rest if path.name.encode() not in listing]
-    readings = {quoted(path.name): path for path in found}
-    return the_only(folder, "the utterances' vectors", readings, "name one") if found else None
+    if len(found) > 1:
+        raise unclear(folder, "the utterances' vectors", [quoted(path.name) for path in found])
+    return found[0] if found else None
 
 
 def find_speaker_file(folder: Path) -> Path | None:
@@ -51,47 +53,44 @@ def find_speaker_file(folder: Path) -> Path | None:
 
 def read_ark(path: Path, stream: BinaryIO) -> Arrays:
     content = stream.read().removeprefix(b"\xef\xbb\xbf")
-    arrays, place = Arrays(path, {}, is_keyed=True), 0
+    entries, place = [], 0
     while not _END.match(content, place):
         if not (found := _KEY.match(content, place)):
             cause = f"has no key at byte {place}, or one over the limit of {_MAX_KEY_BYTES:,} bytes"
             raise FileError(path, cause)
         key = found[1].decode()
         array, place = _read_object(path, key, content, found.end())
-        _add(arrays, key, array)
-    return arrays
+        entries.append((key, Entry.of(array)))
+    return Arrays(path, unique_keys(path, entries), is_keyed=True)
 
 
 def read_scp(path: Path, stream: BinaryIO) -> Arrays:
-    arrays = Arrays(path, {}, is_keyed=True)
-    places: dict[str, list[re.Match[str]]] = {}
-    for row, line in enumerate(read_lines(path, stream), 1):
-        if not line.strip():
-            continue
-        if line.rstrip().endswith("|"):
+    places = []
+    for row, line in enumerate(map(str.strip, read_lines(path, stream)), 1):
+        if line.endswith("|"):
             raise FileError(path, "holds a command, which is never run; use copy-vector first", row)
-        if not (found := _PLACE.fullmatch(line.strip())):
+        if found := _PLACE.fullmatch(line):
+            places.append((found[1], found.groups("")))
+        elif line:
             raise FileError(path, "is not a key and a file, so lists no stored vector", row)
-        _add(arrays, found[1], np.empty(0))  # Keeps the script's order.
-        places.setdefault(found[2], []).append(found)
-    archives = {written: _find_archive(path, written) for written in places}
+    entries: dict[str, Any] = unique_keys(path, places)  # In the script's order.
+    archives = {
+        written: _find_archive(path, written) for written in sorted({p[1] for _, p in places})
+    }
     n_stored, n_bytes = sum(file.stat().st_size for file in {path, *archives.values()}), 0
-    for written, archive in archives.items():
-        with ExitStack() as stack, reading(archive, "a Kaldi archive"):
-            file = stack.enter_context(archive.open("rb"))
-            content = stack.enter_context(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-            for key, _, start, ranges in (found.groups("") for found in places[written]):
-                # Recipes rename keys in scripts, so only a moved archive must prove itself.
-                marker, offset = key.encode() + b" ", int(start or 0)
-                is_moved = offset and archive != Path(written)
-                if is_moved and content[offset - len(marker) : offset] != marker:
-                    raise FileError(path, f"{written} is missing, and {archive} is another archive")
-                array = _read_object(archive, key, content, offset)[0]
-                array = _within(path, key, array, ranges) if ranges else array
-                n_bytes += array.nbytes
-                check_unpacked_size(path, n_bytes, n_stored, "list each vector once")
-                arrays.entries[key] = Entry.of(array)
-    return arrays
+    for written, own in groupby(sorted(entries.values(), key=itemgetter(1)), itemgetter(1)):
+        with reading(archive := archives[written], "a Kaldi archive"), archive.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        for key, _, start, ranges in own:
+            # Recipes rename keys in scripts, so only a moved archive must prove itself.
+            marker, offset = key.encode() + b" ", int(start or 0)
+            is_moved = offset and archive != Path(written)
+            if is_moved and content[offset - len(marker) : offset] != marker:
+                raise FileError(path, f"{written} is missing, and {archive} is another archive")
+            array = _within(path, key, _read_object(archive, key, content, offset)[0], ranges)
+            check_unpacked_size(path, n_bytes := n_bytes + array.nbytes, n_stored, "list each once")
+            entries[key] = Entry.of(array)
+    return Arrays(path, entries, is_keyed=True)
 
 
 def _within(path: Path, key: str, array: NDArray[Any], ranges: str) -> NDArray[Any]:
@@ -112,12 +111,6 @@ def _find_archive(script: Path, written: str) -> Path:
         if candidate.is_file():
             return candidate
     raise FileError(script, f"refers to {quoted(written)}, which is neither there nor beside it")
-
-
-def _add(arrays: Arrays, key: str, array: NDArray[Any]) -> None:
-    if key in arrays.entries:
-        raise FileError(arrays.path, f"has the key {quoted(key)} more than once")
-    arrays.entries[key] = Entry.of(array)
 
 
 def _read_object(

@@ -19,6 +19,16 @@ _SHOWN_UNCHANGED = re.compile(r"0|[1-9][0-9]{0,10}")
 LONGEST_NAME = 260  # As of a path on Windows. Longer text is seldom meant as a name.
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 _MOST_FOLDERS = 32  # Of a shortened name. Each takes a copy of the name's tail.
+# These match whole headers, as match_key spells them.
+INDEX = re.compile(r"|#|unnamed: \d+|(index )?level \d+|index|idx|row|line|no\.?|nr\.?|number")
+SAMPLE_NAME = re.compile(
+    r"(image|img|picture|photo|file|sample|utterance|utt) ?(name|path|file|id)?|path|name|key"
+)
+BOOKKEEPING = re.compile(
+    r"(.* )?(id|pid|uid|uuid)|(identity|identities|person|subject|speaker|user|label|class|target"
+    r"|camera|cam|view|session|fold|split|group|frame|track|tracklet|row|record|seq|sequence)"
+    r"s? ?(id|index|idx|no\.?|nr\.?|num|number)?"
+)
 
 
 def _needs_guard(text: str) -> bool:
@@ -50,8 +60,8 @@ def as_text(value: object) -> str:
 
 
 def numbered(name: str, count: int) -> list[str]:
-    """Names for the values of a vector. An endless heading is cut, since each repeats it."""
-    return [f"{name[:LONGEST_NAME]}_{at}" for at in range(count)]
+    """Names for the values of a vector, if any. An endless heading is cut, as each repeats it."""
+    return [f"{name[:LONGEST_NAME]}_{at}" for at in range(count)] or [name]
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:
@@ -78,11 +88,8 @@ class NameLookup:
     def rows(self, name: str) -> list[int]:
         """Every row that the name could mean."""
         name = name.replace("\\", "/")
-        return (
-            self._exact.get(name)
-            or self._shortened.get(name)
-            or self._exact.get(_EXTENSION.sub("", name), [])
-        )
+        found = self._exact.get(name) or self._shortened.get(name)
+        return found or self._exact.get(_EXTENSION.sub("", name), [])
 
     @cached_property
     def _shortened(self) -> dict[str, list[int]]:

@@ -4,23 +4,19 @@ The first rows say which columns are features, by the rules for any table.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ._errors import FileError, reading
-from ._features import _feature_names
+from ._features import Request, assign_columns, feature_matrix, feature_names
 from ._names import as_text
-from ._numeric import read_numbers, read_vectors, to_numbers
-from ._parquet import _cells, find_parts
-from ._roles import choose_features
+from ._parquet import as_table, find_parts, partitions, with_partitions
 from ._table import Table, find_names
 
 _HEAD_ROWS = 2048
@@ -38,80 +34,35 @@ class Piece:
     first: int
     count: int
 
-    def read(self, names: Sequence[str] | None = None) -> Any:
-        """An Arrow table of these columns, which may be in the path, as in identity=ann/."""
-        steps = (step.partition("=") for step in self.path.relative_to(self.folder).parts[:-1])
-        in_path = {name: unquote(value) for name, _, value in steps if value}
+    def read(self, names: Sequence[str] = ()) -> Table:
+        """These columns, or else all."""
+        in_path = partitions(self.folder, self.path)
         with reading(self.path, "a .parquet file"):
             file = pq.ParquetFile(self.path, buffer_size=_READ_BYTES, pre_buffer=False)
-            stored = file.schema_arrow.names
-            present = [*stored, *(name for name in in_path if name not in stored)]
-            places = find_names(self.path, present, names or present, "column")
-            names = [present[place] for place in places]
-            columns = self._stored(file, [name for name in names if name in stored])
-        return pa.table(
-            {n: columns[n] if n in stored else pa.repeat(in_path[n], self.count) for n in names}
-        )
-
-    def _stored(self, file: Any, names: list[str]) -> Any:
-        if not names:
-            return {}
-        sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
-        starts, end = np.cumsum([0, *sizes]), self.first + self.count
-        groups = np.flatnonzero((starts[1:] > self.first) & (starts[:-1] < end)).tolist()
-        row, batches = int(starts[groups[0]]), []
-        for batch in file.iter_batches(_BATCH_ROWS, groups, names, use_threads=False):
-            if row + len(batch) > self.first:
-                batches.append(batch[max(self.first - row, 0) : end - row])
-            if (row := row + len(batch)) >= end:
-                break
-        return pa.Table.from_batches(batches)
-
-    def as_table(self, stored: Any) -> Table:
-        """For the readers of any table, which take every form and name the row at fault."""
-        cells = [_cells(pa, column, lambda size: None) for column in stored.columns]
-        lines = range(self.first + 1, self.first + self.count + 1)
-        return Table(self.path, list(map(as_text, stored.column_names)), cells, lines)
+            known = list(dict.fromkeys(file.schema_arrow.names) | in_path)
+            names = [known[at] for at in find_names(self.path, known, names or known, "column")]
+            sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
+            starts, end = np.cumsum([0, *sizes]), self.first + self.count
+            groups = np.flatnonzero((starts[1:] > self.first) & (starts[:-1] < end)).tolist()
+            row, batches = int(starts[groups[0]]), []
+            for batch in file.iter_batches(_BATCH_ROWS, groups, names, use_threads=False):
+                if row + len(batch) > self.first:
+                    batches.append(batch[max(self.first - row, 0) : end - row])
+                if (row := row + len(batch)) >= end:
+                    break
+        stored = with_partitions(pa.Table.from_batches(batches), in_path)
+        return as_table(self.path, stored.select(names), self.first)
 
     def features(self, widths: Mapping[str, int], dtype: Any) -> NDArray[Any]:
         """`widths` has the length of each column's vectors, or 0 for a column of numbers."""
-        stored, blocks = self.read(list(widths)), []
-        for at, width in enumerate(widths.values()):
-            block = _plain_values(stored.column(at), width)
-            if block is None or not np.isfinite(block).all():
-                table = self.as_table(stored.select([at]))
-                numbers = to_numbers(table.columns[0])
-                block = (
-                    read_vectors(table, 0) if width else read_numbers(table, 0, numbers)[:, None]
-                )
-                if width not in (0, found := block.shape[1]):
-                    raise table.error(0, 0, f"has {found} values, but {width} in the first part")
-            blocks.append(block)
-        # Writing down the columns of a wide matrix is far slower than transposing.
-        joined = np.vstack([block.T for block in blocks]).T if blocks[1:] else blocks[0]
-        return np.ascontiguousarray(joined, dtype)
+        columns = self.read(list(widths)).columns
+        for column, width in zip(columns, widths.values(), strict=True):
+            if column.length != width:
+                raise column.error(f"has {column.length} values, but {width} in the first part", 0)
+        return np.ascontiguousarray(feature_matrix(columns), dtype)
 
     def labels(self, name: str) -> NDArray[np.object_]:
-        stored = self.read([name])
-        column = stored.column(0)
-        if pa.types.is_integer(column.type) and not column.null_count:
-            return np.asarray(column.cast(pa.string()), dtype=object)
-        return np.array(self.as_table(stored).text(0), dtype=object)
-
-
-def _plain_values(column: Any, width: int) -> NDArray[Any] | None:
-    """Numbers, or lists of them with one length, without a step for each row. Gaps become NaN."""
-    if isinstance(column.type, pa.FixedShapeTensorType):
-        column = pa.chunked_array(chunk.storage for chunk in column.chunks)
-    if hasattr(column.type, "value_field") != bool(width) or column.null_count:
-        return None
-    if width:
-        if pc.unique(pc.list_value_length(column)).to_pylist() != [width]:
-            return None
-        column = pc.list_flatten(column)
-    if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
-        return None
-    return np.asarray(column.to_numpy()).reshape(-1, width or 1)
+        return np.array(self.read([name]).columns[0].text, dtype=object)
 
 
 @dataclass(frozen=True)
@@ -156,21 +107,14 @@ def find_layout(
             types |= {(as_text(field.name), field.type) for field in file.schema_arrow}
     if not parts:
         raise FileError(path, "has no .parquet file with any rows")
-    head = Piece(folder, parts[0].path, 0, min(parts[0].count, _HEAD_ROWS))
-    table = head.as_table(head.read())
-    identity = identity or ("identity" if table.has("identity") else None)
-    taken = table.find([*filter(None, [identity, camera]), *ignore])
-    if array is None:
-        values = {
-            at: to_numbers(cells) for at, cells in enumerate(table.columns) if at not in taken
-        }
-        chosen, notes = choose_features(table, values, table.find(keep))
-    else:
-        chosen, notes = table.find([array]), []
-    lengths = {at: length for at in chosen if (length := table.vector_length(at))}
-    widths = {table.header[at]: lengths.get(at, 0) for at in chosen}
-    names = [name for at in chosen for name in _feature_names(table, at, lengths)]
+    head = replace(parts[0], count=min(parts[0].count, _HEAD_ROWS)).read()
+    if array is not None:
+        head.find(array)  # Or other columns would be taken in its place.
+    fields = {"identities": identity, "cameras": camera}
+    request = Request({kind: name for kind, name in fields.items() if name}, array, ignore, keep)
+    chosen, labels, _, notes = assign_columns(head, request)
+    widths = {column.name: column.length for column in chosen}
     is_single = all(getattr(t, "value_type", t) in _FIT_FLOAT32 for n, t in types if n in widths)
     dtype = np.dtype(np.float32 if is_single else np.float64)
-    is_one_vector = len(chosen) == len(lengths) == 1
-    return Layout(parts, widths, dtype, None if is_one_vector else names, identity, notes)
+    identity = labels["identities"].name if "identities" in labels else None
+    return Layout(parts, widths, dtype, feature_names(chosen), identity, notes)

@@ -6,15 +6,16 @@ Anything irregular is left to the csv module, which is several times slower but 
 import importlib.util
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from ._column import Cells
 from ._delimited import Text
 from ._names import match_key
-from ._numeric import THOUSANDS
-from ._table import Cells, Table
+from ._table import THOUSANDS, Table
 from ._vectors import NUMBER
 
 _SWAP_MARKS = str.maketrans(",.", ".,")
@@ -27,15 +28,14 @@ def read_regular_rows(text: Text, head: Table, labels: Sequence[str]) -> Table |
     """The whole table that starts with `head`, or None. Only numbered columns become numbers."""
     label_keys = set(map(match_key, labels))
     is_numeric = [
-        bool(re.search(r"\d", name))
-        and match_key(name) not in label_keys
-        and all(map(NUMBER.fullmatch, cells))
-        for name, cells in zip(head.header, head.columns, strict=True)
+        bool(re.search(r"\d", column.name))
+        and match_key(column.name) not in label_keys
+        and all(map(NUMBER.fullmatch, column.cells))
+        for column in head.columns
     ]
-    numbers = (cell for cells in compress(head.columns, is_numeric) for cell in cells)
-    mark = next(
-        (m for cell in numbers for m in ".," if m in cell and not THOUSANDS.fullmatch(cell)), None
-    )
+    numbers = (cell for column in compress(head.columns, is_numeric) for cell in column.cells)
+    marks = (m for cell in numbers for m in ".," if m in cell and not THOUSANDS.fullmatch(cell))
+    mark = next(marks, None)
     if not any(is_numeric) or text.delimiter == mark or (mark is None and text.delimiter == ";"):
         return None
 
@@ -44,6 +44,9 @@ def read_regular_rows(text: Text, head: Table, labels: Sequence[str]) -> Table |
 
     first = head.lines[0]
     rows = [row for row, line in enumerate(text.lines[first - 1 :], first) if not line.isspace()]
+    above = set(map(str.strip, text.lines[: first - 1]))
+    if above and any(text.lines[row - 1].strip() in above for row in rows):
+        return None  # The header stands again, and may pass for numbers.
     lines = swapped(text.lines[row - 1] for row in rows)
     suits_arrow = text.delimiter != " " and sum(map(len, lines)) >= _ARROW_FROM_CHARACTERS
     parse = _with_arrow if suits_arrow and importlib.util.find_spec("pyarrow") else _with_numpy
@@ -59,7 +62,8 @@ def read_regular_rows(text: Text, head: Table, labels: Sequence[str]) -> Table |
     has_quotes = any(isinstance(cells, tuple) and '"' in "".join(cells) for cells in columns)
     if has_quotes or len(parsed[0]) != len(rows):
         return None
-    return Table(text.path, head.header, columns, rows, head.has_header, text.delimiter, mark)
+    header = head.header if head.has_header else None
+    return replace(Table.of(text.path, header, columns, rows, text.delimiter), decimal_mark=mark)
 
 
 def _with_numpy(lines: list[str], delimiter: str, is_numeric: list[bool]) -> list[Any]:

@@ -1,19 +1,23 @@
 """Feature vectors with their identities, cameras and names, from any supported file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._errors import FileError, PathName
-from ._features import Content, Request, read_content
-from ._identities import labels_from_names, look_alikes, read_identity_file
+from .._base.spelling import spelling_key
+from ._arrays import Arrays
+from ._delimited import Text
+from ._errors import FileError, PathName, quoted
+from ._features import Content, Request, from_arrays, from_table
+from ._formats import open_source
+from ._identities import add_identity_file, labels_from_names
 from ._kaldi import find_speaker_file
-from ._numeric import DecimalMark, as_features
 from ._table import find_names
+from ._text_table import read_feature_table
 
 _FEWEST_TRANSPOSED = 4  # Fewer labels could be as many as the features by chance.
 
@@ -78,7 +82,7 @@ def read_samples(
     n_features: int | None = None,
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
-    decimal: DecimalMark | None = None,
+    decimal: Literal[".", ","] | None = None,
 ) -> Samples:
     r"""Read samples from a table, an array file, JSON, Kaldi's files or a folder.
 
@@ -122,83 +126,72 @@ def read_samples(
     asked = {"identities": identity, "cameras": camera, "names": name, "groups": group}
     fields = {field: column for field, column in asked.items() if column is not None}
     columns = None if columns is None else list(columns)
-    request = Request(fields, identity_file is not None, array, columns, ignore, keep, decimal)
-    content = read_content(path, request)
+    request = Request(fields, array, ignore, keep, columns, decimal)
+    content, elsewhere = _read(path, request, identity_file)
     if identity_file is not None:
-        _add_identity_file(content, Path(identity_file), fields)
+        add_identity_file(content, Path(identity_file), elsewhere)
     width = n_features if columns is None else len(columns)
-    _orient(content, width)
-    labels = {field: np.array(texts) for field, texts in content.labels.items()}
-    for field, rule in ("identities", identity_from), ("cameras", camera_from):
-        if rule is not None:
-            labels[field] = _apply_rule(path, labels, rule)
-    features, header = _select_columns(path, content, columns, width)
-    notes = content.notes + (
-        look_alikes(labels["identities"].tolist()) if "identities" in labels else []
-    )
-    return Samples(as_features(features), header, notes=tuple(notes), **labels)
-
-
-def _add_identity_file(content: Content, path: Path, fields: Mapping[str, str]) -> None:
-    elsewhere = {field: name for field, name in fields.items() if field not in content.found}
-    count = len(content.features)
-    names = content.labels.get("names")
-    labels, notes = read_identity_file(
-        path, elsewhere, names, content.keys, count, has_order=content.has_order
-    )
-    n_labels = len(labels["identities"])
-    if n_labels != count and not _labels_columns(content, n_labels):
-        raise FileError(path, f"has {n_labels} identities for {count} samples")
-    content.labels |= labels
-    content.notes += notes
-
-
-def _labels_columns(content: Content, n_labels: int) -> bool:
-    """Whether so many labels must belong to the columns, and not to the rows."""
-    n_rows, n_columns = content.features.shape
-    is_telling = content.is_matlab or n_labels >= _FEWEST_TRANSPOSED
-    return content.may_transpose and is_telling and n_labels == n_columns != n_rows
-
-
-def _orient(content: Content, width: int | None) -> None:
-    """Read one sample a column, if only that agrees with the labels or with the model."""
-    n_rows, n_columns = content.features.shape
-    counts = {len(texts) for texts in content.labels.values()}
-    if counts:
-        reason, in_columns = "labels", all(_labels_columns(content, count) for count in counts)
-    else:
-        is_usual = content.may_transpose and (content.is_matlab or n_columns == 1)
-        reason, in_columns = "model", is_usual and n_rows == width != n_columns
-    if in_columns:
-        content.features = content.features.T
-        content.notes.append(f"each column is read as a sample, to match the {reason}")
-    for field, texts in content.labels.items():
-        if len(texts) != len(content.features):
-            raise FileError(
-                content.path, f"has {len(texts)} {field} for {len(content.features)} samples"
-            )
-
-
-def _apply_rule(path: Path, labels: Mapping[str, NDArray[np.str_]], rule: str) -> NDArray[np.str_]:
-    if "names" not in labels:
-        raise FileError(
-            path, f"has no sample names for the rule {rule!r}; say which column has them"
-        )
-    try:
-        return labels_from_names(labels["names"], rule)
-    except ValueError as error:
-        raise FileError(path, str(error)) from None
-
-
-def _select_columns(
-    path: Path, content: Content, columns: Sequence[str] | None, width: int | None
-) -> tuple[NDArray[Any], tuple[str, ...] | None]:
-    features, header = content.features, content.header
+    features, header = _oriented(path, content, width), content.header
     if header is not None and columns is not None:
-        order = find_names(path, header, columns, "column")
-        unchanged = order == list(range(len(header)))
-        return features if unchanged else features.take(order, axis=1), tuple(columns)
-    if width is not None and features.shape[1] != width:
+        if (order := find_names(path, header, columns, "column")) != list(range(len(header))):
+            features = features.take(order, axis=1)
+        header = columns
+    elif width is not None and features.shape[1] != width:
         kind = "unnamed features" if header is None else "features"
         raise FileError(path, f"has {features.shape[1]} {kind}; the model needs {width}")
-    return features, None if header is None else tuple(header)
+    labels = {field: np.array(texts) for field, texts in content.labels.items()}
+    for field, rule in ("identities", identity_from), ("cameras", camera_from):
+        if rule is not None and "names" not in labels:
+            raise FileError(path, f"has no sample names for the rule {rule!r}; name their column")
+        if rule is not None:
+            try:
+                labels[field] = labels_from_names(labels["names"], rule)
+            except ValueError as error:
+                raise FileError(path, str(error)) from None
+    notes = content.notes + _look_alikes(labels.get("identities", np.empty(0)).tolist())
+    dtype = np.float32 if np.can_cast(features.dtype, np.float32) else np.float64
+    features = np.ascontiguousarray(features, dtype)
+    return Samples(features, tuple(header) if header else None, notes=tuple(notes), **labels)
+
+
+def _read(path: Path, request: Request, second: PathName | None) -> tuple[Content, dict[str, str]]:
+    """Also gives the fields that are left to the identity file: all that this file lacks."""
+    named = list(request.fields.values())
+    with open_source(path) as source:
+        if isinstance(source, Text):
+            expected = [*(() if second else named), *(request.columns or ())]
+            source = read_feature_table(source, named, expected)
+        elsewhere = {
+            field: name
+            for field, name in request.fields.items()
+            if second and (field == "identities" or name.isdecimal() or not source.has(name))
+        }
+        own = {field: name for field, name in request.fields.items() if field not in elsewhere}
+        if isinstance(source, Arrays):
+            return from_arrays(source, replace(request, fields=own)), elsewhere
+        return from_table(source, replace(request, fields=own), with_keys=bool(second)), elsewhere
+
+
+def _oriented(path: Path, content: Content, width: int | None) -> NDArray[Any]:
+    """The features, with a sample in each column if only that fits the labels or the model."""
+    features, (n_rows, n_columns) = content.features, content.features.shape
+    if counts := {len(texts) for texts in content.labels.values()}:
+        fits = counts == {n_columns} and (content.is_matlab or n_columns >= _FEWEST_TRANSPOSED)
+    else:
+        fits = n_rows == width and (content.is_matlab or n_columns == 1)
+    if content.may_transpose and fits and n_rows != n_columns:
+        features, reason = features.T, "labels" if counts else "model"
+        content.notes.append(f"each column is read as a sample, to match the {reason}")
+    for field, texts in content.labels.items():
+        if len(texts) != len(features):
+            raise FileError(path, f"has {len(texts)} {field} for {len(features)} samples")
+    return features
+
+
+def _look_alikes(identities: list[str]) -> list[str]:
+    """A note on two identities that are probably one person, typed in two ways."""
+    seen: dict[tuple[str, ...], str] = {}
+    for identity in dict.fromkeys(identities):
+        if (first := seen.setdefault(spelling_key(identity), identity)) != identity:
+            return [f"{quoted(first)} and {quoted(identity)} look alike, but count as two people"]
+    return []

@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Arrays
-from ._errors import FileError, PathName, quoted, the_only
+from ._column import Column
+from ._errors import FileError, PathName, quoted, the_only, unclear
 from ._formats import open_source
 from ._names import NameLookup
-from ._numeric import check_decimal_mark, read_numbers, to_numbers
-from ._pair_table import TRUTH, column_roles, label_column, pair_table, read_labels
+from ._pair_table import TRUTH, call_sides, column_roles, label_column, pair_table, read_labels
 from ._table import Table
 
 _SCORE_HEADER = re.compile(r"(.* )?(scores?|llr|similarity)")
@@ -63,57 +62,43 @@ def read_scores(
         both = np.concatenate([scores, _read_scored(Path(impostor))[0]])
         return both, np.arange(len(both)) < len(scores)
     key = rest if trials is None else _read_table(Path(trials))
-    column = key.find([label])[0] if label else _truth_column(key)
-    same = read_labels(key, column)
+    column = key.find(label)[0] if label else _truth_column(key)
+    same = read_labels(column)
     if trials is not None:
         return scores[_join(rest, scores, key, column)], same
-    if not label and _may_be_a_decision(key, column) and _is_cut(scores, same):
+    is_true = label or column.is_headed(TRUTH) or _TRUE_WORDS & {*map(str.lower, column.text)}
+    if not is_true and (key.has_header or len(same) >= _FEWEST_CUT) and _is_cut(scores, same):
         cause = "could be the truth or a tool's decision, as it is just the score cut at a value"
-        raise FileError(
-            path, f"{key.describe(column)} {cause}; if it is true, give it as the label"
-        )
+        raise column.error(f"{cause}; if it is true, give it as the label")
     return scores, same
 
 
 def _read_table(path: Path) -> Table:
     with open_source(path) as source:
-        if not isinstance(source, Arrays):
-            return pair_table(source, NameLookup(()))
-        if [len(entry.axes) for entry in source.entries.values()] != [1]:
-            raise FileError(path, "is not a table; save it as text, with one trial a row")
-        scores = source.matrix(*source.entries).ravel()
-        return Table(path, ["score"], [scores], range(1, len(scores) + 1))
+        return pair_table(source, NameLookup(()))
 
 
 def _read_scored(path: Path) -> tuple[NDArray[np.float64], Table]:
     """The scores, and the other columns."""
     table = _read_table(path)
-    found = table.headed(_SCORE_HEADER) or [0] * (len(table.header) == 1)
-    if not found:  # Names and labels may be numbers too, but they are whole.
-        numbers = map(to_numbers, table.columns)
-        found = [at for at, x in enumerate(numbers) if np.any(x[np.isfinite(x)] % 1)]
-    fix = "give the table a header, with one column called score"
-    column = the_only(path, "the scores", {table.describe(at): at for at in found}, fix)
-    scores = read_numbers(table, column, to_numbers(table.columns[column])).astype(np.float64)
-    check_decimal_mark(table, [column], None)
-    header, columns = list(table.header), list(table.columns)
-    del header[column], columns[column]
-    return scores, replace(table, header=header, columns=columns)
+    found = table.columns if len(table.columns) == 1 else table.headed(_SCORE_HEADER)
+    # Names and labels may be numbers too, but they are whole.
+    found = found or [c for c in table.columns if np.any(c.numbers[np.isfinite(c.numbers)] % 1)]
+    column = the_only(path, "the scores", found, "head one column of the table 'score'")
+    if column.length:
+        raise column.error("holds vectors, not scores")
+    scores = column.values().astype(np.float64)
+    table.check_decimal_mark([column], None)
+    return scores, replace(table, columns=[other for other in table.columns if other is not column])
 
 
-def _truth_column(table: Table) -> int:
-    column = 0 if len(table.header) == 1 else label_column(table)
-    if column is None and table.header:
+def _truth_column(table: Table) -> Column:
+    column = table.columns[0] if len(table.columns) == 1 else label_column(table)
+    if column is None and table.columns:
         column = column_roles(table)[1]
     if column is None:
         raise FileError(table.path, "has no labels; name their column, or give the trial list too")
     return column
-
-
-def _may_be_a_decision(table: Table, column: int) -> bool:
-    if column in table.headed(TRUTH) or _TRUE_WORDS & set(map(str.lower, table.text(column))):
-        return False
-    return table.has_header or len(table.lines) >= _FEWEST_CUT
 
 
 def _is_cut(scores: NDArray[np.float64], same: NDArray[np.bool_]) -> bool:
@@ -121,14 +106,14 @@ def _is_cut(scores: NDArray[np.float64], same: NDArray[np.bool_]) -> bool:
     return bool(a.size and b.size and (a.min() >= b.max() or a.max() <= b.min()))
 
 
-def _trials(table: Table, with_side: bool, label: int | None = None) -> list[tuple[str, ...]]:
-    texts = list(map(table.text, column_roles(table, label)[0]))
-    return list(zip(*texts, *[table.sides()] * with_side, strict=True))
+def _trials(table: Table, with_side: bool, label: Column | None = None) -> list[tuple[str, ...]]:
+    texts = [column.text for column in column_roles(table, label)[0]]
+    return list(zip(*texts, *[call_sides(table)] * with_side, strict=True))
 
 
-def _join(scored: Table, scores: NDArray[np.float64], key: Table, label: int) -> list[int]:
+def _join(scored: Table, scores: NDArray[np.float64], key: Table, label: Column) -> list[int]:
     """For each trial of the key, the row of its score."""
-    with_side = bool(scored.sides() and key.sides())
+    with_side = bool(call_sides(scored) and call_sides(key))
     listed, trials = _trials(scored, with_side), _trials(key, with_side, label)
     rows, wanted = {trial: row for row, trial in enumerate(listed)}, set(trials)
     last = scores[[rows[trial] for trial in listed]]
@@ -136,7 +121,7 @@ def _join(scored: Table, scores: NDArray[np.float64], key: Table, label: int) ->
         if wanted & {listed[row], listed[row][::-1]}:
             what = f"the score of {quoted(' '.join(listed[row]))}"
             fix = "give both files a column called side, or score each trial once"
-            the_only(scored.path, what, {str(x): x for x in (scores[row], last[row])}, fix)
+            raise unclear(scored.path, what, [str(scores[row]), str(last[row])], fix)
     if wanted - rows.keys() and _are_samples(scored, key, trials):
         rows = {trial[::-1]: row for trial, row in rows.items()} | rows
     for line, trial in zip(key.lines, trials, strict=True):

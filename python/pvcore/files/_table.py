@@ -1,97 +1,107 @@
 """Named columns, which is what text, Parquet and JSON records come to."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._errors import FileError, checked_names, listed, quoted
-from ._names import as_text, match_key, unguard
-from ._vectors import vector_length
+from ._column import Cells, Column
+from ._errors import FileError, listed, quoted
+from ._names import match_key
 
-# How pandas and numpy.savetxt write a whole number that is held as a float.
-_WHOLE_AS_FLOAT = re.compile(r"-?((0|[1-9]\d*)\.0+|\d(\.\d+)?[eE]\+\d\d)")
-_ROUNDED_BY_SPREADSHEET = re.compile(r"\d([.,]\d+)?E\+[1-9]\d")
-SIDE = re.compile(r"side|channel")
-
-
-Cells = tuple[str, ...] | NDArray[Any] | list[Any]  # Text, numbers, or vectors.
-
-
-def column_of(values: list[Any]) -> Cells:
-    """A column from typed values, as JSON and Parquet have them."""
-    if any(vector_length(value) for value in values if not isinstance(value, str)):
-        return values
-    if all(type(value) is float for value in values):
-        return np.array(values)
-    return tuple(str(cell) if isinstance(cell, np.ndarray) else as_text(cell) for cell in values)
+THOUSANDS = re.compile(r"[+\-\u2212]?[1-9]\d{0,2}[.,]\d{3}")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?")
+_FEWEST_UNTITLED = 6  # Among fewer rows, the last could be the sum of the rest by chance.
 
 
 @dataclass
 class Table:
     path: Path
-    header: list[str]  # Without a header row, the column numbers from 1.
-    columns: Sequence[Cells]
+    columns: list[Column]
     lines: Sequence[int]
-    has_header: bool = True
-    delimiter: str | None = None
+    has_header: bool
+    delimiter: str | None
     decimal_mark: str | None = None  # Of text that has already been read as numbers.
 
-    def error(self, column: int, row: int, cause: str) -> FileError:
-        return FileError(self.path, f"{self.describe(column)} {cause}", self.lines[row])
+    @classmethod
+    def of(
+        cls,
+        path: Path,
+        header: Sequence[str] | None,
+        cells: Sequence[Cells],
+        lines: Sequence[int] | None = None,
+        delimiter: str | None = None,
+    ) -> "Table":
+        lines = lines or range(1, len(cells[0]) + 1)
+        columns = [
+            Column(path, lines, at + 1, header[at] if header else None, own, delimiter is None)
+            for at, own in enumerate(cells)
+        ]
+        return cls(path, columns, lines, bool(header), delimiter)
 
-    def describe(self, column: int) -> str:
-        named = self.has_header and self.header[column]
-        return f"column {quoted(named) if named else column + 1}"
+    @property
+    def header(self) -> list[str]:
+        return [column.name for column in self.columns]
 
     def has(self, name: str) -> bool:
         return self.has_header and match_key(name) in map(match_key, self.header)
 
-    def find(self, names: Sequence[str]) -> list[int]:
-        return find_names(self.path, self.header, names, "column", numbered=not self.has_header)
+    def find(self, *names: str) -> list[Column]:
+        places = find_names(self.path, self.header, names, "column", numbered=not self.has_header)
+        return [self.columns[place] for place in places]
 
-    def headed(self, pattern: re.Pattern[str]) -> list[int]:
-        """The columns whose whole header matches, as `match_key` spells it."""
-        return [at for at, name in enumerate(self.header) if pattern.fullmatch(match_key(name))]
+    def headed(self, *patterns: re.Pattern[str]) -> list[Column]:
+        return [column for column in self.columns if column.is_headed(*patterns)]
 
-    def sides(self) -> list[str]:
-        """Which side of a call each trial tests, if the table says."""
-        return [text.lower() for at in self.headed(SIDE)[:1] for text in self.text(at)]
+    def take(self, rows: Sequence[int]) -> "Table":
+        def taken(old: Cells) -> Cells:
+            return old[rows] if isinstance(old, np.ndarray) else type(old)(old[at] for at in rows)
 
-    def vector_length(self, column: int) -> int:
-        """The length of the vector in each cell, going by the first; 0 for any other column."""
-        cells = self.columns[column]
-        if isinstance(cells, list):
-            return next(filter(None, map(vector_length, cells)))
-        return vector_length(next(filter(None, cells), "")) if isinstance(cells, tuple) else 0
+        lines = [self.lines[row] for row in rows]
+        columns = [replace(old, lines=lines, cells=taken(old.cells)) for old in self.columns]
+        return replace(self, columns=columns, lines=lines)
 
-    def text(self, column: int) -> list[str]:
-        stored = self.columns[column]
-        if isinstance(stored, list):
-            raise self.error(column, 0, "holds vectors, not names")
-        cells = stored.tolist() if isinstance(stored, np.ndarray) else list(stored)
-        texts: dict[Any, str] = {}  # A trial list has each name hundreds of times.
-        for row, cell in enumerate(cells):
-            if cell not in texts:
-                is_typed = self.delimiter is None or not isinstance(cell, str)
-                texts[cell] = as_text(cell if is_typed else self._restore(column, row, cell))
-                if not texts[cell]:
-                    raise self.error(column, row, "is empty")
-        return checked_names(self.path, [texts[cell] for cell in cells])
+    def ends_in_totals(self, *, needs_title: bool = False) -> bool:
+        """Whether most columns of numbers end in their sum or, in a row that says so, the mean."""
+        texts = (column.cells[-1] for column in self.columns if isinstance(column.cells, tuple))
+        is_titled = any(_TOTAL.fullmatch(match_key(text)) for text in texts)
+        if self.delimiter is None or len(self.lines) < 3 or (needs_title and not is_titled):
+            return False
+        columns = [x for c in self.columns if np.isfinite(x := c.numbers).all() and x.any()]
+        last, sums = np.array([x[-1] for x in columns]), np.array([x[:-1].sum() for x in columns])
+        if is_titled and columns:
+            rounding = 0.02 * np.array([np.abs(x[:-1]).mean() for x in columns])
+            gaps = np.minimum(np.abs(last - sums), np.abs(last - sums / (len(self.lines) - 1)))
+            return bool(np.mean(gaps <= rounding) >= 0.5)
+        n_sums = np.isclose(last, sums, rtol=1e-4, atol=0).sum()
+        return len(self.lines) >= _FEWEST_UNTITLED and bool(n_sums > max(1, len(columns) / 2))
 
-    def _restore(self, column: int, row: int, cell: str) -> str:
-        """A name as it was before the program that wrote the file had its way."""
-        if _ROUNDED_BY_SPREADSHEET.fullmatch(cell):  # Different people may now share it.
-            cause = f"holds {quoted(cell)}, which a spreadsheet has rounded; format it as text"
-            raise self.error(column, row, cause)
-        if _WHOLE_AS_FLOAT.fullmatch(cell) and float(cell).is_integer():
-            return str(int(Decimal(cell)))
-        return unguard(cell)
+    def check_decimal_mark(self, columns: Iterable[Column], decimal: str | None) -> None:
+        """Refuse numbers in which a point or a comma may be separating thousands."""
+        texts = [c for c in columns if isinstance(c.cells, tuple) and not c.length]
+
+        def cells_with(mark: str) -> Iterator[tuple[Column, int, str]]:
+            for column in (column for column in texts if mark in "".join(column.cells)):
+                yield from ((column, row, x) for row, x in enumerate(column.cells) if mark in x)
+
+        first = {mark: found for mark in ".," if (found := next(cells_with(mark), None))}
+        usual = decimal or self.decimal_mark
+        if self.decimal_mark not in (None, usual):
+            raise FileError(self.path, f"has the decimal mark {self.decimal_mark!r}, not {usual!r}")
+        if usual is None and len(first) == 2:
+            usual = Counter(mark for mark in first for _ in cells_with(mark)).most_common()[0][0]
+        for mark, (column, row, cell) in first.items():
+            if usual not in (None, mark):
+                cause = f"but the file's decimal mark is {usual!r}"
+                raise column.error(f"holds {quoted(cell)}, {cause}", row)
+            may_group = usual is None and (mark == "," or self.delimiter == ";")
+            if may_group and all(THOUSANDS.fullmatch(text) for _, _, text in cells_with(mark)):
+                cause = f"holds {quoted(cell)}, where {mark!r} may mark decimals or thousands"
+                fix = "state the decimal mark, or save without thousands separators"
+                raise column.error(f"{cause}; {fix}", row)
 
 
 def find_names(

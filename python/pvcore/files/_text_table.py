@@ -1,56 +1,62 @@
 """From delimited text to a table: where its rows start, and whether the first is a header."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 
-from ._delimited import HEAD_ROWS, Row, Text, usual_width
+from ._delimited import HEAD_ROWS, Row, Text, repeats_header, usual_width
 from ._errors import FileError, check_table_size
 from ._names import as_text, match_key, numbered, unguard
 from ._regular_rows import read_regular_rows
 from ._table import Table
 from ._vectors import NUMBER, VECTOR_HEADER, vector_length
 
-
-@dataclass(frozen=True)
-class Clues:
-    """What a reader knows about its kind of file, to tell a header from data."""
-
-    is_known_header: Callable[[list[str]], bool]  # By the words in it.
-    is_value: Callable[[str], bool] = lambda cell: False  # Numbers always are.
-    # Whether a first row 0, 1... above whole numbers is data. If not, it is refused as ambiguous.
-    counting_is_data: bool = True
+IsHeader = Callable[[list[str]], bool]  # Whether a reader knows a row as a header by its words.
+IsValue = Callable[[str], bool]  # Whether it knows a cell as data. Numbers always are.
 
 
-def find_header(path: Path, rows: list[Row], delimiter: str, clues: Clues) -> tuple[int, bool]:
+def find_header(
+    text: Text, rows: list[Row], is_known: IsHeader, is_value: IsValue | None
+) -> tuple[int, bool]:
     """The first row below any titles, and whether it is a header.
 
     A header is a row that the reader knows by its words; a row without a value; or the 0, 1, 2...
-    that pandas gives to unnamed columns.
+    that pandas gives to unnamed columns. Above whole numbers, that is data to a reader of names,
+    and ambiguous to one of features.
     """
     width = usual_width(rows)
 
     def holds_values(row: Row) -> bool:
-        return any(_is_number(cell) or clues.is_value(cell) for cell in row.cells)
+        return any(_is_number(cell) or (is_value and is_value(cell)) for cell in row.cells)
 
     def is_title(row: Row) -> bool:
         return row.cells[0].startswith("#") or not holds_values(row)
 
     def is_phrase(row: Row) -> bool:
-        unsplit = len(row.cells) == 1 or row.cells[0].startswith("#") or delimiter == " "
+        unsplit = len(row.cells) == 1 or row.cells[0].startswith("#") or text.delimiter == " "
         return unsplit and is_title(row)
 
     def is_header(place: int) -> bool:
-        return not holds_values(rows[place]) or _numbers_columns(path, rows[place:], clues)
+        row, below = rows[place], rows[place + 1 : place + HEAD_ROWS]
+        numbers = {at: cell for at, cell in enumerate(row.cells) if NUMBER.fullmatch(cell)}
+        counting = [str(number) for number in range(len(numbers) + 1)]
+        if len(numbers) < 2 or list(numbers.values()) not in (counting[:-1], counting[1:]):
+            return not holds_values(row)
+        cells = (cell for other in below for at, cell in enumerate(other.cells) if at in numbers)
+        is_sure = not row.cells[0] or not all(cell.lstrip("-").isdecimal() for cell in cells)
+        if not (is_sure or is_value):
+            fix = "give the columns names that are not numbers"
+            raise FileError(text.path, f"could be column numbers or a sample; {fix}", row.line)
+        return is_sure
 
     for place, row in enumerate(rows[:HEAD_ROWS]):
-        if len(row.cells) >= min(width, 2) and clues.is_known_header(row.cells):
+        if len(row.cells) >= min(width, 2) and is_known(row.cells):
             return place, True
         if len(row.cells) == width and not is_title(row):
             break
     start = next(place for place, row in enumerate(rows) if len(row.cells) >= width)
-    while start < min(len(rows) - 1, HEAD_ROWS) and is_phrase(rows[start]):
+    while (
+        start < HEAD_ROWS and is_phrase(rows[start]) and any(map(holds_values, rows[start + 1 :]))
+    ):
         # A title can be as wide as the rows below it, or wider.
         if len(rows[start].cells) == width and not is_header(start + 1):
             break
@@ -61,7 +67,7 @@ def find_header(path: Path, rows: list[Row], delimiter: str, clues: Clues) -> tu
     for row in rows[:start]:
         if not has_header and not is_phrase(row):
             cause = f"has {len(row.cells)} cells, but the rows below have {width}"
-            raise FileError(path, cause, row.line)
+            raise FileError(text.path, cause, row.line)
     return start, has_header
 
 
@@ -69,36 +75,33 @@ def _is_number(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell) or cell.lower() == "nan" or vector_length(cell))
 
 
-def _numbers_columns(path: Path, rows: list[Row], clues: Clues) -> bool:
-    first = rows[0].cells
-    places = [place for place, cell in enumerate(first) if NUMBER.fullmatch(cell)]
-    counting = [str(number) for number in range(len(places) + 1)]
-    if len(places) < 2 or [first[place] for place in places] not in (counting[:-1], counting[1:]):
-        return False
-    below = (row.cells[at] for row in rows[1:HEAD_ROWS] for at in places if at < len(row.cells))
-    if not first[0] or not all(cell.lstrip("-").isdecimal() for cell in below):
-        return True
-    if clues.counting_is_data:
-        return False
-    cause = "could be column numbers or a sample; give the columns names that are not numbers"
-    raise FileError(path, cause, rows[0].line)
-
-
-def read_table(path: Path, rows: list[Row], delimiter: str, clues: Clues) -> Table:
-    start, has_header = find_header(path, rows, delimiter, clues)
-    return table_from_rows(path, rows[start:], has_header, delimiter)
+def read_table(
+    text: Text, rows: list[Row], is_known: IsHeader, is_value: IsValue | None = None
+) -> Table:
+    start, has_header = find_header(text, rows, is_known, is_value)
+    if not has_header:
+        return table_from_rows(text, None, rows[start:])
+    line, names = rows[start]
+    if not (body := [row for row in rows[start + 1 :] if not repeats_header(row.cells, names)]):
+        raise FileError(text.path, "has a header but no rows below it", line)
+    names = [names[0].removeprefix("# "), *names[1:]]  # As numpy.savetxt writes a header.
+    if text.delimiter == " " and names[0] == "#" and len(names) > usual_width(body):
+        del names[0]
+    if _last_covers_the_rest(names, body[0].cells):
+        names[-1:] = numbered(names[-1], len(body[0].cells) - len(names) + 1)
+    return table_from_rows(text, [as_text(unguard(name)) for name in names], body)
 
 
 def read_feature_table(text: Text, labels: Sequence[str], expected: Sequence[str]) -> Table:
     """A row with all the `expected` names is the header. The columns of `labels` stay text."""
-    clues = Clues(lambda cells: has_names(cells, expected), counting_is_data=False)
+
+    def read(rows: list[Row]) -> Table:
+        return read_table(text, rows, lambda cells: has_names(cells, expected))
+
     head = text.rows(2 * HEAD_ROWS + 1)
-    if len(head) > 2 * HEAD_ROWS:
-        start, has_header = find_header(text.path, head, text.delimiter, clues)
-        sample = table_from_rows(text.path, head[start:], has_header, text.delimiter)
-        if table := read_regular_rows(text, sample, labels):
-            return table
-    return read_table(text.path, text.rows(), text.delimiter, clues)
+    if len(head) <= 2 * HEAD_ROWS:
+        return read(head)
+    return read_regular_rows(text, read(head), labels) or read(text.rows())
 
 
 def has_names(cells: list[str], names: Sequence[str]) -> bool:
@@ -107,29 +110,16 @@ def has_names(cells: list[str], names: Sequence[str]) -> bool:
     return set(map(match_key, names)) <= {match_key(unguard(cell)) for cell in cells}
 
 
-def table_from_rows(path: Path, rows: list[Row], has_header: bool, delimiter: str) -> Table:
-    body = rows[1:] if has_header else rows
-    if not body:
-        raise FileError(path, "has a header but no rows below it", rows[0].line)
-    names = list(rows[0].cells)
-    names[0] = names[0].removeprefix("# ")  # As numpy.savetxt writes a header.
-    if delimiter == " " and names[0] == "#" and len(names) > usual_width(body):
-        del names[0]
-    if has_header and _last_covers_the_rest(names, body[0].cells):
-        names[-1:] = numbered(names[-1], len(body[0].cells) - len(names) + 1)
-    width = len(names) if has_header else usual_width(rows)
-    for row in body:
-        if len(row.cells) > width:
-            standard = "the header has" if has_header else "other rows have"
-            cause = f"has {len(row.cells)} cells, but {standard} {width}"
-            raise FileError(path, cause, row.line)
-    check_table_size(path, len(body), width, sum(len(row.cells) for row in body))
-    header = [str(number + 1) for number in range(width)]
-    if has_header:
-        header = [as_text(unguard(cell)) for cell in names]
-    padded = zip_longest([""] * width, *(row.cells for row in body), fillvalue="")
+def table_from_rows(text: Text, header: list[str] | None, rows: list[Row]) -> Table:
+    width = len(header) if header else usual_width(rows)
+    for line, cells in rows:
+        if len(cells) > width:
+            standard = "the header has" if header else "other rows have"
+            raise FileError(text.path, f"has {len(cells)} cells, but {standard} {width}", line)
+    check_table_size(text.path, len(rows), width, sum(len(row.cells) for row in rows))
+    padded = zip_longest([""] * width, *(row.cells for row in rows), fillvalue="")
     columns = [column[1:] for column in padded]
-    return Table(path, header, columns, [row.line for row in body], has_header, delimiter)
+    return Table.of(text.path, header, columns, [row.line for row in rows], text.delimiter)
 
 
 def _last_covers_the_rest(names: list[str], cells: list[str]) -> bool:

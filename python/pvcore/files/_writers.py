@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -42,7 +41,8 @@ def write_scores(destination: Destination, trials: Iterable[tuple[object, object
 
 def write_json(destination: Destination, value: object) -> None:
     """It takes NumPy's values and paths. NaN and infinities, which JSON lacks, become null."""
-    text = json.dumps(_plain(value), indent=2, allow_nan=False)
+    text = json.dumps(value, default=lambda x: x.tolist() if hasattr(x, "tolist") else os.fspath(x))
+    text = json.dumps(json.loads(text, parse_constant=lambda _: None), indent=2)
     with _text_stream(destination, "utf-8") as stream:
         stream.write(text + "\n")
 
@@ -85,10 +85,10 @@ def write_features(path: PathName, samples: Samples) -> None:
         return
     with _replacing(path) as stream:
         if path.suffix.lower() == ".parquet":
-            arrow = import_extra(path, "pyarrow", "parquet")
-            parquet = import_extra(path, "pyarrow.parquet", "parquet")
+            from pyarrow import parquet, table
+
             cells = [*(texts.tolist() for texts in labels.values()), *samples.features.T]
-            parquet.write_table(arrow.table(cells, names=[*labels, *names]), stream)
+            parquet.write_table(table(cells, names=[*labels, *names]), stream)
         else:
             if samples.columns is not None:
                 labels["columns"] = np.array(samples.columns)
@@ -127,33 +127,17 @@ def locked(path: PathName, on_wait: Callable[[], object] | None = None) -> Itera
         yield
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
 @contextmanager
 def _text_stream(destination: Destination, encoding: str) -> Iterator[TextIO]:
     if isinstance(destination, str | os.PathLike):
-        with _replacing(Path(destination)) as stream:
-            text = io.TextIOWrapper(stream, encoding, newline="", write_through=True)
-            try:
-                yield text
-            finally:
-                text.detach()  # The file is not ours to close.
+        with _replacing(destination) as file, io.TextIOWrapper(file, encoding, newline="") as text:
+            yield text
     else:
         yield destination
 
 
 @contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
+def _replacing(path: PathName) -> Iterator[BinaryIO]:
     """A stream to write to, which takes the place of `path` only if the writing succeeds."""
     try:
         with replacing(path) as stream:
