@@ -3,25 +3,19 @@
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._column import Cells
-from ._errors import (
-    ROW_BYTES,
-    FileError,
-    check_unpacked_size,
-    checked_names,
-    quoted,
-    reading,
-    the_only,
-)
+from ._column import Column
+from ._errors import ROW_BYTES, Allowance, FileError, quoted, reading, the_only
 from ._names import as_text, match_key, natural_key
-from ._table import Table, find_names
+from ._table import find_names
 
 UNNAMED = "array"  # The name of the array in a file that holds just one, as .npy does.
 EVERY_ARRAY = "*"
@@ -36,7 +30,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, array: NDArray[Any]) -> "Entry":
-        return cls(array.shape, array.dtype.kind in "iuf", lambda: array)
+        return cls(array.shape, array.dtype.kind in "iuf", array.view)
 
     @classmethod
     def stored(cls, shape: tuple[int, ...], dtype: Any, load: Load) -> "Entry":
@@ -65,7 +59,10 @@ class Arrays:
     is_keyed: bool = False  # By its format: each array is one sample, and is named after it.
     is_matlab: bool = False
     has_order: bool = True  # Whether the arrays are surely in the order that their writer meant.
-    _n_bytes: dict[str, int] = field(default_factory=dict)  # Of the arrays asked for so far.
+
+    @cached_property
+    def _allowance(self) -> Allowance:
+        return Allowance(self.path, self.path.stat().st_size)
 
     def in_natural_order(self) -> "Arrays":
         """For a format that does not keep the order of writing. Numbered names have their own."""
@@ -87,36 +84,20 @@ class Arrays:
         return UNNAMED if list(self.entries) == [UNNAMED] else name
 
     def get(self, name: str) -> NDArray[Any]:
-        if name not in self._n_bytes:
-            self._reserve([name := self.find(name)])
+        entry = self.entries[self.find(name)]
+        self._allowance.use(entry.n_bytes)
         with reading(self.path, f"the array {quoted(name)}"):
-            return self.entries[name].load()
+            return entry.load()
 
-    def _reserve(self, names: Iterable[str], more: int = 0) -> None:
-        wanted = self._n_bytes | {name: self.entries[name].n_bytes for name in names}
-        check_unpacked_size(self.path, sum(wanted.values()) + more)
-        self._n_bytes = wanted
-
-    def text(self, name: str) -> list[str]:
+    def column(self, name: str) -> Column:
         array = self.get(name)
-        if array.size != max(array.shape, default=1):
+        if not array.size or array.size != max(array.shape, default=1):
             raise FileError(self.path, f"{quoted(name)} has shape {array.shape}, not one column")
-        self._reserve([], ROW_BYTES * array.size)
+        self._allowance.use(ROW_BYTES * array.size)
         with reading(self.path, f"names in {quoted(name)}"):
-            texts = [as_text(_unwrap(value)) for value in array.ravel().tolist()]
-        if "" in texts:
-            raise FileError(self.path, f"{quoted(name)} is empty", texts.index("") + 1)
-        return checked_names(self.path, texts)
-
-    def table(self, names: Iterable[str], **cells: Cells) -> Table:
-        """Each of these arrays as a column, after those that are given."""
-        for name in names:
-            is_plain = (array := self.get(name).squeeze()).ndim == 1 and array.dtype.kind in "iuf"
-            cells[name] = array if is_plain else tuple(self.text(name))
-        counts = {name: len(own) for name, own in cells.items()}
-        if len(set(counts.values())) != 1 or not all(counts.values()):
-            raise FileError(self.path, f"is no table, as its arrays have the lengths {counts}")
-        return Table.of(self.path, list(cells), list(cells.values()))
+            is_numeric = array.dtype.kind in "iuf"
+            cells = array.ravel() if is_numeric else tuple(map(_as_name, array.ravel().tolist()))
+        return Column(self.path, range(1, array.size + 1), 1, name, cells, True)
 
     def matrix(self, name: str) -> NDArray[Any]:
         """One sample a row. A single vector is one sample."""
@@ -130,14 +111,17 @@ class Arrays:
             raise FileError(self.path, f"{found}, not real numbers of shape (samples, features)")
         return matrix
 
-    def beside(self, matrix: str, used: Iterable[str]) -> list[str]:
-        """The other arrays with a value for each row. None if they may be another matrix's."""
-        n_rows = self.entries[self.find(matrix)].axes[:1]
-        taken = set(map(match_key, [matrix, *used]))
+    def beside(self, matrix: str, used: Iterable[str]) -> list[Column]:
+        """The other arrays with a value for each row, unless they may be another matrix's."""
+        own, taken = self.entries[self.find(matrix)], set(map(match_key, [matrix, *used]))
         others = {name: e.axes for name, e in self.entries.items() if match_key(name) not in taken}
-        if any(len(axes) > 1 and axes[:1] == n_rows for axes in others.values()):
-            return []
-        return [name for name, axes in others.items() if axes == n_rows]
+        has_rival = any(len(axes) > 1 and axes[:1] == own.axes[:1] for axes in others.values())
+        columns = []
+        for name, axes in others.items():
+            if match_key(name) == "name" or (axes == own.axes[:1] and not has_rival):
+                with suppress(FileError):  # Nobody asked for it.
+                    columns.append(self.column(name))
+        return columns
 
     def feature_array(self, is_labelled: bool) -> str | None:
         """The name of the features, or None if each array is one sample."""
@@ -159,12 +143,13 @@ class Arrays:
         fix = f"say which array holds them, or '{EVERY_ARRAY}' for all"
         return the_only(self.path, "the features", candidates or list(self.entries), fix)
 
-    def stack(self, *, several_rows: bool) -> tuple[NDArray[Any], list[str]]:
+    def stack(self, *, several_rows: bool) -> tuple[NDArray[Any], Column]:
         """The vectors of all the arrays, and their names: the key, or key/row of `several_rows`."""
         blocks: list[NDArray[Any]] = []
         names: list[str] = []
         stored = (entry for entry in self.entries.values() if entry.n_bytes)
-        self._reserve(self.entries, ROW_BYTES * sum(math.prod(e.axes[:-1]) for e in stored))
+        n_bytes = sum(e.n_bytes + ROW_BYTES * math.prod(e.axes[:-1]) for e in stored)
+        Allowance(self.path).use(n_bytes)  # Before any is loaded.
         for key, entry in self.entries.items():
             if len(entry.axes) > 1 and not several_rows:
                 fix = f"if each row is a sample, give '{EVERY_ARRAY}' as the array"
@@ -178,11 +163,10 @@ class Arrays:
             names += [f"{key}/{row}" for row in range(len(blocks[-1]))] if several_rows else [key]
         if not blocks:
             raise FileError(self.path, "holds no vectors")
-        return np.concatenate(blocks), checked_names(self.path, list(map(as_text, names)))
+        lines = range(1, len(names) + 1)
+        return np.concatenate(blocks), Column(self.path, lines, 1, "key", tuple(names), True)
 
 
-def _unwrap(value: object) -> object:
+def _as_name(value: object) -> str:
     """Each element of a MATLAB cell array is an array of its own."""
-    if isinstance(value, np.ndarray):
-        return value.item() if value.size else None
-    return value
+    return as_text((value.item() if value.size else "") if isinstance(value, np.ndarray) else value)

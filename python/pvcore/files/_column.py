@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import FileError, checked_names, quoted
+from ._errors import Allowance, FileError, quoted
 from ._names import INDEX, as_text, match_key, unguard
 from ._vectors import parse_vector, vector_length
 
@@ -135,7 +135,18 @@ class Column:
             texts[cell] = as_text(name)
             if not texts[cell]:
                 raise self.error("is empty", cells.index(cell))
-        return checked_names(self.path, [texts[cell] for cell in cells])
+        names, longest = [texts[cell] for cell in cells], max(texts.values(), key=len, default="")
+        fix = f"shorten the name {quoted(longest)}, of {len(longest):,} characters"
+        # In an array, each name takes four bytes for each character of the longest.
+        Allowance(self.path, sum(map(len, names)), fix).use(4 * len(longest) * len(names))
+        return names
+
+    @property
+    def is_key(self) -> bool:
+        """Whether it has a name for each row, and none twice."""
+        with suppress(FileError):
+            return len(set(self.text)) == len(self.cells) > 1
+        return False
 
     def decode(self, meaning: Callable[[str], int | str]) -> NDArray[np.int64]:
         """The number that each name stands for. `meaning` gives that, or says why it has none."""

@@ -4,6 +4,7 @@ import importlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from types import ModuleType
@@ -84,15 +85,22 @@ def import_extra(path: Path, module: str, extra: str) -> ModuleType:
         raise FileError(path, f"needs the extra {extra!r}: pip install {package}") from None
 
 
-def check_unpacked_size(
-    path: Path, n_bytes: int, n_stored: int = 0, fix: str = "save it in full, without compression"
-) -> None:
-    """The one limit on all that is read from a file, whose size is `n_stored` if that is given."""
-    limit = max(_ALWAYS_UNPACKED, _MAX_EXPANSION * (n_stored or path.stat().st_size))
-    if n_bytes > limit:
-        rule = f"{_MAX_EXPANSION} times its size, or {_ALWAYS_UNPACKED >> 20} MB"
-        cause = f"would unpack to over {limit >> 20:,} MB, its limit ({rule}); {fix}"
-        raise FileError(path, cause)
+@dataclass
+class Allowance:
+    """The one limit on all that is read from a file, or from several that count as one."""
+
+    path: Path
+    n_stored: int = 0  # Bytes; by default the file's size.
+    fix: str = "save it in full, without compression"
+    n_used: int = 0
+
+    def use(self, n_bytes: int) -> None:
+        self.n_stored = self.n_stored or self.path.stat().st_size
+        if self.n_used + n_bytes > (limit := max(_ALWAYS_UNPACKED, _MAX_EXPANSION * self.n_stored)):
+            rule = f"{_MAX_EXPANSION} times its size, or {_ALWAYS_UNPACKED >> 20} MB"
+            cause = f"would unpack to over {limit >> 20:,} MB, its limit ({rule})"
+            raise FileError(self.path, f"{cause}; {self.fix}")
+        self.n_used += n_bytes
 
 
 def check_table_size(path: Path, n_rows: int, width: int, n_cells: int) -> None:
@@ -100,15 +108,7 @@ def check_table_size(path: Path, n_rows: int, width: int, n_cells: int) -> None:
     if width > MAX_COLUMNS:
         raise FileError(path, f"has over {MAX_COLUMNS:,} columns; save such features as .npz")
     fix = f"it has {width:,} columns, but its rows leave nearly all of them out"
-    check_unpacked_size(path, ROW_BYTES * n_rows * width, n_cells, fix)
-
-
-def checked_names(path: Path, names: list[str]) -> list[str]:
-    """In an array, each name takes four bytes for each character of the longest."""
-    longest = max(names, key=len, default="")
-    fix = f"shorten the name {quoted(longest)}, of {len(longest):,} characters"
-    check_unpacked_size(path, 4 * len(longest) * len(names), sum(map(len, names)), fix)
-    return names
+    Allowance(path, n_cells, fix).use(ROW_BYTES * n_rows * width)
 
 
 def unique_keys(path: Path, members: list[tuple[str, T]]) -> dict[str, T]:

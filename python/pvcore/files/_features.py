@@ -1,8 +1,7 @@
 """The features and the labels within one file, be it a table or named arrays."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,10 @@ from numpy.typing import NDArray
 from ._arrays import EVERY_ARRAY, UNNAMED, Arrays
 from ._column import Column
 from ._errors import FileError
-from ._names import match_key, numbered
+from ._names import as_text, match_key, numbered
 from ._roles import choose_features, choose_name_column
 from ._table import Table, find_names
 from ._vectors import vectors_in
-
-Labels = dict[str, list[str]]  # By field of Samples.
 
 # The array in which each field of Samples is stored, and looked for when none is named.
 STORED_AS = {"identities": "identity", "cameras": "camera", "names": "image"}
@@ -26,7 +23,7 @@ STORED_AS = {"identities": "identity", "cameras": "camera", "names": "image"}
 class Request:
     """The arguments of `read_samples` that bear on the feature file."""
 
-    fields: Mapping[str, str]  # The column or array of each field of Samples that was named.
+    fields: dict[str, str]  # The column or array of each field of Samples that was named.
     array: str | None
     ignore: Sequence[str]
     keep: Sequence[str]
@@ -38,11 +35,10 @@ class Request:
 class Content:
     features: NDArray[Any]
     header: list[str] | None
-    labels: Labels
+    labels: dict[str, list[str]]  # By field of Samples.
+    others: list[Column]  # Unused. An identity file may share one, such as `id`.
     notes: list[str]
     may_transpose: bool
-    # Unused columns or arrays without repeats, such as `id`, which an identity file may share.
-    keys: Labels = field(default_factory=dict)
     is_matlab: bool = False
     has_order: bool = True
 
@@ -51,7 +47,7 @@ def assign_columns(
     table: Table, request: Request
 ) -> tuple[list[Column], dict[str, Column], list[Column], list[str]]:
     """The features, the labels by field, the other columns that are not ignored, and notes."""
-    fields = ({"identities": "identity"} if table.has("identity") else {}) | dict(request.fields)
+    fields = ({"identities": "identity"} if table.has("identity") else {}) | request.fields
     labels = dict(zip(fields, table.find(*fields.values()), strict=True))
     taken = {*labels.values(), *table.find(*request.ignore)}
     free = [column for column in table.columns if column not in taken]
@@ -77,15 +73,17 @@ def feature_matrix(columns: list[Column]) -> NDArray[Any]:
     return (np.vstack(blocks) if blocks[1:] else np.atleast_2d(blocks[0])).T
 
 
-def from_table(table: Table, request: Request, *, with_keys: bool) -> Content:
+def read_content(table: Table | Arrays, request: Request) -> Content:
+    if isinstance(table, Arrays):
+        return _from_arrays(table, request)
     notes = []
     if table.ends_in_totals():
         notes.append(f"row {table.lines[-1]} is not used as a sample: it totals the rows above")
         table = table.take(range(len(table.lines) - 1))
     chosen, named, others, judgements = assign_columns(table, request)
     first = chosen[0]
-    if len(chosen) == 1 and type(first.cells) is list and any(map(_lists_vectors, first.cells)):
-        vectors = list(map(vectors_in, first.cells))
+    vectors = list(map(vectors_in, first.cells)) if type(first.cells) is list else []
+    if len(chosen) == 1 and any(own[1:] for own in vectors):
         table = table.take([row for row, own in enumerate(vectors) for _ in own])
         cells = [vector for own in vectors for vector in own]
         table.columns[first.number - 1] = replace(first, lines=table.lines, cells=cells)
@@ -100,13 +98,7 @@ def from_table(table: Table, request: Request, *, with_keys: bool) -> Content:
         judgements = [note for note in judgements if not note.startswith(f"{naming} ")]
     labels = {kind: column.text for kind, column in named.items()}
     is_bare = not (table.has_header or labels or any(column.length for column in table.columns))
-    spare = {column.heading: column for column in others if column.heading and with_keys}
-    keys = _without_repeats(spare, lambda name: spare[name].text)
-    return Content(features, header, labels, notes + judgements, is_bare, keys)
-
-
-def _lists_vectors(cell: Any) -> bool:
-    return len(vectors_in(cell)) > 1
+    return Content(features, header, labels, others, notes + judgements, is_bare)
 
 
 def _named_features(table: Table, free: list[Column], request: Request) -> list[Column]:
@@ -123,26 +115,34 @@ def _named_features(table: Table, free: list[Column], request: Request) -> list[
     return [*vectors, *table.find(*loose)]
 
 
-def from_arrays(arrays: Arrays, request: Request) -> Content:
+def _from_arrays(arrays: Arrays, request: Request) -> Content:
     path = arrays.path
     if request.fields and (arrays.is_keyed or list(arrays.entries) == [UNNAMED]):
         raise FileError(path, "holds features only; labels come from a second file, or from names")
     fields = {kind: name for kind, name in STORED_AS.items() if arrays.has(name)}
     fields |= request.fields
     name = request.array or arrays.feature_array(is_labelled=bool(fields))
-    header = arrays.text("columns") if arrays.has("columns") else None
+    header = arrays.column("columns").text if arrays.has("columns") else None
     if name is None or name == EVERY_ARRAY:
-        features, names = arrays.stack(several_rows=name is not None)
-        content = Content(features, header, {"names": names}, [], False, has_order=arrays.has_order)
+        features, keys = arrays.stack(several_rows=name is not None)
+        content = Content(features, header, {"names": keys.text}, [], [], False)
+        content.has_order = arrays.has_order
     else:
-        features = arrays.matrix(name)
-        labels = {kind: arrays.text(array) for kind, array in fields.items()}
-        keys = _without_repeats(arrays.beside(name, [*fields.values(), "columns"]), arrays.text)
-        content = Content(features, header, labels, [], header is None, keys, arrays.is_matlab)
-        if "names" not in labels:
-            _find_names(arrays, content)
-    for row, column in np.argwhere(~np.isfinite(features))[:1]:
-        cell = f"{name}[{row}, {column}]" if name else f"{content.labels['names'][row]}[{column}]"
+        features, others = arrays.matrix(name), arrays.beside(name, [*fields.values(), "columns"])
+        labels = {kind: arrays.column(array).text for kind, array in fields.items()}
+        content = Content(features, header, labels, others, [], header is None, arrays.is_matlab)
+        # As in a table, the only text without repeats names the samples too.
+        naming = [column for column in others if match_key(column.name) == "name"]
+        naming = naming or [c for c in others if isinstance(c.cells, tuple) and c.is_key]
+        if len(naming) == 1 and "names" not in labels:
+            counts, cells = features.shape[: 1 + arrays.is_matlab], naming[0].cells
+            if len(cells) in counts and all(map(as_text, cells)):
+                labels["names"] = naming[0].text
+            else:  # It may hold the name of the data set, say.
+                content.notes.append(f"the samples are not named: {naming[0]} lacks some of them")
+    if not np.isfinite(features).all():
+        row, column = np.argwhere(~np.isfinite(features))[0]
+        cell = f"{name}[{row}, {column}]" if name else f"{keys.text[row]}[{column}]"
         cause = f"{cell} is {features[row, column]}, which is not a finite number"
         raise FileError(path, cause, int(row) + 1)
     if header is not None and len(header) != features.shape[1]:
@@ -154,26 +154,3 @@ def from_arrays(arrays: Arrays, request: Request) -> Content:
         content.features = np.delete(features, dropped, axis=1)
         content.header = np.delete(header, dropped).tolist()
     return content
-
-
-def _without_repeats(names: Iterable[str], read: Callable[[str], list[str]]) -> Labels:
-    found = {}
-    for name in names:
-        with suppress(FileError):  # Nobody asked for it, so a gap in it is no fault.
-            if len(texts := read(name)) == len(set(texts)) > 1:
-                found[name] = texts
-    return found
-
-
-def _find_names(arrays: Arrays, content: Content) -> None:
-    """In the array `name` or, as in a table, the only text without repeats."""
-    texts = [own for name, own in content.keys.items() if not arrays.entries[name].is_numeric]
-    try:  # `name` may also hold the name of the data set, say.
-        texts = [arrays.text("name")] if arrays.has("name") else texts
-    except FileError as error:
-        content.notes.append(f"the samples are not named: {error.cause}")
-        return
-    if len(texts) == 1 and len(texts[0]) in content.features.shape[: 1 + arrays.is_matlab]:
-        content.labels["names"] = texts[0]
-    elif len(texts) == 1:
-        content.notes.append(f"the samples are not named: 'name' has {len(texts[0])} values")

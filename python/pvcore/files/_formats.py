@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Arrays
 from ._delimited import Text, read_text
-from ._errors import ROW_BYTES, FileError, PathName, check_unpacked_size, reading
+from ._errors import ROW_BYTES, Allowance, FileError, PathName, reading
 from ._hdf5 import read_hdf5
 from ._json import read_json, read_json_lines
 from ._kaldi import find_vector_file, read_ark, read_scp
@@ -128,13 +128,12 @@ def read_arrays(path: PathName, names: Iterable[str]) -> dict[str, NDArray[Any]]
 
 
 def _unpack(path: Path, stream: BinaryIO) -> io.BytesIO:
-    unpacked, n_bytes = io.BytesIO(), 0
+    unpacked, allowance = io.BytesIO(), Allowance(path)
     with reading(path, "gzip"), gzip.open(stream) as packed:
         while block := packed.read(1 << 20):
             unpacked.write(block)
             n_rows, n_cells = (sum(map(block.count, marks)) for marks in (b"\n[{", b",;| \t"))
-            n_bytes += len(block) + ROW_BYTES * n_rows + 8 * n_cells
-            check_unpacked_size(path, n_bytes)
+            allowance.use(len(block) + ROW_BYTES * n_rows + 8 * n_cells)
     unpacked.seek(0)
     return unpacked
 

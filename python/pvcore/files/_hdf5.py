@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Arrays, Entry
-from ._errors import FileError, check_unpacked_size, import_extra, quoted
+from ._errors import Allowance, FileError, import_extra, quoted
 from ._names import as_text
 
 _MATLAB_NUMBERS = {"double", "single", "sparse"} | {
@@ -73,7 +73,7 @@ def _load(path: Path, dataset: Any, *, in_cell: bool = False) -> NDArray[Any]:
         return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in array])
     if kind == "cell" and not in_cell:
         nodes = [dataset.file[reference] for reference in array.flat]
-        check_unpacked_size(path, sum(node.nbytes for node in nodes))
+        Allowance(path).use(sum(node.nbytes for node in nodes))
         cells = (_load(path, node, in_cell=True) for node in nodes)
         return np.fromiter(cells, object, array.size).reshape(array.shape)
     return array

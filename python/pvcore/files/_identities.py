@@ -13,7 +13,7 @@ from ._arrays import Arrays
 from ._column import Column
 from ._delimited import Row, Text
 from ._errors import FileError, listed, quoted, the_only
-from ._features import Content, Labels
+from ._features import Content
 from ._formats import open_source
 from ._names import BOOKKEEPING, INDEX, SAMPLE_NAME, NameLookup, as_text, match_key, unguard
 from ._table import Table
@@ -74,16 +74,19 @@ def add_identity_file(content: Content, path: Path, fields: Mapping[str, str]) -
         if isinstance(table, Text):
             table = _from_text(table, list(fields.values()), lookup, count)
         elif isinstance(table, Arrays):
-            table = _from_arrays(table, fields, content.keys)
+            table = _from_arrays(table, fields, content.others)
     fields = {"identities": "identity", **fields} if table.has("identity") else fields
     roles = dict(zip(fields, table.find(*fields.values()), strict=True))
     free = [c for c in table.columns if c not in roles.values() and not c.holds_vectors]
     has_spare = len(free) > ("identities" not in roles)
     if "names" not in roles and has_spare and (found := _name_column(free, lookup)):
         roles["names"] = found
-    if not (names and "names" in roles) and (key := _shared_key(table, roles, content.keys)):
-        names, (roles["names"],) = content.keys[key], table.find(key)
-        content.notes.append(f"{path} is joined by {quoted(key)}")
+    # An index is no key, as one file may have been numbered afresh.
+    shared = (c for c in content.others if table.has(c.name) and not c.is_headed(INDEX))
+    keys = (c for c in shared if table.find(c.name)[0] in [*free, roles.get("names")] and c.is_key)
+    if not (names and "names" in roles) and len(table.columns) > 1 and (key := next(keys, None)):
+        names, (roles["names"],) = key.text, table.find(key.name)
+        content.notes.append(f"{path} is joined by {quoted(key.name)}")
     if table.has_header and table.header == ["0"]:
         content.notes.append(f"the first row of {path}, '0', is read as pandas' header")
     if "identities" not in roles:
@@ -110,23 +113,15 @@ def add_identity_file(content: Content, path: Path, fields: Mapping[str, str]) -
     content.labels |= labels
 
 
-def _shared_key(table: Table, roles: Mapping[str, Column], keys: Labels) -> str | None:
-    """An index is no key, as one file may have been numbered afresh."""
-    shared = [key for key in keys if table.has(key) and not INDEX.fullmatch(match_key(key))]
-    taken = {column for kind, column in roles.items() if kind != "names"}
-    free = (key for key in shared if len(table.columns) > 1 and table.find(key)[0] not in taken)
-    return next(free, None)
-
-
-def _from_arrays(arrays: Arrays, fields: Mapping[str, str], keys: Labels) -> Table:
+def _from_arrays(arrays: Arrays, fields: Mapping[str, str], keys: list[Column]) -> Table:
     """The arrays that were named, and those as long that may name the samples."""
-    people = fields.get("identities") or arrays.or_unnamed("identity")
-    axes = arrays.entries[arrays.find(people)].axes
-    others = map(arrays.find, filter(arrays.has, ("camera", "image", "name", *keys)))
-    names = [people, *fields.values(), *(n for n in others if arrays.entries[n].axes == axes)]
-    table = arrays.table(dict.fromkeys(map(arrays.find, names)))
-    table.columns[0].heading = fields.get("identities", "identity")
-    return table
+    heading = fields.get("identities", "identity")
+    people = replace(arrays.column(arrays.or_unnamed(heading)), heading=heading)
+    names = ["image", "name", *(key.name for key in keys), *fields.values()]
+    wanted = {match_key(name): name for name in names if arrays.has(name) and name != heading}
+    others = map(arrays.column, wanted.values())
+    fitting = (c for c in others if len(c.cells) == len(people.cells) or c.name in fields.values())
+    return Table.joined(arrays.path, [people, *fitting])
 
 
 def _from_text(text: Text, asked: list[str], lookup: NameLookup, count: int) -> Table:

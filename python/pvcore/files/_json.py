@@ -11,13 +11,12 @@ import numpy as np
 from ._arrays import UNNAMED, Arrays, Entry
 from ._column import cells_of
 from ._delimited import read_lines
-from ._errors import FileError, check_table_size, quoted, unique_keys
+from ._errors import FileError, check_table_size, quoted, reading, unique_keys
 from ._names import as_text
 from ._table import Table
 from ._vectors import NUMBER
 
 _DEEPEST = 32  # Far deeper than any list of samples, and as many axes as NumPy takes.
-_AS_RECORDS = "save it with orient='records'"
 
 
 def read_json(path: Path, stream: BinaryIO) -> Table | Arrays:
@@ -70,16 +69,15 @@ def _from_object(path: Path, content: dict[str, Any]) -> Table | Arrays:
     tables = [items for items in lists.values() if items and isinstance(items[0], dict)]
     if len(tables) == 1:  # The records, in an envelope.
         return _from_list(path, tables[0])
-    if (
-        lists.keys() == {"columns", "index", "data"}
-        and not _entry(path, "", lists["data"]).is_numeric
-    ):
-        raise FileError(path, f"holds a table in pandas' split form; {_AS_RECORDS}")
+    if lists.keys() == {"columns", "index", "data"}:  # As pandas' orient='split'.
+        with reading(path, "a table"):
+            names = list(map(str, lists["columns"]))
+            return _from_list(path, [dict(zip(names, row, strict=True)) for row in lists["data"]])
     if lists:
         return Arrays(path, {key: _entry(path, key, value) for key, value in content.items()})
     records = [value if isinstance(value, dict) else {"value": value} for value in content.values()]
     if records and records[0] and all(map(str.isdecimal, records[0])):
-        raise FileError(path, f"holds a table column by column; {_AS_RECORDS}")
+        raise FileError(path, "holds a table column by column; save it with orient='records'")
     keyed = [{"sample": key, **record} for key, record in zip(content, records, strict=True)]
     return _from_list(path, keyed)
 

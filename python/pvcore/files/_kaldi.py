@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from ._arrays import Arrays, Entry
 from ._delimited import read_lines
-from ._errors import FileError, check_unpacked_size, quoted, reading, unclear, unique_keys
+from ._errors import Allowance, FileError, quoted, reading, unclear, unique_keys
 
 _MAX_KEY_BYTES = 4096
 _KEY = re.compile(rb"\s*(\S{1,%d})[ \t]" % _MAX_KEY_BYTES)
@@ -77,7 +77,8 @@ def read_scp(path: Path, stream: BinaryIO) -> Arrays:
     archives = {
         written: _find_archive(path, written) for written in sorted({p[1] for _, p in places})
     }
-    n_stored, n_bytes = sum(file.stat().st_size for file in {path, *archives.values()}), 0
+    n_stored = sum(file.stat().st_size for file in {path, *archives.values()})
+    allowance = Allowance(path, n_stored, "list each vector once")
     for written, own in groupby(sorted(entries.values(), key=itemgetter(1)), itemgetter(1)):
         with reading(archive := archives[written], "a Kaldi archive"), archive.open("rb") as file:
             content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -88,7 +89,7 @@ def read_scp(path: Path, stream: BinaryIO) -> Arrays:
             if is_moved and content[offset - len(marker) : offset] != marker:
                 raise FileError(path, f"{written} is missing, and {archive} is another archive")
             array = _within(path, key, _read_object(archive, key, content, offset)[0], ranges)
-            check_unpacked_size(path, n_bytes := n_bytes + array.nbytes, n_stored, "list each once")
+            allowance.use(array.nbytes)
             entries[key] = Entry.of(array)
     return Arrays(path, entries, is_keyed=True)
 

@@ -94,16 +94,16 @@ def _clues(last_row: list[str], lookup: NameLookup) -> tuple[IsHeader, IsValue]:
 
 def _array_table(arrays: Arrays) -> Table:
     """A narrow matrix as it is; the array `pairs` with its labels; or each array as a column."""
-    if not arrays.has(name := arrays.or_unnamed("pairs")):
-        return arrays.table(arrays.entries)
-    rows = arrays.get(name)
-    if name == UNNAMED:
-        is_narrow = rows.shape[1:] in ((2,), (3,)) and rows.size
-        return Table.of(arrays.path, None, list(rows.T)) if is_narrow else arrays.table([name])
-    if rows.shape[1:] != (2,) or not rows.size:
-        raise FileError(arrays.path, f"the pairs have shape {rows.shape}, not (n, 2)")
+    path, name = arrays.path, arrays.or_unnamed("pairs")
+    if name == UNNAMED and (shape := arrays.entries[name].shape)[1:] in ((2,), (3,)) and shape[0]:
+        return Table.of(path, None, list(arrays.get(name).T))
+    if name == UNNAMED or not arrays.has(name):
+        return Table.joined(path, list(map(arrays.column, arrays.entries)))
+    if (rows := arrays.get(name)).shape[1:] != (2,) or not rows.size:
+        raise FileError(path, f"the pairs have shape {rows.shape}, not (n, 2)")
     more = [n for n in arrays.entries if _LABEL.fullmatch(key := match_key(n)) or key == "fold"]
-    return arrays.table(more, first=rows[:, 0], second=rows[:, 1])
+    sides = Table.of(path, ["first", "second"], list(rows.T)).columns
+    return Table.joined(path, [*sides, *map(arrays.column, more)])
 
 
 def _lfw_names(cells: list[str]) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._column import Cells, cells_of
-from ._errors import ROW_BYTES, FileError, check_unpacked_size, import_extra, reading
+from ._errors import ROW_BYTES, Allowance, FileError, import_extra, reading
 from ._names import as_text, natural_key
 from ._table import Table
 
@@ -45,12 +45,7 @@ def read_parquet(path: Path, stream: BinaryIO | None = None) -> Table:
     """Without a stream, `path` is a folder of parts."""
     arrow, parquet = (import_extra(path, m, "parquet") for m in ("pyarrow", "pyarrow.parquet"))
     parts = [path] if stream else find_parts(path)
-    n_stored, n_bytes, tables = sum(part.stat().st_size for part in parts), 0, []
-
-    def reserve(more: int) -> None:
-        nonlocal n_bytes
-        check_unpacked_size(path, n_bytes := n_bytes + more, n_stored)
-
+    reserve, tables = Allowance(path, sum(part.stat().st_size for part in parts)).use, []
     for part in parts:
         with reading(part, "a .parquet file"):
             file = parquet.ParquetFile(stream or part)

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .._base.spelling import spelling_key
-from ._arrays import Arrays
 from ._delimited import Text
 from ._errors import FileError, PathName, quoted
-from ._features import Content, Request, from_arrays, from_table
+from ._features import Content, Request, read_content
 from ._formats import open_source
 from ._identities import add_identity_file, labels_from_names
 from ._kaldi import find_speaker_file
@@ -126,9 +125,17 @@ def read_samples(
     asked = {"identities": identity, "cameras": camera, "names": name, "groups": group}
     fields = {field: column for field, column in asked.items() if column is not None}
     columns = None if columns is None else list(columns)
-    request = Request(fields, array, ignore, keep, columns, decimal)
-    content, elsewhere = _read(path, request, identity_file)
+    with open_source(path) as source:
+        if isinstance(source, Text):
+            expected = [*(() if identity_file else fields.values()), *(columns or ())]
+            source = read_feature_table(source, list(fields.values()), expected)
+        own = fields
+        if identity_file is not None:  # A name, camera or group may be in either file.
+            own = {f: n for f, n in own.items() if source.has(n) and not n.isdecimal()}
+            own.pop("identities", None)
+        content = read_content(source, Request(own, array, ignore, keep, columns, decimal))
     if identity_file is not None:
+        elsewhere = {field: name for field, name in fields.items() if field not in own}
         add_identity_file(content, Path(identity_file), elsewhere)
     width = n_features if columns is None else len(columns)
     features, header = _oriented(path, content, width), content.header
@@ -141,35 +148,15 @@ def read_samples(
         raise FileError(path, f"has {features.shape[1]} {kind}; the model needs {width}")
     labels = {field: np.array(texts) for field, texts in content.labels.items()}
     for field, rule in ("identities", identity_from), ("cameras", camera_from):
-        if rule is not None and "names" not in labels:
-            raise FileError(path, f"has no sample names for the rule {rule!r}; name their column")
-        if rule is not None:
-            try:
-                labels[field] = labels_from_names(labels["names"], rule)
-            except ValueError as error:
-                raise FileError(path, str(error)) from None
+        try:
+            labels |= {} if rule is None else {field: labels_from_names(labels["names"], rule)}
+        except (KeyError, ValueError) as error:
+            cause = f"has no sample names for the rule {rule!r}; say which column has them"
+            raise FileError(path, str(error) if "names" in labels else cause) from None
     notes = content.notes + _look_alikes(labels.get("identities", np.empty(0)).tolist())
     dtype = np.float32 if np.can_cast(features.dtype, np.float32) else np.float64
     features = np.ascontiguousarray(features, dtype)
     return Samples(features, tuple(header) if header else None, notes=tuple(notes), **labels)
-
-
-def _read(path: Path, request: Request, second: PathName | None) -> tuple[Content, dict[str, str]]:
-    """Also gives the fields that are left to the identity file: all that this file lacks."""
-    named = list(request.fields.values())
-    with open_source(path) as source:
-        if isinstance(source, Text):
-            expected = [*(() if second else named), *(request.columns or ())]
-            source = read_feature_table(source, named, expected)
-        elsewhere = {
-            field: name
-            for field, name in request.fields.items()
-            if second and (field == "identities" or name.isdecimal() or not source.has(name))
-        }
-        own = {field: name for field, name in request.fields.items() if field not in elsewhere}
-        if isinstance(source, Arrays):
-            return from_arrays(source, replace(request, fields=own)), elsewhere
-        return from_table(source, replace(request, fields=own), with_keys=bool(second)), elsewhere
 
 
 def _oriented(path: Path, content: Content, width: int | None) -> NDArray[Any]:

@@ -42,6 +42,13 @@ class Table:
         ]
         return cls(path, columns, lines, bool(header), delimiter)
 
+    @classmethod
+    def joined(cls, path: Path, columns: list[Column]) -> "Table":
+        if len({len(column.cells) for column in columns}) != 1:
+            counts = ", ".join(f"{len(c.cells)} of {quoted(c.name)}" for c in columns[:8])
+            raise FileError(path, f"is no table: it has {counts or 'no arrays'}")
+        return cls(path, columns, columns[0].lines, True, None)
+
     @property
     def header(self) -> list[str]:
         return [column.name for column in self.columns]
