@@ -178,6 +178,13 @@ FORMATS = {
     "keyed json": lambda: save("v.json", json.dumps(LISTS)),
     "keyed records": lambda: save("v.json", json.dumps({k: {"v": v} for k, v in LISTS.items()})),
     "json arrays": lambda: save("v.json", json.dumps({"emb": X.tolist(), "name": NAMES})),
+    "fenced json": lambda: save("v.json", f"```json\n{json.dumps(RECORDS)}\n```"),
+    "keyed json strings": lambda: save(
+        "v.json", json.dumps({k: list(map(str, v)) for k, v in LISTS.items()})
+    ),
+    "split json": lambda: save(
+        "v.json", json.dumps({"columns": ["key", "v"], "index": NAMES, "data": [*LISTS.items()]})
+    ),
     "jsonl": lambda: save("v.jsonl", json_lines(RECORDS)),
     "json strings": lambda: save(
         "v.jsonl", json_lines({"key": k, "vec": list(map(str, v))} for k, v in LISTS.items())
@@ -355,7 +362,7 @@ def test_samples_in_columns():
 
 @pytest.mark.parametrize("suffix", [".npz", ".mat"])
 def test_only_the_wanted_array_is_loaded(suffix):
-    arrays = {"huge": np.zeros((2000, 2000)), "X": X}
+    arrays = {"huge": np.zeros((500, 2000)), "X": X}
     np.savez("v.npz", **arrays)
     scipy.io.savemat("v.mat", arrays)
     tracemalloc.start()

@@ -87,6 +87,9 @@ def test_identities_that_look_alike_are_noted(read, other):
         ("0\n" + lines("{who}"), {}),
         (",0\n" + lines("{at},{who}"), {}),
         ("who\n" + lines("{who}"), {}),
+        ("Spring study\n\nlabel\n" + lines("{who}"), {}),
+        ("```\n" + lines("{who}") + "```\n", {}),
+        ("remarks,label\n" + lines("fine,{who}"), {}),
         ("identity,site\n" + lines("{who},north"), {}),
     ],
 )

@@ -29,6 +29,8 @@ def save(tmp_path):
         "1 2 1\n4 2 -1\n3 4 1\n",
         "0.0e+00 1.0e+00 1.0e+00\n3.0e+00 1.0e+00 0.0e+00\n2.0e+00 3.0e+00 1.0e+00\n",
         "My pairs\n\n;I;J;Same\n0;0;1;TRUE\n1;3;1;FALSE\n2;2;3;TRUE\n",
+        "```\ni,j,label\n0,1,1\ni,j,label\n3,1,0\n2,3,1\nTotal,,2\n```\n",
+        "Ann_0001,Ann_0002,a,tgt\nBo_0012,Ann_0002,a,imp\nBo_0001,Bo_0012,b,tgt\n",
         "label,second,first,note\n1,1,0,x\n0,1,3,y\n1,3,2,z\n",
         "1 Ann/Ann_0001.jpg Ann/Ann_0002.jpg\n0 Bo_0012.jpg Ann_0002\n1 Bo\\Bo_0001 Bo_0012\n",
         "Ann_0001 Ann_0002 target\nBo_0012 Ann_0002 nontarget\nBo_0001 Bo_0012 target\n",
@@ -53,6 +55,26 @@ def test_lfw(save):
     assert pairs.labels.tolist() == [True, False, True, False]
     assert pairs.folds.tolist() == [0, 0, 1, 1]
     assert read_pair_list(save("1\nAnn\t1\t2\nAnn\t1\tBo\t12\n"), SAMPLES).folds is None
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [{"pairs": [[1, 2], [2, 3]], "issame": [0, 1]}, {"i": [1, 2], "j": [2, 3], "y": [0, 1]}],
+)
+def test_labels_beside_pairs_in_arrays(tmp_path, arrays):
+    np.savez(tmp_path / "pairs.npz", **arrays)
+    index, labels = read_pairs(tmp_path / "pairs.npz", SAMPLES)
+    assert index.tolist() == [[1, 2], [2, 3]] and labels.tolist() == [False, True]
+
+
+def test_scores_in_arrays(tmp_path):
+    np.savez(tmp_path / "s.npz", labels=[True, False], scores=[2.5, -0.5])
+    np.save(tmp_path / "s.npy", [[2.5, 1], [-0.5, 0]])
+    for name in "s.npz", "s.npy":
+        assert [x.tolist() for x in read_scores(tmp_path / name)] == [[2.5, -0.5], [True, False]]
+    np.savez(tmp_path / "s.npz", labels=[1, 0, 1], scores=[2.5, -0.5])
+    with pytest.raises(ValueError, match="3 of 'labels', 2 of 'scores'"):
+        read_scores(tmp_path / "s.npz")
 
 
 def test_npz(tmp_path):

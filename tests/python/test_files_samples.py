@@ -52,6 +52,9 @@ AS_SAVED = {
     "index saved twice": with_column("Unnamed: 0", 4, 9, 2),
     "row counter": with_column("Zeile", 1, 2, 3),
     "camera": with_column("Camera_ID", 1, 2, 1),
+    "Markdown's fence": f"```csv\n{CLEAN}```\n",
+    "a hint for Excel": "sep=,\n" + CLEAN,
+    "two files joined": CLEAN.replace("c.jpg", "\ufeffimage,person,f0,f1\nc.jpg"),
     "remarks": with_column("remark", "blurred", "", ""),
 }
 
@@ -81,6 +84,7 @@ def test_tables_as_people_save_them(save, text):
         (CLEAN.replace("person", "who"), "no column 'person'; it has 'image', 'who'"),
         (with_column("f2", "", "", ""), "row 2: column 'f2' is empty"),
         (with_column("share", "1%", "2%", "5%"), "row 2: column 'share' holds '1%'"),
+        (with_column("t", *["tensor(0.5)"] * 3), "row 2: column 't' holds 'tensor(0.5)'"),
         (with_column("", 0.5, 0.1, 0.2), "column 1 has numbers but no name"),
         (with_column("Kamera", 1, 2, 1), "column 'Kamera' holds only whole numbers"),
         ("person;x\na;1,5\nb;2,5\nc;1.234\n", "row 4: column 'x' holds '1.234'"),
@@ -98,6 +102,16 @@ def test_long_tables_keep_their_order_and_row_numbers(save):
     expected = [[row + 0.5, -row - 0.25] for row in range(100)]
     assert read_samples(save(text)).features.tolist() == expected
     assert "row 102: column 'y' is empty" in refusal(save(text + "1.5\n"))
+
+
+@pytest.mark.parametrize("n_rows", [2, 70])
+def test_a_repeated_header_of_numbers_is_no_sample(save, n_rows):
+    text = "identity,0,1,2\n" + "ann,0.5,1.5,2.5\n" * n_rows
+    assert read_samples(save(text * 2)).features.tolist() == [[0.5, 1.5, 2.5]] * 2 * n_rows
+
+
+def test_a_missing_column_is_named_in_a_table_without_numbers(save):
+    assert "no column 'x'" in refusal(save("sample\na\nb\n"), name="sample", columns=["x"])
 
 
 def test_options_settle_doubts(save):

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -60,9 +59,8 @@ class Arrays:
     is_matlab: bool = False
     has_order: bool = True  # Whether the arrays are surely in the order that their writer meant.
 
-    @cached_property
-    def _allowance(self) -> Allowance:
-        return Allowance(self.path, self.path.stat().st_size)
+    def __post_init__(self) -> None:
+        self._allowance = Allowance(self.path)
 
     def in_natural_order(self) -> "Arrays":
         """For a format that does not keep the order of writing. Numbered names have their own."""

@@ -59,7 +59,8 @@ def unclear(path: Path, what: str, readings: Sequence[str], fix: str = "say whic
 def the_only(path: Path, what: str, readings: Sequence[T], fix: str) -> T:
     """The one reading that fits. No reader takes the first of several: they are refused by name."""
     if len(readings) != 1:
-        raise unclear(path, what, [quoted(r) if type(r) is str else str(r) for r in readings], fix)
+        names = [quoted(name) if isinstance(name, str) else str(name) for name in readings]
+        raise unclear(path, what, names, fix)
     return readings[0]
 
 

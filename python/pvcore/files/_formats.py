@@ -12,34 +12,39 @@ from numpy.typing import NDArray
 
 from ._arrays import Arrays
 from ._delimited import Text, read_text
-from ._errors import ROW_BYTES, Allowance, FileError, PathName, reading
+from ._errors import ROW_BYTES, Allowance, FileError, PathName, import_extra, reading
 from ._hdf5 import read_hdf5
 from ._json import read_json, read_json_lines
 from ._kaldi import find_vector_file, read_ark, read_scp
 from ._matlab import read_mat
 from ._numpy import read_npy_folder, read_numpy
-from ._parquet import find_parts, read_parquet
 from ._safetensors import read_safetensors
 from ._table import Table
 
 Source = Text | Table | Arrays
 
+
+def _read_parquet(path: Path, stream: BinaryIO | None = None) -> Table:
+    if not (stream or any(path.rglob("*.parquet"))):
+        cause = "has no .npy, .parquet, .scp or .ark file; for pictures, use pvcore extract"
+        raise FileError(path, cause)
+    import_extra(path, "pyarrow", "parquet")
+    from ._parquet import read_parquet
+
+    return read_parquet(path, stream)
+
+
 # By the end of a file's name. Any other file is delimited text.
-_READERS: dict[str, Callable[[Path, BinaryIO], Source]] = {
-    ".npy": read_numpy,
-    ".npz": read_numpy,
-    ".mat": read_mat,
-    ".h5": read_hdf5,
-    ".hdf5": read_hdf5,
-    ".hdf": read_hdf5,
-    ".safetensors": read_safetensors,
-    ".parquet": read_parquet,
-    ".pq": read_parquet,
-    ".json": read_json,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".ark": read_ark,
-    ".scp": read_scp,
+_READERS: dict[tuple[str, ...], Callable[[Path, BinaryIO], Source]] = {
+    (".npy", ".npz"): read_numpy,
+    (".mat",): read_mat,
+    (".h5", ".hdf5", ".hdf"): read_hdf5,
+    (".safetensors",): read_safetensors,
+    (".parquet", ".pq"): _read_parquet,
+    (".json",): read_json,
+    (".jsonl", ".ndjson"): read_json_lines,
+    (".ark",): read_ark,
+    (".scp",): read_scp,
 }
 
 _PVCORE_MAGIC = b"\x89PVCORE\n"
@@ -48,11 +53,7 @@ _SAVE = "and save the vectors with numpy.savez"
 _OTHER_FORMATS = (
     (".pvc", _PVCORE_MAGIC, "a pvcore model or gallery, not a file of samples"),
     (".xlsx .xlsm .xls .ods .numbers", b"\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV UTF-8"),
-    (
-        ".pkl .pickle .joblib",
-        rb"\x80[\x02-\x05]",
-        f"a pickle, which can run code when read; if you trust it, load it {_SAVE}",
-    ),
+    (".pkl .pickle .joblib", rb"\x80[\x02-\x05]", f"a pickle; if you trust it, load it {_SAVE}"),
     (".pt .pth .ckpt", None, f"a PyTorch pickle; if you trust it, use torch.load {_SAVE}"),
     (".feather .arrow", b"ARROW1|FEA1", "an Arrow file; save it as Parquet"),
     (".db .sqlite .sqlite3", b"SQLite format", "an SQLite database; export its table as CSV"),
@@ -60,11 +61,8 @@ _OTHER_FORMATS = (
     (".fvecs .bvecs .ivecs", None, f"a TEXMEX vector file; use numpy.fromfile {_SAVE}"),
     (".rds .rdata .rda", None, "an R data file; save it with write.csv"),
     (".xml .yaml .yml", rb"<\?xml|%YAML", "XML or YAML; save the vectors as JSON or CSV"),
-    (
-        ".zip .tar .tgz .bz2 .xz .zst .7z",
-        b"PK\x03\x04|BZh.1AY|\xfd7zXZ|\\(\xb5/\xfd",
-        "an archive; unpack it, or if it is NumPy's, end its name in .npz",
-    ),
+    (".zip", b"PK\x03\x04", "an archive; unpack it, or if it is NumPy's, end its name in .npz"),
+    (".tar .tgz .bz2 .xz .zst .7z", b"BZh.1AY|\xfd7zXZ|\\(\xb5/\xfd", "an archive; unpack it"),
     (".jpg .jpeg .png .bmp", b"\xff\xd8\xff|\x89PNG", "a picture; pvcore extract describes those"),
     (".wav .flac .mp3", b"RIFF....WAVE|fLaC", "a recording; pvcore needs embeddings of those"),
     ("", b"\x1f\x8b", "compressed with gzip; end its name in .gz, as in vectors.csv.gz"),
@@ -87,14 +85,11 @@ def open_source(path: Path) -> Iterator[Source]:
         path = Path(specifier[2])
     if path.is_dir():
         with reading(path, "a folder"):
-            vector_file = find_vector_file(path)
-            if vector_file is None:
-                has_parts = not any(path.rglob("*.npy")) and find_parts(path)
-                content = read_parquet(path) if has_parts else read_npy_folder(path)
-        if vector_file is None:
-            yield content
+            found = find_vector_file(path) or read_npy_folder(path) or _read_parquet(path)
+        if not isinstance(found, Path):
+            yield found
             return
-        path = vector_file
+        path = found
     is_gzip = path.suffix.lower() == ".gz"
     suffix = (path.with_suffix("") if is_gzip else path).suffix.lower()
     with ExitStack() as stack:
@@ -105,9 +100,10 @@ def open_source(path: Path) -> Iterator[Source]:
             if specifier:  # To Kaldi, a table of text such as utt2spk is an archive too.
                 is_text = specifier[1] == "ark" and not _KALDI_RECORD.match(stream.peek())
                 suffix = "" if is_text else f".{specifier[1]}"
-            if suffix not in _READERS:
+            read = next((read for ends, read in _READERS.items() if suffix in ends), None)
+            if read is None:
                 _refuse_other_formats(path, suffix, stream.peek())
-            source = _READERS.get(suffix, read_text)(path, stream)
+            source = (read or read_text)(path, stream)
         yield source
 
 

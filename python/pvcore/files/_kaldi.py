@@ -46,11 +46,6 @@ def find_vector_file(folder: Path) -> Path | None:
     return found[0] if found else None
 
 
-def find_speaker_file(folder: Path) -> Path | None:
-    """Who speaks in each utterance, if this is a Kaldi folder."""
-    return next(filter(Path.is_file, [folder / "utt2spk", folder / "spk2utt"]), None)
-
-
 def read_ark(path: Path, stream: BinaryIO) -> Arrays:
     content = stream.read().removeprefix(b"\xef\xbb\xbf")
     entries, place = [], 0

@@ -39,15 +39,13 @@ def read_numpy(path: Path, stream: BinaryIO) -> Arrays:
     return Arrays(path, entries)
 
 
-def read_npy_folder(folder: Path) -> Arrays:
+def read_npy_folder(folder: Path) -> Arrays | None:
     """Each file is a sample, named by its path within the folder. Hidden files are left out."""
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.npy"))
     paths = {name.removesuffix(".npy"): folder / name for name in names if "/." not in f"/{name}"}
     entries = {name: Entry.of(_load(p, "it", partial(p.open, "rb"))) for name, p in paths.items()}
-    if not entries:
-        cause = "has no .npy, .parquet, .scp or .ark file; for pictures, use pvcore extract"
-        raise FileError(folder, cause)
-    return Arrays(folder, entries, is_keyed=True, has_order=names == sorted(names, key=natural_key))
+    has_order = names == sorted(names, key=natural_key)
+    return Arrays(folder, entries, is_keyed=True, has_order=has_order) if entries else None
 
 
 def _load(path: Path, what: str, opened: Callable[[], IO[Any]]) -> NDArray[Any]:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ._errors import FileError, reading
 from ._features import Request, assign_columns, feature_matrix, feature_names
 from ._names import as_text
-from ._parquet import as_table, find_parts, partitions, with_partitions
+from ._parquet import as_table, find_parts, with_columns
 from ._table import Table, find_names
 
 _HEAD_ROWS = 2048
@@ -25,21 +25,20 @@ _READ_BYTES = 2**20
 _FIT_FLOAT32 = (pa.float32(), pa.float16(), pa.int8(), pa.uint8(), pa.int16(), pa.uint16())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Piece:
     """Some adjacent rows of one part."""
 
-    folder: Path
     path: Path
+    in_path: dict[str, str]  # Columns, as in identity=ann/.
     first: int
     count: int
 
     def read(self, names: Sequence[str] = ()) -> Table:
         """These columns, or else all."""
-        in_path = partitions(self.folder, self.path)
         with reading(self.path, "a .parquet file"):
             file = pq.ParquetFile(self.path, buffer_size=_READ_BYTES, pre_buffer=False)
-            known = list(dict.fromkeys(file.schema_arrow.names) | in_path)
+            known = list(dict.fromkeys(file.schema_arrow.names) | self.in_path)
             names = [known[at] for at in find_names(self.path, known, names or known, "column")]
             sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
             starts, end = np.cumsum([0, *sizes]), self.first + self.count
@@ -50,8 +49,8 @@ class Piece:
                     batches.append(batch[max(self.first - row, 0) : end - row])
                 if (row := row + len(batch)) >= end:
                     break
-        stored = with_partitions(pa.Table.from_batches(batches), in_path)
-        return as_table(self.path, stored.select(names), self.first)
+        stored = with_columns(pa.Table.from_batches(batches), self.in_path)
+        return as_table(self.path, stored.select(names), self.first, lambda n_bytes: None)
 
     def features(self, widths: Mapping[str, int], dtype: Any) -> NDArray[Any]:
         """`widths` has the length of each column's vectors, or 0 for a column of numbers."""
@@ -83,7 +82,7 @@ class Layout:
     def pieces(self, most_bytes: int) -> list[Piece]:
         most = max(most_bytes // (self.width * self.dtype.itemsize), 1)
         return [
-            Piece(part.folder, part.path, first, min(size, part.count - first))
+            replace(part, first=first, count=min(size, part.count - first))
             for part in self.parts
             for size in [-(-part.count // -(-part.count // most))]
             for first in range(0, part.count, size)
@@ -98,12 +97,12 @@ def find_layout(
     ignore: Sequence[str],
     keep: Sequence[str],
 ) -> Layout:
-    folder, parts, types = path if path.is_dir() else path.parent, [], set()
-    for part in find_parts(path) if path.is_dir() else [path]:
+    parts, types = [], set()
+    for part, in_path in find_parts(path).items():
         with reading(part, "a .parquet file"):
             file = pq.ParquetFile(part)
         if file.metadata.num_rows:
-            parts.append(Piece(folder, part, 0, file.metadata.num_rows))
+            parts.append(Piece(part, in_path, 0, file.metadata.num_rows))
             types |= {(as_text(field.name), field.type) for field in file.schema_arrow}
     if not parts:
         raise FileError(path, "has no .parquet file with any rows")

@@ -14,7 +14,6 @@ from ._errors import FileError, PathName, quoted
 from ._features import Content, Request, read_content
 from ._formats import open_source
 from ._identities import add_identity_file, labels_from_names
-from ._kaldi import find_speaker_file
 from ._table import find_names
 from ._text_table import read_feature_table
 
@@ -120,8 +119,8 @@ def read_samples(
     ((2, 2), ['ann', 'bo'])
     """
     path = Path(path)
-    if identity_file is None and identity_from is None:
-        identity_file = find_speaker_file(path)
+    if identity_file is None and identity_from is None:  # A Kaldi folder has its own.
+        identity_file = next(filter(Path.is_file, [path / "utt2spk", path / "spk2utt"]), None)
     asked = {"identities": identity, "cameras": camera, "names": name, "groups": group}
     fields = {field: column for field, column in asked.items() if column is not None}
     columns = None if columns is None else list(columns)
@@ -134,6 +133,7 @@ def read_samples(
             own = {f: n for f, n in own.items() if source.has(n) and not n.isdecimal()}
             own.pop("identities", None)
         content = read_content(source, Request(own, array, ignore, keep, columns, decimal))
+    del source  # A table is as large as the features, which are copied once more.
     if identity_file is not None:
         elsewhere = {field: name for field, name in fields.items() if field not in own}
         add_identity_file(content, Path(identity_file), elsewhere)

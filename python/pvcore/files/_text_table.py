@@ -54,9 +54,8 @@ def find_header(
         if len(row.cells) == width and not is_title(row):
             break
     start = next(place for place, row in enumerate(rows) if len(row.cells) >= width)
-    while (
-        start < HEAD_ROWS and is_phrase(rows[start]) and any(map(holds_values, rows[start + 1 :]))
-    ):
+    has_values = any(map(holds_values, rows[start : start + 2 * HEAD_ROWS]))
+    while has_values and start < min(len(rows) - 1, HEAD_ROWS) and is_phrase(rows[start]):
         # A title can be as wide as the rows below it, or wider.
         if len(rows[start].cells) == width and not is_header(start + 1):
             break

@@ -11,7 +11,7 @@ from typing import BinaryIO, TextIO
 
 import numpy as np
 
-from .._base.writing import check_not_a_gallery, locking, replacing
+from .._base.writing import locking, replacing
 from ._errors import FileError, PathName, import_extra
 from ._features import STORED_AS
 from ._names import guard
@@ -48,13 +48,10 @@ def write_json(destination: Destination, value: object) -> None:
 
 
 def check_feature_path(path: PathName) -> None:
-    """Raise now what `write_features` would raise after a long extraction."""
+    """Refuse a format now, and not after a long extraction."""
     path = Path(path)
     if path.suffix.lower() not in (".npz", ".csv", ".parquet"):
         raise FileError(path, "a feature file's name must end in .npz, .csv or .parquet")
-    if not path.parent.is_dir():
-        raise FileError(path, "cannot be written: its folder does not exist")
-    check_not_a_gallery(path)
     if path.suffix.lower() == ".parquet":
         import_extra(path, "pyarrow", "parquet")
 
