@@ -65,6 +65,14 @@ void parallel_blocks(Index total, Index limit, const Execution& execution, const
   parallel_for(blocks.count(), execution, [&](Index b, int worker) { body(blocks[b], worker); });
 }
 
+/// parallel_blocks, one item at a time: body(item).
+template <class Body>
+void parallel_each(Index total, Index limit, const Execution& execution, const Body& body) {
+  parallel_blocks(total, limit, execution, [&](Range range, int) {
+    for (Index item = range.first; item < range.end(); ++item) body(item);
+  });
+}
+
 /// How many items, of `cost` operations each, make a task that is worth a thread.
 inline Index items_per_task(Index cost) { return std::max<Index>(1, (1 << 18) / (cost + 1)); }
 

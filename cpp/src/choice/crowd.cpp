@@ -1,6 +1,5 @@
 #include "choice/crowd.hpp"
 
-#include <numeric>
 #include <tuple>
 
 #include "base/checks.hpp"
@@ -59,26 +58,8 @@ Renumbered ends_of(const PairSet& pairs, const std::vector<Index>& keys) {
 
 }  // namespace
 
-std::vector<Index> first_numbers(Index count) {
-  std::vector<Index> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
-
 std::vector<Index> shuffled(std::vector<Index> values, std::uint64_t seed) {
   return sorted_by(std::move(values), [&](Index value) { return uniform_hash(value, seed); });
-}
-
-std::vector<Index> at_places(Span<const Index> values, const std::vector<Index>& places) {
-  std::vector<Index> chosen;
-  for (const Index place : places) chosen.push_back(values[place]);
-  return chosen;
-}
-
-std::vector<Index> evenly_spaced(Span<const Index> values, Index count, std::vector<Index> chosen) {
-  count = std::min(count, values.size());
-  for (Index k = 0; k < count; ++k) chosen.push_back(values[k * values.size() / count]);
-  return chosen;
 }
 
 Index Crowd::owner(Index item) const {

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "base/lists.hpp"
 #include "pairs/hold_out.hpp"
 #include "pairs/people.hpp"
 
@@ -24,15 +25,8 @@ struct Fold {
   PairSample reference;  ///< Different pairs of the training people, to fix the scale of scores.
 };
 
-/// 0 to count - 1.
-std::vector<Index> first_numbers(Index count);
 /// Its order depends on each value and the seed alone, so two lists agree on what they share.
 std::vector<Index> shuffled(std::vector<Index> values, std::uint64_t seed);
-/// values[k] for each k of `places`.
-std::vector<Index> at_places(Span<const Index> values, const std::vector<Index>& places);
-/// At most `count` of the values, after those in `chosen`.
-std::vector<Index> evenly_spaced(Span<const Index> values, Index count,
-                                 std::vector<Index> chosen = {});
 
 struct Crowd {
   explicit Crowd(Dataset labelled) : data(std::move(labelled)), people(people_in(data)) {}

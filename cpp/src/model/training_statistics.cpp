@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/checks.hpp"
+#include "base/lists.hpp"
 #include "base/loops.hpp"
 #include "base/median.hpp"
 #include "model/training_rows.hpp"
@@ -44,13 +45,6 @@ constexpr Index kPeopleIfUnknown = 4;
 // The logarithm of the ratio stays below this times features / samples. Beyond the limit, a
 // threshold from these rows fails on new ones.
 constexpr double kOverfitAllowance = 3, kMaxOverfitAllowance = 1.2;
-
-Rows evenly_spaced(const Rows& rows, Index limit) {
-  const Index count = std::min(length(rows), limit);
-  Rows kept(count);
-  for (Index k = 0; k < count; ++k) kept[k] = rows[k * length(rows) / count];
-  return kept;
-}
 
 Rows affordable(const Rows& rows, Samples samples) {
   return evenly_spaced(rows, std::clamp(kMaxValues / samples.cols(), kMinRows, kMaxRows));

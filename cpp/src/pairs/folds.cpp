@@ -1,11 +1,11 @@
 #include "pvcore/folds.hpp"
 
 #include <map>
-#include <numeric>
 #include <random>
 #include <set>
 
 #include "base/checks.hpp"
+#include "base/lists.hpp"
 #include "linalg/dense.hpp"
 #include "pairs/groups.hpp"
 #include "pairs/repeats.hpp"
@@ -47,8 +47,7 @@ class Random {
 // A fold for each person, dealt to and fro. Those with one sample come last, so that each fold gets
 // its part of the same pairs.
 std::vector<Index> deal(const std::vector<Index>& counts, Index n_folds, Random& random) {
-  std::vector<Index> order(counts.size()), folds(counts.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = first_numbers(length(counts)), folds(counts.size());
   if (random.is_seeded) {
     for (Index i = length(order) - 1; i > 0; --i) std::swap(order[i], order[random.below(i + 1)]);
   } else {
@@ -124,10 +123,7 @@ std::vector<Index> pieces_of(Edges edges, const Vec& sizes, double slack, Random
     const Index largest = std::max_element(uncut.begin(), uncut.end()) - uncut.begin();
     if (uncut[largest] <= slack + 1e-9) return pieces;
 
-    std::vector<Index> members;
-    for (Index node = 0; node < n; ++node) {
-      if (pieces[node] == largest) members.push_back(node);
-    }
+    const auto members = numbers_where(n, [&](Index node) { return pieces[node] == largest; });
     // A breadth-first prefix is connected, so it keeps many more pairs than a random subset.
     std::vector<bool> seen(n);
     double total = 0;
@@ -136,10 +132,7 @@ std::vector<Index> pieces_of(Edges edges, const Vec& sizes, double slack, Random
       total += sizes[node];
       is_cut[node] = true;
     }
-    const auto is_severed = [&](IndexPair edge) {
-      return is_cut[edge.first] != is_cut[edge.second];
-    };
-    edges.erase(std::remove_if(edges.begin(), edges.end(), is_severed), edges.end());
+    drop_if(edges, [&](IndexPair edge) { return is_cut[edge.first] != is_cut[edge.second]; });
   }
 }
 
@@ -176,8 +169,7 @@ class Division {
     }
     Vec jittered = shares.rowwise().sum();
     for (double& size : jittered) size *= 0.5 + 0.5 * random.uniform();
-    std::vector<Index> order(shares.rows()), folds(shares.rows());
-    std::iota(order.begin(), order.end(), 0);
+    std::vector<Index> order = first_numbers(shares.rows()), folds(shares.rows());
     std::stable_sort(order.begin(), order.end(),
                      [&](Index a, Index b) { return jittered[a] > jittered[b]; });
     Mat loads = Mat::Zero(n_folds_, 2);

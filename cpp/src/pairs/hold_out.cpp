@@ -1,8 +1,7 @@
 #include "pairs/hold_out.hpp"
 
-#include <numeric>
-
 #include "base/checks.hpp"
+#include "base/lists.hpp"
 #include "pairs/blocks.hpp"
 #include "pairs/people.hpp"
 #include "pvcore/folds.hpp"
@@ -26,12 +25,10 @@ std::vector<IndexPair> item_folds(const Dataset& data, Index n_folds, std::uint3
     return pair_folds(ends, list.same, n_folds, seed);
   }
   // In the order of the table, which the cameras' numbers do not change.
-  std::vector<Index> items(pairs.rows().size()), identities;
-  std::iota(items.begin(), items.end(), 0);
-  std::sort(items.begin(), items.end(),
-            [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
-  for (const Index item : items) identities.push_back(pairs.identities()[item]);
-  const std::vector<Index> dealt = sample_folds(identities, n_folds, seed);
+  std::vector<Index> items = first_numbers(length(pairs.rows()));
+  sort_by(items, pairs.rows());
+  const std::vector<Index> dealt =
+      sample_folds(at_places(pairs.identities(), items), n_folds, seed);
   folds.resize(items.size());
   for (Index k = 0; k < length(items); ++k) folds[items[k]] = {dealt[k], dealt[k]};
   return folds;

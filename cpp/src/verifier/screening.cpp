@@ -36,10 +36,9 @@ DatasetLabels::DatasetLabels(const Dataset& data) {
     return;
   }
   std::vector<Index> order = first_numbers(length(pairs.rows()));
-  std::sort(order.begin(), order.end(),
-            [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
+  sort_by(order, pairs.rows());
   identities = at_places(pairs.identities(), order);
-  if (!pairs.cameras().empty()) cameras = at_places(pairs.cameras(), order);
+  cameras = at_places(pairs.cameras(), order);
 }
 
 Crowd crowd_of(const Dataset& data) {

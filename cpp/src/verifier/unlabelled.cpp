@@ -77,14 +77,10 @@ struct Collection {
   Groups groups;
 };
 
-std::vector<Index> at_rows(Span<const Index> labels, const std::vector<Index>& rows) {
-  return labels.empty() ? std::vector<Index>() : at_places(labels, rows);
-}
-
 Collection grouped_collection(Samples samples, Span<const Index> all_cameras, std::uint32_t seed,
                               const Execution& execution) {
   const std::vector<Index> rows = runs_among(ordinary_rows(samples), kCollectionRows, seed);
-  const std::vector<Index> cameras = at_rows(all_cameras, rows);
+  const std::vector<Index> cameras = at_places(all_cameras, rows);
   const Mat some = gather(samples, rows);
   Mat unit(some.rows(), some.cols());
   transform({UnitLength{}}, some, {unit.data(), unit.size()}, execution);
@@ -96,8 +92,8 @@ Collection grouped_collection(Samples samples, Span<const Index> all_cameras, st
   for (Index group = 0; group < groups.count(); ++group) {
     kept = evenly_spaced(members[group], kRowsOfAPerson, std::move(kept));
   }
-  return {gather(some, kept), gather(unit, kept), gather(points, kept), at_rows(cameras, kept),
-          Groups::by(at_rows(groups.of, kept))};
+  return {gather(some, kept), gather(unit, kept), gather(points, kept), at_places(cameras, kept),
+          Groups::by(at_places(groups.of, kept))};
 }
 
 /// Those whose samples are more than near-duplicates of each other.

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "base/checks.hpp"
+#include "base/lists.hpp"
 #include "base/top_k.hpp"
-#include "choice/crowd.hpp"
 #include "linalg/dense.hpp"
 #include "pvcore/scoring.hpp"
 
