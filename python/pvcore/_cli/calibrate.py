@@ -5,7 +5,6 @@ enrolled: of strangers, which need no identities, and if possible of its own peo
 """
 
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
 from pathlib import Path
 
 from .. import Gallery, Model, StoredGallery
@@ -13,8 +12,7 @@ from ..files import FileError, Samples
 from . import options
 from .info import report_change
 from .inputs import as_labels_of, blaming, labelled_data, load_with_samples, means_cosine
-from .output import check_output, inputs_of, note, taking_turns
-from .places import Database
+from .output import note, taking_turns
 
 EXAMPLE = """\
   pvcore calibrate cosine held-out.csv --far 0.001 -o model.pvc
@@ -24,13 +22,7 @@ EXAMPLE = """\
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_model_argument(parser, "; or a gallery", or_gallery=True)
     parser.add_argument("samples", type=Path, help="a feature file")
-    parser.add_argument(
-        "-o",
-        "--output",
-        type=Path,
-        metavar="FILE",
-        help="write there, and leave the original as it is",
-    )
+    options.add_path(parser, "-o", "--output", help="write there, and leave the original as it is")
     options.add_rate_options(parser, "the rate that it has, or else the least error")
     options.add_label_options(parser)
     options.add_pair_options(parser, "for a model: labelled pairs, in place of identities")
@@ -42,10 +34,8 @@ def run(args: Namespace) -> None:
     if means_cosine(args.model) and args.output is None:
         raise ValueError("say where to write the calibrated cosine: give -o FILE")
     target = args.output or args.model
-    inputs = [path for path in inputs_of(args) if path is not args.model]
-    if is_file := not isinstance(target, Database):
-        check_output(target, inputs, may_be_gallery=True)
-    with taking_turns(args, target) if is_file and target.is_file() else nullcontext():
+    is_file = isinstance(target, Path)
+    with taking_turns(args, target, args.model):
         stored, samples = load_with_samples(args, args.model, args.samples)
         if is_file and isinstance(stored, StoredGallery):
             stored = stored.copy()

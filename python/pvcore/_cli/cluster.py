@@ -26,7 +26,7 @@ from .inputs import (
     names_of,
     raw_cosine,
 )
-from .output import check_output, check_report, counted, inputs_of, note, progress, report_columns
+from .output import check_report, check_sheet, counted, note, progress, report_columns
 
 EXAMPLE = """\
   pvcore cluster album.npz -o monday.csv --sheet monday.png --pictures photos
@@ -54,33 +54,28 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="join groups whose mean score is above this; without a model, their mean cosine",
     )
     known = parser.add_argument_group("what is known already")
-    known.add_argument(
+    options.add_path(
+        known,
         "--groups",
-        type=Path,
-        metavar="FILE",
         help="the file that cluster wrote earlier; the samples that it lacks are new",
     )
     for option, meaning in ("--same", "one person"), ("--different", "two people"):
-        known.add_argument(
+        options.add_list(
+            known,
             option,
             nargs=2,
-            action="append",
-            default=[],
             metavar="SAMPLE",
-            help=f"two samples, named as in the output, that show {meaning}; may be repeated",
+            help=f"two samples, named as in the output, that show {meaning}",
         )
     options.add_pair_options(parser, "such corrections, as pairs that are labelled same or not")
-    sheet = parser.add_argument_group("a picture of the groups")
-    sheet.add_argument("--sheet", type=Path, metavar="FILE", help="the .png file to draw")
-    sheet.add_argument(
-        "--pictures", type=Path, metavar="DIR", help="has a picture for each sample's name"
-    )
+    options.add_sheet_options(parser, "a picture of the groups")
     options.add_reader_options(parser)
     options.add_format_options(parser)
 
 
 def run(args: Namespace) -> None:
-    _check_outputs(args)
+    check_report(args)
+    check_sheet(args)
     if args.model:
         model, samples = load_model_with_samples(args, args.model, args.samples)
     else:
@@ -116,16 +111,6 @@ def run(args: Namespace) -> None:
         pictures[args.sheet] = draw_groups(args, samples, groups)
     with staged(pictures):
         report_columns(args, {"sample": names, "cluster": groups.tolist()})
-
-
-def _check_outputs(args: Namespace) -> None:
-    if (args.sheet is None) != (args.pictures is None):
-        raise ValueError("--sheet and --pictures go together")
-    check_report(args)
-    if args.sheet:
-        if args.sheet.suffix.lower() != ".png":
-            raise FileError(args.sheet, "the sheet's name must end in .png")
-        check_output(args.sheet, inputs_of(args))
 
 
 def _own_model(args: Namespace, samples: Samples) -> Model:

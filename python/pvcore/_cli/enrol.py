@@ -4,15 +4,11 @@ Nothing is retrained. Commands that change one gallery at the same time take tur
 """
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .. import Gallery, Model, open_gallery
+from .. import Gallery, open_gallery
 from ..files import FileError, Samples
 from . import options, places
 from .info import report_change
@@ -24,14 +20,12 @@ from .inputs import (
     load_model_with_samples,
     load_samples,
 )
-from .output import as_cell, check_output, counted, inputs_of, taking_turns
+from .output import as_cell, counted, taking_turns
 
 EXAMPLE = """\
   pvcore enrol door.pvc staff.csv --model model.pvc --pooling template
   pvcore enrol postgresql://localhost/door staff.csv --model model.pvc
   pvcore enrol door.pvc newcomer.npy --as ann"""
-
-_COMPARED_SAMPLES = 8  # Enough to tell two models apart by their scores.
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,77 +48,43 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    opened = _in_database if isinstance(args.gallery, places.Database) else _in_file
-    with opened(args) as (gallery, samples):
-        labels = _people(args, gallery, samples)
-        known = set(gallery.people)
-        newcomers = [label for label in dict.fromkeys(labels) if label not in known]
-        earlier_ids = gallery.ids
+    with taking_turns(args, args.gallery):
+        gallery, samples = _open(args)
+        labels = as_labels_of(gallery, _people(args, samples))
+        known, earlier_ids = set(gallery.people), gallery.ids
         with blaming(args.samples, samples):
             ids = gallery.add(samples.features, labels, cameras=samples.cameras)
-    new = (
-        f"{counted(len(newcomers), 'person')} new: {as_cell(newcomers)}"
-        if newcomers
-        else "nobody new"
-    )
-    n_added = len(np.setdiff1d(ids, earlier_ids))
-    if n_added < len(samples):
+        if isinstance(args.gallery, Path):
+            gallery.save(args.gallery)
+    people = [label for label in dict.fromkeys(labels) if label not in known]
+    new = f"{counted(len(people), 'person')} new: {as_cell(people)}" if people else "nobody new"
+    if (n_added := len(np.setdiff1d(ids, earlier_ids))) < len(samples):
         new += f"; {len(samples) - n_added} enrolled already"
     report_change(args, args.gallery, gallery, f"Enrolled {counted(n_added, 'sample')} ({new})")
 
 
-def _people(args: Namespace, gallery: Gallery, samples: Samples) -> list[Any]:
+def _people(args: Namespace, samples: Samples) -> list[str]:
     if args.person is not None:
-        return as_labels_of(gallery, [args.person] * len(samples))
-    fix = "or, if they show one person, --as LABEL"
-    return as_labels_of(gallery, identities_of(samples, args.samples, more=f"; {fix}"))
-
-
-@contextmanager
-def _in_database(args: Namespace) -> Iterator[tuple[Gallery, Samples]]:
-    if args.model is None:
-        gallery = open_gallery(args.gallery.url, pooling=args.pooling)
-        yield gallery, load_samples(args, args.samples, gallery.model)
-        return
-    model, samples = load_model_with_samples(args, args.model, args.samples)
-    _people(args, Gallery(model), samples)  # A file without labels creates nothing.
-    yield open_gallery(args.gallery.url, model, args.pooling), samples
-
-
-@contextmanager
-def _in_file(args: Namespace) -> Iterator[tuple[Gallery, Samples]]:
-    inputs = [path for path in inputs_of(args) if path is not args.gallery]
-    check_output(args.gallery, inputs, may_be_gallery=True)
-    if not (args.model or args.gallery.exists()):
-        raise FileError(args.gallery, "does not exist; to create it, give --model")
-    with taking_turns(args, args.gallery):
-        gallery, samples = _open(args)
-        yield gallery, samples
-        gallery.save(args.gallery)
+        return [args.person] * len(samples)
+    fix = "; or, if they show one person, --as LABEL"
+    return list(identities_of(samples, args.samples, more=fix))
 
 
 def _open(args: Namespace) -> tuple[Gallery, Samples]:
-    gallery = load_gallery(args.gallery) if args.gallery.exists() else None
-    if gallery is not None and args.pooling not in (None, gallery.pooling):
-        raise FileError(
-            args.gallery, f"exists with the pooling {gallery.pooling}, which cannot change"
-        )
-    if gallery is not None and args.model is None:
+    place, is_file = args.gallery, isinstance(args.gallery, Path)
+    if args.model is None:
+        if is_file and not place.exists():
+            raise FileError(place, "does not exist; to create it, give --model")
+        gallery = load_gallery(place)
+        if args.pooling not in (None, gallery.pooling):
+            raise FileError(str(place), f"has the pooling {gallery.pooling}, which cannot change")
         return gallery, load_samples(args, args.samples, gallery.model)
     model, samples = load_model_with_samples(args, args.model, args.samples)
-    if gallery is None:
+    _people(args, samples)  # A file without labels creates nothing.
+    if not is_file:
+        return open_gallery(place.url, model, args.pooling), samples
+    if not place.exists():
         return Gallery(model, pooling=args.pooling or "max"), samples
-    # The same line may be run twice, or twice at once, so its own model is no error.
-    with blaming(args.samples):
-        is_same = _agree(gallery.model, model, samples.features[:_COMPARED_SAMPLES])
-    if not is_same:
-        raise FileError(
-            args.gallery, "exists with another model; leave out --model, or name a new file"
-        )
-    return gallery, samples
-
-
-def _agree(first: Model, second: Model, X: NDArray[Any]) -> bool:
-    if (first.n_features_in_, first.threshold_) != (second.n_features_in_, second.threshold_):
-        return False
-    return np.allclose(first.score_matrix(X, X), second.score_matrix(X, X))
+    # The same line may be run twice, or twice at once, so only another model is an error.
+    open_gallery(place, model, args.pooling).close()
+    return load_gallery(place), samples

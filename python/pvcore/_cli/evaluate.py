@@ -14,7 +14,7 @@ from . import options
 from .findings import BASELINE, PLOTS, Findings, draw_page, draw_plots, report_findings
 from .inputs import blaming, load_model_with_samples, means_cosine, raw_cosine
 from .output import check_output, check_report, inputs_of, make_folder, note, progress
-from .protocols import choose_trials
+from .protocols import choose_protocol
 
 EXAMPLE = """\
   pvcore evaluate model.pvc test.csv --identity person --group age --report report.html
@@ -23,25 +23,21 @@ EXAMPLE = """\
   pvcore evaluate scores.txt --pairs trials
   pvcore evaluate genuine.txt --impostor impostor.txt"""
 
+_NEED_SAMPLES = ("group", "gallery", "against", "rerank", "pooling", "camera", "trapezoid")
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_model_argument(parser, "; or, with no samples, a score file from any tool")
     parser.add_argument("samples", type=Path, nargs="?", help="a feature file")
-    parser.add_argument(
-        "--gallery",
-        type=Path,
-        metavar="FILE",
-        help="compare the samples with those of this file, not with each other",
+    options.add_path(
+        parser, "--gallery", help="compare the samples with those of this file, not with each other"
     )
     parser.add_argument("--rerank", action="store_true", help="re-rank by reciprocal neighbours")
-    parser.add_argument(
-        "--against", type=Path, metavar="FILE", help="with --pairs: holds the second of each pair"
-    )
+    options.add_path(parser, "--against", help="with --pairs: holds the second of each pair")
     parser.add_argument("--label", metavar="COLUMN", help="of a score file: holds the truth")
-    parser.add_argument(
+    options.add_path(
+        parser,
         "--impostor",
-        type=Path,
-        metavar="FILE",
         help="the scores of different people; the score file then holds just the genuine ones",
     )
     options.add_pooling_option(parser)
@@ -84,12 +80,10 @@ def _add_measure_options(parser: ArgumentParser) -> None:
     group.add_argument(
         "--group", metavar="COLUMN", help="give the error rates within each of these groups"
     )
-    group.add_argument(
-        "--plots", type=Path, metavar="DIR", help="draw the ROC, DET, scores and CMC there"
+    options.add_path(
+        group, "--plots", metavar="DIR", help="draw the ROC, DET, scores and CMC there"
     )
-    group.add_argument(
-        "--report", type=Path, metavar="FILE", help="write tables and plots as one HTML page"
-    )
+    options.add_path(group, "--report", help="write tables and plots as one HTML page")
 
 
 def run(args: Namespace) -> None:
@@ -135,15 +129,7 @@ def _check_options(args: Namespace) -> None:
 def _evaluate_scores(args: Namespace) -> Findings:
     if means_cosine(args.model) or is_pvcore_file(args.model):
         raise FileError(args.model, "is no score file; after a model, give a feature file")
-    if (
-        args.group
-        or args.gallery
-        or args.against
-        or args.rerank
-        or args.pooling
-        or args.camera
-        or args.trapezoid
-    ):
+    if any(vars(args)[option] for option in _NEED_SAMPLES):
         raise FileError(args.model, "is a score file, so has no samples to group, pool or rank")
     scores, same = read_scores(args.model, args.pairs, label=args.label, impostor=args.impostor)
     with blaming(args.model):
@@ -152,9 +138,9 @@ def _evaluate_scores(args: Namespace) -> Findings:
 
 def _evaluate_model(args: Namespace) -> Findings:
     model, samples = load_model_with_samples(args, args.model, args.samples)
-    trials = choose_trials(args, model, samples)
+    protocol = choose_protocol(args, model, samples)
     findings = Findings({}, {}, args.threshold)
-    applies = args.threshold is None and math.isfinite(model.threshold_) and not trials.pools
+    applies = args.threshold is None and math.isfinite(model.threshold_) and protocol.audit
     with blaming(args.pairs or args.samples):
         # Samples of another kind are refused, and so meet no threshold.
         if applies and model.vouches_for(samples.features).mean() > 0.5:
@@ -164,13 +150,13 @@ def _evaluate_model(args: Namespace) -> Findings:
             models = {"model": model, BASELINE: raw_cosine(samples)}
         for name, scorer in models.items():
             progress(args, f"Scoring with the {name}")
-            if ranking := trials.rank(scorer):  # First, since it checks the labels' spelling.
-                findings.rankings[name] = ranking
-            findings.trials[name] = trials.verify(scorer)
+            if protocol.rank:  # First, since it checks the labels' spelling.
+                findings.rankings[name] = protocol.rank(scorer)
+            findings.trials[name] = protocol.verify(scorer)
         if args.group and findings.threshold is None:
             aim = f"a FAR of {args.far:g}"
             note(args.model, f"has no threshold, so one is set on these trials, for {aim}")
             findings.threshold = findings.own_trials.threshold_at_far(args.far)
-        if (args.group or args.report) and findings.threshold is not None:
-            findings.audit = trials.audit(model, findings.threshold)
+        if (args.group or args.report) and findings.threshold is not None and protocol.audit:
+            findings.audit = protocol.audit(model, findings.threshold)
     return findings

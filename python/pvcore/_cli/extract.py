@@ -21,16 +21,14 @@ EXAMPLE = """\
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="searched for pictures, with its subfolders")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help=".npz, .csv or .parquet"
-    )
-    parser.add_argument(
+    options.add_path(parser, "-o", "--output", required=True, help=".npz, .csv or .parquet")
+    options.add_list(
+        parser,
         "-d",
         "--descriptor",
-        action="append",
         metavar="NAME",
         help="for pedestrians lomo (the default) or gog; for aligned faces point-sift, "
-        "dense-sift, face-lbp or head-lbp; may be repeated",
+        "dense-sift, face-lbp or head-lbp",
     )
     parser.add_argument(
         "--mirror", action="store_true", help="average each picture's features with its mirror's"

@@ -15,19 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import (
-    ERMML,
-    KISSME,
-    LADF,
-    PLDA,
-    XQDA,
-    Cosine,
-    ERMMLPlus,
-    Euclidean,
-    Pairs,
-    Verifier,
-    Whitener,
-)
+import pvcore
+
+from .. import Pairs, Verifier, Whitener
 from ..files import FileError, Samples, read_samples
 from . import options
 from .info import report_stored
@@ -40,23 +30,13 @@ EXAMPLE = """\
   pvcore fit faces.npz --pairs pairs.txt --learner ladf --set C=3 --components 300 -o model.pvc
   pvcore fit parts/ --identity person --scheduler local -o model.pvc"""
 
-_LEARNERS: dict[str, Any] = {
-    "cosine": Cosine,
-    "euclidean": Euclidean,
-    "kissme": KISSME,
-    "xqda": XQDA,
-    "plda": PLDA,
-    "ladf": LADF,
-    "ermml": ERMML,
-    "ermml+": ERMMLPlus,
-}
+_CLASSES = ("Cosine", "Euclidean", "KISSME", "XQDA", "PLDA", "LADF", "ERMML", "ERMMLPlus")
+_LEARNERS = {name.lower().replace("plus", "+"): name for name in _CLASSES}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("samples", type=Path, help="a feature file, or a folder of Parquet parts")
-    parser.add_argument(
-        "-o", "--output", type=Path, required=True, metavar="FILE", help="the model to write"
-    )
+    options.add_path(parser, "-o", "--output", required=True, help="the model to write")
     options.add_rate_options(parser, "the least error")
     parser.add_argument("--seed", type=int, default=0, help="seeds the folds (default: 0)")
     options.add_jobs_option(parser)
@@ -84,13 +64,12 @@ def _add_model_options(parser: ArgumentParser) -> None:
     group.add_argument(
         "--learner", type=str.lower, choices=_LEARNERS, metavar="NAME", help=", ".join(_LEARNERS)
     )
-    group.add_argument(
+    options.add_list(
+        group,
         "--set",
         type=_setting,
-        action="append",
-        default=[],
         metavar="NAME=VALUE",
-        help="a parameter of that learner, whose others then keep their defaults; may be repeated",
+        help="a parameter of that learner, whose others then keep their defaults",
     )
     group.add_argument(
         "--components", type=options.count, metavar="N", help="keep N principal components"
@@ -105,10 +84,9 @@ def _add_model_options(parser: ArgumentParser) -> None:
         action="store_true",
         help="fit each run of columns such as lomo_0, lomo_1... apart, and fuse the scores",
     )
-    group.add_argument(
+    options.add_path(
+        group,
         "--privileged",
-        type=Path,
-        metavar="FILE",
         help="for ermml+: features known only in training, one row for each sample",
     )
 
@@ -191,7 +169,7 @@ def _learner(args: Namespace) -> Any:
         return args.learner or "auto"
     if args.learner is None:
         raise ValueError("--set goes with --learner")
-    learner = _LEARNERS[args.learner]()
+    learner = getattr(pvcore, _LEARNERS[args.learner])()
     known = learner.get_params()
     for name, _ in args.set:
         if name not in known:

@@ -13,15 +13,7 @@ from numpy.typing import NDArray
 
 from .. import Cosine, Gallery, Model, Pairs, load, open_gallery
 from ..files import FileError, PairList, Samples, read_pairs, read_samples
-from .output import (
-    check_output,
-    inputs_of,
-    note,
-    samples_called,
-    showing_warnings,
-    taking_turns,
-    warn,
-)
+from .output import note, samples_called, showing_warnings, taking_turns, warn
 from .places import Database, Place
 
 _LABEL_OPTIONS = ("identity", "identity_file", "identity_from")
@@ -59,16 +51,10 @@ def load_gallery(path: Place) -> Gallery:
 @contextmanager
 def changing(args: Namespace, place: Place) -> Iterator[Gallery]:
     """The gallery there, whose changes are stored by the end."""
-    if isinstance(place, Database):
-        yield load_gallery(place)
-        return
-    check_output(
-        place, [path for path in inputs_of(args) if path is not place], may_be_gallery=True
-    )
     with taking_turns(args, place):
-        gallery = load_gallery(place)
-        yield gallery
-        gallery.save(place)
+        yield (gallery := load_gallery(place))
+        if isinstance(place, Path):
+            gallery.save(place)
 
 
 def model_of(stored: Model | Gallery) -> Model:
@@ -99,9 +85,13 @@ def load_model_with_samples(
     args: Namespace, model_path: Path, path: Path, side: str | None = None
 ) -> tuple[Model, Samples]:
     stored, samples = load_with_samples(args, model_path, path, side)
+    return only_a_model(model_path, stored), samples
+
+
+def only_a_model(path: Path, stored: Model | Gallery) -> Model:
     if isinstance(stored, Gallery):
-        raise FileError(model_path, "holds a gallery, not a model")
-    return stored, samples
+        raise FileError(path, "holds a gallery, not a model")
+    return stored
 
 
 def load_samples(
@@ -142,18 +132,12 @@ def load_samples(
         samples = replace(samples, cameras=None)
     if shared.get("junk") is not None:
         samples = _without_junk(args, path, samples)
-    if len(blank := np.flatnonzero(_are_blank(samples))):
-        names = names_of(samples)
-        which = samples_called([names[row] for row in blank])
-        warn(
-            path, f"has all zeros in {which}, as from an extractor that failed; zeros match nobody"
-        )
+    blank = np.flatnonzero(~samples.features.any(axis=1))
+    if len(blank) and samples.features.shape[1] >= _FEWEST_BLANK_FEATURES:
+        which = samples_called((blank if samples.names is None else samples.names[blank]).tolist())
+        cause = "as from an extractor that failed; zeros match nobody"
+        warn(path, f"has all zeros in {which}, {cause}")
     return samples
-
-
-def _are_blank(samples: Samples) -> NDArray[np.bool_]:
-    is_wide = samples.features.shape[1] >= _FEWEST_BLANK_FEATURES
-    return np.asarray(np.logical_not(samples.features.any(axis=1)) & is_wide)
 
 
 def load_unlabelled(
@@ -222,7 +206,9 @@ def as_labels_of(gallery: Gallery, texts: Iterable[str]) -> list[Any]:
 
 
 def load_pairs(args: Namespace, samples: Samples, against: Samples | None = None) -> PairList:
-    listed = read_pairs(args.pairs, samples, against, by=args.by)
+    if samples.cameras is not None:
+        raise ValueError("--camera goes with identities, not with --pairs")
+    listed = read_pairs(args.pairs, samples, None if against is samples else against, by=args.by)
     note(args.pairs, *listed.notes)
     return listed
 
@@ -237,8 +223,6 @@ def labelled_data(args: Namespace, samples: Samples) -> tuple[Any, NDArray[Any],
     """X, y and cameras in either of the library's two forms."""
     if args.pairs is None:
         return samples, identities_of(samples, args.samples), samples.cameras
-    if samples.cameras is not None:
-        raise ValueError("--camera goes with identities, not with --pairs")
     listed = load_pairs(args, samples)
     if listed.people is not None:
         raise FileError(args.pairs, "lists people, not samples; leave it out to use the identities")

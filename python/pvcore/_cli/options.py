@@ -4,6 +4,7 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ..files import labels_from_names
 from .places import place
@@ -53,6 +54,22 @@ def rule(text: str) -> str:
     return text
 
 
+def add_path(parser: Any, *flags: str, help: str, metavar: str = "FILE", **more: Any) -> None:
+    parser.add_argument(*flags, type=Path, metavar=metavar, help=help, **more)
+
+
+def add_list(parser: Any, *flags: str, help: str, metavar: str, **more: Any) -> None:
+    help += "; may be repeated"
+    parser.add_argument(*flags, action="append", default=[], metavar=metavar, help=help, **more)
+
+
+def add_sheet_options(parser: ArgumentParser, title: str) -> Any:
+    group = parser.add_argument_group(title)
+    add_path(group, "--sheet", help="the .png file to draw")
+    add_path(group, "--pictures", metavar="DIR", help="has a picture for each sample's name")
+    return group
+
+
 def add_model_argument(parser: ArgumentParser, more: str = "", *, or_gallery: bool = False) -> None:
     parser.add_argument("model", type=place if or_gallery else Path, help=f"{MODEL_HELP}{more}")
 
@@ -65,10 +82,9 @@ def add_label_options(
     group.add_argument(
         "--identity", metavar="COLUMN", help="the column or array of identities (default: identity)"
     )
-    group.add_argument(
+    add_path(
+        group,
         "--identity-file",
-        type=Path,
-        metavar="FILE",
         help="a second file with the identities, such as utt2spk; joined by name, or else by row",
     )
     group.add_argument("--identity-from", type=rule, metavar="RULE", help=RULE_HELP)
@@ -80,12 +96,11 @@ def add_label_options(
             "--camera-from", type=rule, metavar="RULE", help="take cameras from the samples' names"
         )
     if junk:
-        group.add_argument(
+        add_list(
+            group,
             "--junk",
-            action="append",
-            default=[],
             metavar="LABEL",
-            help="leave out the samples of this identity, as those of -1 are; may be repeated",
+            help="leave out the samples of this identity, as those of -1 are",
         )
 
 
@@ -127,7 +142,7 @@ def add_rate_options(parser: ArgumentParser, default: str) -> None:
 
 def add_pair_options(parser: ArgumentParser, meaning: str) -> None:
     group = parser.add_argument_group("listed pairs")
-    group.add_argument("--pairs", type=Path, metavar="FILE", help=meaning)
+    add_path(group, "--pairs", help=meaning)
     group.add_argument(
         "--by",
         choices=("name", "person", "row0", "row1"),
@@ -138,14 +153,8 @@ def add_pair_options(parser: ArgumentParser, meaning: str) -> None:
 def add_reader_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading files")
     group.add_argument("--name", metavar="COLUMN", help="the column or array of sample names")
-    for option, meaning in ("--ignore", "is not a feature"), ("--keep", "is a feature"):
-        group.add_argument(
-            option,
-            action="append",
-            default=[],
-            metavar="COLUMN",
-            help=f"a column that {meaning}; may be repeated",
-        )
+    add_list(group, "--ignore", metavar="COLUMN", help="a column that is not a feature")
+    add_list(group, "--keep", metavar="COLUMN", help="a column that is a feature")
     group.add_argument(
         "--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,"
     )
@@ -161,29 +170,15 @@ def add_format_options(
 ) -> None:
     group = parser.add_argument_group("output")
     formats = group.add_mutually_exclusive_group()
-    for name in "json", "csv":
+    helps = {"json": "write JSON", "csv": "write CSV"}
+    helps |= {"scores": "write lines of 'first second score'"} if scores else {}
+    for name, help in helps.items():
         formats.add_argument(
-            f"--{name}",
-            dest="format",
-            action="store_const",
-            const=name,
-            help=f"write {name.upper()}",
-        )
-    if scores:
-        formats.add_argument(
-            "--scores",
-            dest="format",
-            action="store_const",
-            const="scores",
-            help="write lines of 'first second score'",
+            f"--{name}", dest="format", action="store_const", const=name, help=help
         )
     if to_file:
-        group.add_argument(
-            "-o",
-            "--output",
-            type=Path,
-            metavar="FILE",
-            help=f"write to this {'.txt, ' * scores}.csv or .json file",
+        add_path(
+            group, "-o", "--output", help=f"write to this {'.txt, ' * scores}.csv or .json file"
         )
 
 

@@ -7,7 +7,7 @@ import tempfile
 import warnings
 from argparse import Namespace
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from ..files import FileError, check_not_a_gallery, locked, write_csv, write_json
@@ -72,11 +72,18 @@ def progress(args: Namespace, message: str) -> None:
         say(message)
 
 
-def taking_turns(args: Namespace, path: Path) -> AbstractContextManager[None]:
-    """Around the loading, changing and saving of a file."""
-    return locked(
-        path, lambda: progress(args, f"Waiting for another command to finish with {path}")
-    )
+def taking_turns(
+    args: Namespace, place: Place, source: Place | None = None
+) -> AbstractContextManager[None]:
+    """Around the loading of a file, or of `source` in its place, and its saving."""
+    if not isinstance(place, Path):  # A database has turns of its own.
+        return nullcontext()
+    inputs = [path for path in inputs_of(args) if path is not (source or place)]
+    check_output(place, inputs, may_be_gallery=True)
+    if place.exists() and not place.is_file():  # Nobody can lock /dev/null.
+        return nullcontext()
+    waiting = f"Waiting for another command to finish with {place}"
+    return locked(place, lambda: progress(args, waiting))
 
 
 def shows_bars(args: Namespace) -> bool:
@@ -123,6 +130,15 @@ def check_report(args: Namespace, *, scores: bool = False) -> None:
     if args.format is None:
         fix = "name a .csv or .json file, or add --csv or --json"
         raise FileError(args.output, fix + "; for a score file, .txt or --scores" * scores)
+
+
+def check_sheet(args: Namespace) -> None:
+    if (args.sheet is None) != (args.pictures is None):
+        raise ValueError("--sheet and --pictures go together")
+    if args.sheet:
+        if args.sheet.suffix.lower() != ".png":
+            raise FileError(args.sheet, "the sheet's name must end in .png")
+        check_output(args.sheet, inputs_of(args))
 
 
 def report_columns(args: Namespace, columns: Mapping[str, Sequence[object]]) -> None:
@@ -190,11 +206,9 @@ def as_cell(value: object) -> str:
 def _one_line(text: str) -> str:
     """Names come from files, and their control characters must not reach the terminal."""
     joined = " ".join(text.splitlines())
-    return joined if joined.isprintable() else "".join(map(_printable, joined))
-
-
-def _printable(character: str) -> str:
-    return character if character.isprintable() else ascii(character)[1:-1]
+    if joined.isprintable():
+        return joined
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in joined)
 
 
 def _check_writable(folder: Path, wanted: Path) -> None:

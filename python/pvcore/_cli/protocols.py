@@ -1,68 +1,46 @@
 """Which protocol of `pvcore.metrics` the files given to `evaluate` call for."""
 
 from argparse import Namespace
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .. import Model
+from .. import Model, metrics
 from ..files import FileError, PairList, Samples
-from ..metrics import (
-    Audit,
-    RetrievalResult,
-    VerificationResult,
-    audit,
-    retrieval_from_model,
-    verification,
-    verification_between,
-    verification_from_model,
-)
 from .inputs import identities_of, labels_of, load_pairs, load_samples, load_unlabelled, vector_ids
 from .output import note, warn
-from .trials import as_pairs, claims_among, score_trials
+from .trials import Listed
 
 
-class Trials(Protocol):
-    @property
-    def pools(self) -> bool:
-        """Whether the scores are of whole people, which a model's threshold is not for."""
+class Protocol(NamedTuple):
+    """What can be measured. Trials of whole people have no audit, nor the model's threshold."""
 
-    def verify(self, model: Model) -> VerificationResult: ...
-
-    def rank(self, model: Model) -> RetrievalResult | None: ...
-
-    def audit(self, model: Model, threshold: float) -> Audit | None: ...
+    verify: Callable[[Model], metrics.VerificationResult]
+    rank: Callable[[Model], metrics.RetrievalResult] | None = None
+    audit: Callable[[Model, float], metrics.Audit] | None = None
 
 
-def choose_trials(args: Namespace, model: Model, samples: Samples) -> Trials:
+def choose_protocol(args: Namespace, model: Model, samples: Samples) -> Protocol:
     if args.pairs:
-        if samples.cameras is not None:
-            raise ValueError("--camera goes with identities, not with --pairs")
-        against = load_unlabelled(args, args.against, model, "against") if args.against else None
-        listed = load_pairs(args, samples, against)
-        if listed.people is not None and args.group:
-            raise FileError(args.pairs, "lists people, but --group needs pairs of samples")
-        second = samples if against is None else against
-        return _Listed(args, samples, second, _without_twins(args, samples, second, listed))
+        return _listed(args, model, samples)
     people = identities_of(samples, args.samples)
-    if not args.gallery:
-        return _AllPairs(args, _without_repeats(samples, args.samples))
-    # An identity file that is joined by row could fit the gallery too, and label it wrongly.
-    gallery = load_samples(args, args.gallery, model, side="gallery", without=["identity_file"])
-    known = identities_of(gallery, args.gallery, "gallery")
-    if (samples.cameras is None) != (gallery.cameras is None):
-        raise ValueError("give the cameras of both files, or of neither")
-    if np.array_equal(samples.features, gallery.features):
+    if args.gallery:
+        # An identity file that is joined by row could fit the gallery too, and label it wrongly.
+        gallery = load_samples(args, args.gallery, model, side="gallery", without=["identity_file"])
+        known = identities_of(gallery, args.gallery, "gallery")
+        if (samples.cameras is None) != (gallery.cameras is None):
+            raise ValueError("give the cameras of both files, or of neither")
+        if not np.array_equal(samples.features, gallery.features):
+            queries = _without_repeats(samples, args.samples)
+            return _against_gallery(args, queries, _without_repeats(gallery, args.gallery))
         fix = "if the file has a gallery of its own, give --gallery-array and --gallery-identity"
         if not np.array_equal(people, known):
             raise FileError(args.gallery, f"holds the queries, under other identities; {fix}")
         warn(args.gallery, f"holds the queries, so each is compared with the others only; {fix}")
-        return _AllPairs(args, _without_repeats(samples, args.samples))
-    queries = _without_repeats(samples, args.samples)
-    return _AgainstGallery(args, queries, _without_repeats(gallery, args.gallery))
+    return _all_pairs(args, _without_repeats(samples, args.samples))
 
 
 def _without_repeats(samples: Samples, path: Path) -> Samples:
@@ -75,107 +53,65 @@ def _without_repeats(samples: Samples, path: Path) -> Samples:
     return samples.select(np.sort(firsts))
 
 
-def _without_twins(args: Namespace, first: Samples, second: Samples, listed: PairList) -> PairList:
-    if listed.people is not None:  # There, a sample is scored against its person's others.
-        return listed
-    same, (left, right) = labels_of(args, listed), vector_ids(first, second)
-    is_twin = same & (left[listed.index[:, 0]] == right[listed.index[:, 1]])
-    if is_twin.any():
-        note(args.pairs, f"{is_twin.sum()} same pairs are one sample twice, and are left out")
-    return replace(listed, index=listed.index[~is_twin], labels=same[~is_twin], folds=None)
-
-
-@dataclass
-class _AllPairs:
+def _all_pairs(args: Namespace, samples: Samples) -> Protocol:
     """Every pair of samples is a trial, and every sample is a query against the others."""
-
-    args: Namespace
-    samples: Samples
-    pools = False
-
-    def verify(self, model: Model) -> VerificationResult:
-        return verification_from_model(model, self.samples.features, self._y, self.samples.cameras)
-
-    def rank(self, model: Model) -> RetrievalResult:
-        X, y, cameras = self.samples.features, self._y, self.samples.cameras
-        return retrieval_from_model(
-            model, X, X, y, y, cameras, cameras, leave_one_out=True, **_ranking(self.args)
-        )
-
-    def audit(self, model: Model, threshold: float) -> Audit:
-        own = self.samples
-        return audit(model, own.features, self._y, own.groups, own.cameras, threshold=threshold)
-
-    @property
-    def _y(self) -> NDArray[Any]:
-        return np.asarray(self.samples.identities)
+    X, y, cameras = samples.features, np.asarray(samples.identities), samples.cameras
+    ranking = {"rerank": args.rerank, "trapezoid": args.trapezoid, "leave_one_out": True}
+    return Protocol(
+        lambda model: metrics.verification_from_model(model, X, y, cameras),
+        lambda model: metrics.retrieval_from_model(model, X, X, y, y, cameras, cameras, **ranking),
+        lambda model, cut: metrics.audit(model, X, y, samples.groups, cameras, threshold=cut),
+    )
 
 
-def _ranking(args: Namespace) -> dict[str, Any]:
-    return {"rerank": args.rerank, "trapezoid": args.trapezoid}
-
-
-@dataclass
-class _AgainstGallery:
+def _against_gallery(args: Namespace, queries: Samples, gallery: Samples) -> Protocol:
     """Each query against each gallery sample, but never within a camera, nor against its copy."""
 
-    args: Namespace
-    queries: Samples
-    gallery: Samples
-    pools = False
+    def both(*fields: str) -> list[Any]:
+        return [getattr(side, field) for field in fields for side in (queries, gallery)]
 
-    def verify(self, model: Model) -> VerificationResult:
-        return verification_between(model, *self._sides("features", "identities", "cameras"))
-
-    def rank(self, model: Model) -> RetrievalResult:
-        sides = self._sides("features", "identities", "cameras")
-        return retrieval_from_model(model, *sides, **_ranking(self.args))
-
-    def audit(self, model: Model, threshold: float) -> Audit:
-        X, y = (np.concatenate(self._sides(field)) for field in ("features", "identities"))
-        groups = np.concatenate(self._sides("groups")) if self.args.group else None
-        if self.queries.cameras is not None:
-            note(self.args.gallery, "the audit counts cross-camera pairs within each file too")
-            cameras = np.concatenate(self._sides("cameras"))
-            return audit(model, X, y, groups, cameras, threshold=threshold)
+    def audit(model: Model, cut: float) -> metrics.Audit:
+        X, y = np.concatenate(both("features")), np.concatenate(both("identities"))
+        groups = np.concatenate(both("groups")) if args.group else None
+        if queries.cameras is not None:
+            note(args.gallery, "the audit counts cross-camera pairs within each file too")
+            cameras = np.concatenate(both("cameras"))
+            return metrics.audit(model, X, y, groups, cameras, threshold=cut)
         # As cameras, the two files leave only the pairs across them, unless they overlap.
-        files = np.repeat([0, 1], [len(self.queries), len(self.gallery)])
-        asked, known = vector_ids(self.queries, self.gallery)
-        overlap = np.isin(asked, known).any()
-        found = audit(model, X, y, groups, None if overlap else files, threshold=threshold)
-        return replace(found, cameras={})
+        asked, known = vector_ids(queries, gallery)
+        files = None if np.isin(asked, known).any() else np.repeat([0, 1], [len(asked), len(known)])
+        return replace(metrics.audit(model, X, y, groups, files, threshold=cut), cameras={})
 
-    def _sides(self, *fields: str) -> list[Any]:
-        return [getattr(side, field) for field in fields for side in (self.queries, self.gallery)]
+    sides = both("features", "identities", "cameras")
+    ranking = {"rerank": args.rerank, "trapezoid": args.trapezoid}
+    return Protocol(
+        lambda model: metrics.verification_between(model, *sides),
+        lambda model: metrics.retrieval_from_model(model, *sides, **ranking),
+        audit,
+    )
 
 
-@dataclass
-class _Listed:
+def _listed(args: Namespace, model: Model, first: Samples) -> Protocol:
     """The trials of a list, and no queries."""
+    second = load_unlabelled(args, args.against, model, "against") if args.against else first
+    listed = load_pairs(args, first, second)
+    same, groups = labels_of(args, listed), first.groups
+    if listed.people is None:  # Else a sample is scored against its person's others.
+        left, right = vector_ids(first, second)
+        is_twin = same & (left[listed.index[:, 0]] == right[listed.index[:, 1]])
+        if is_twin.any():
+            note(args.pairs, f"{is_twin.sum()} same pairs are one sample twice, and are left out")
+        listed, same = PairList(listed.index[~is_twin]), same[~is_twin]
+    elif args.group:
+        raise FileError(args.pairs, "lists people, but --group needs pairs of samples")
+    if groups is not None and second is not first:
+        groups = np.concatenate([groups, np.asarray(second.groups)])
+    trials = Listed(args, first, second, listed)
 
-    args: Namespace
-    first: Samples
-    second: Samples
-    listed: PairList
+    def audit(model: Model, cut: float) -> metrics.Audit:
+        return metrics.audit(model, trials.pairs(), same, groups, threshold=cut)
 
-    @property
-    def pools(self) -> bool:
-        return self.listed.people is not None
-
-    def verify(self, model: Model) -> VerificationResult:
-        same = labels_of(self.args, self.listed)
-        trials = self.first, self.second, self.listed
-        claims = claims_among(self.args, model, *trials)
-        return verification(score_trials(model, claims, *trials), same)
-
-    def rank(self, model: Model) -> None:
-        return None
-
-    def audit(self, model: Model, threshold: float) -> Audit | None:
-        if self.listed.people is not None:
-            return None
-        groups = self.first.groups
-        if groups is not None and self.second is not self.first:
-            groups = np.concatenate([groups, np.asarray(self.second.groups)])
-        pairs = as_pairs(self.first, self.second, self.listed)
-        return audit(model, pairs, labels_of(self.args, self.listed), groups, threshold=threshold)
+    return Protocol(
+        lambda model: metrics.verification(trials.scores(model), same),
+        audit=audit if listed.people is None else None,
+    )

@@ -19,14 +19,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "data", type=Path, help="the feature file, a folder that holds it, or the picture folder"
     )
-    parser.add_argument(
-        "-m", "--method", action="append", metavar="NAME", help="run this only; may be repeated"
-    )
+    options.add_list(parser, "-m", "--method", metavar="NAME", help="run this only")
     parser.add_argument(
         "--trials", type=options.count, metavar="N", help="run only the first N splits or folds"
     )
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="DIR", help="write the table, JSON and plots there"
+    options.add_path(
+        parser, "-o", "--output", metavar="DIR", help="write the table, JSON and plots there"
     )
     options.add_jobs_option(parser)
 
@@ -38,7 +36,7 @@ def run(args: Namespace) -> None:
         args.experiment,
         args.data,
         output=args.output,
-        methods=args.method,
+        methods=args.method or None,
         n_trials=args.trials,
         n_jobs=args.jobs or -1,
         verbose=not args.quiet,

@@ -21,7 +21,7 @@ from .inputs import (
     load_unlabelled,
     means_cosine,
 )
-from .output import check_output, check_report, inputs_of, note, report_columns, warn
+from .output import check_report, check_sheet, note, report_columns, warn
 
 EXAMPLE = """\
   pvcore search door.pvc visitors.npy --identify
@@ -54,14 +54,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--people", action="store_true", help="list the best people, not samples")
     options.add_pooling_option(parser)
     parser.add_argument("--rerank", action="store_true", help="re-rank by reciprocal neighbours")
-    sheet = parser.add_argument_group("a picture of each query beside its matches")
-    sheet.add_argument("--sheet", type=Path, metavar="FILE", help="the .png file to draw")
-    sheet.add_argument(
-        "--pictures", type=Path, metavar="DIR", help="has a picture for each sample's name"
-    )
-    sheet.add_argument(
-        "--query-pictures", type=Path, metavar="DIR", help="if the queries' are elsewhere"
-    )
+    sheet = options.add_sheet_options(parser, "a picture of each query beside its matches")
+    options.add_path(sheet, "--query-pictures", metavar="DIR", help="if the queries' are elsewhere")
     options.add_label_options(parser, "samples from a query's own camera are then left out")
     options.add_reader_options(parser)
     options.add_side_options(parser, "gallery")
@@ -106,15 +100,10 @@ def _check_options(args: Namespace, is_saved: bool) -> None:
     if is_saved and args.model:
         cause = "holds a model of its own; give just the gallery and the queries"
         raise FileError(args.gallery, cause)
-    if (args.sheet is None) != (args.pictures is None):
-        raise ValueError("--sheet and --pictures go together")
     check_report(args)
-    if args.sheet:
-        if is_saved:
-            raise FileError(args.gallery, "keeps no sample names, so --sheet needs a feature file")
-        if args.sheet.suffix.lower() != ".png":
-            raise FileError(args.sheet, "the sheet's name must end in .png")
-        check_output(args.sheet, inputs_of(args))
+    check_sheet(args)
+    if args.sheet and is_saved:
+        raise FileError(args.gallery, "keeps no sample names, so --sheet needs a feature file")
 
 
 def _open_saved(args: Namespace) -> tuple[Gallery, None, Samples]:

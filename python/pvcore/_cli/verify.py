@@ -15,15 +15,9 @@ import numpy as np
 from .. import Gallery, Model
 from ..files import FileError, PairList, Samples, write_scores
 from . import options
-from .inputs import (
-    as_labels_of,
-    blaming,
-    load_pairs,
-    load_unlabelled,
-    load_with_samples,
-)
+from .inputs import blaming, load_pairs, load_unlabelled, load_with_samples
 from .output import check_report, note, report_columns
-from .trials import Claims, claims_among, decide_trials, score_trials, trial_names
+from .trials import Listed
 
 EXAMPLE = """\
   pvcore verify model.pvc samples.csv --pairs trials.txt -o decisions.csv
@@ -37,10 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser, "; or a gallery, whose people the samples claim to be", or_gallery=True
     )
     parser.add_argument("samples", type=Path, help="a feature file")
-    parser.add_argument(
+    options.add_path(
+        parser,
         "--against",
-        type=Path,
-        metavar="FILE",
         help="a second feature file; without --pairs it is compared row by row, and a single row "
         "with every row",
     )
@@ -73,20 +66,19 @@ def run(args: Namespace) -> None:
     if args.far is not None and stored.calibration_ is None:
         raise FileError(args.model, "is not calibrated, so has no threshold for --far")
     if isinstance(stored, Gallery):
-        first, second, listed, claims = _against_gallery(args, stored, samples)
+        trials = _against_gallery(args, stored, samples)
     else:
-        first, second, listed, claims = _between_files(args, stored, samples)
-    calibration, trials = stored.calibration_, (stored, claims, first, second, listed)
-    decides = args.format != "scores"
+        trials = _between_files(args, stored, samples)
+    calibration, decides = stored.calibration_, args.format != "scores"
     if decides and args.threshold is None and calibration is None and math.isinf(stored.threshold_):
         note(args.model, "is uncalibrated, so decides nothing; calibrate it, or give --threshold")
         decides = False
     with blaming(args.samples):
         if decides:
-            accepted, scores, vouched = decide_trials(*trials, args.far, args.threshold)
+            accepted, scores, vouched = trials.verdicts(stored)
         else:
-            scores = score_trials(*trials)
-    left, right = trial_names(first, second, listed)
+            scores = trials.scores(stored)
+    left, right = trials.names()
     if args.format == "scores":
         write_scores(args.output or sys.stdout, zip(left, right, scores.tolist(), strict=True))
         return
@@ -96,20 +88,17 @@ def run(args: Namespace) -> None:
         columns["accepted"] = accepted.astype(bool).tolist()
     if calibration and calibration.slope:  # Strangers alone say nothing of "same".
         columns["probability"] = (vouched * calibration.probability(scores)).tolist()
-    if listed.labels is not None:
-        columns["label"] = listed.labels.tolist()
+    if trials.listed.labels is not None:
+        columns["label"] = trials.listed.labels.tolist()
     report_columns(args, columns)
 
 
-_Trials = tuple[Samples, Samples, PairList, list[Claims]]
-
-
-def _between_files(args: Namespace, model: Model, first: Samples) -> _Trials:
+def _between_files(args: Namespace, model: Model, first: Samples) -> Listed:
     if args.claim:
         raise FileError(args.model, "is not a gallery, so has nobody for --claim")
     second = load_unlabelled(args, args.against, model, "against") if args.against else first
     if args.pairs:
-        listed = load_pairs(args, first, second if args.against else None)
+        listed = load_pairs(args, first, second)
     elif len(first) == len(second) or min(len(first), len(second)) == 1:
         rows = np.broadcast_arrays(np.arange(len(first)), np.arange(len(second)))
         listed = PairList(np.column_stack(rows))
@@ -119,11 +108,10 @@ def _between_files(args: Namespace, model: Model, first: Samples) -> _Trials:
     else:
         cause = f"has {len(second)} samples, but {args.samples} has {len(first)}"
         raise FileError(args.against, f"{cause}; to compare all with all, use pvcore search")
-    with blaming(args.samples):
-        return first, second, listed, claims_among(args, model, first, second, listed)
+    return Listed(args, first, second, listed)
 
 
-def _against_gallery(args: Namespace, gallery: Gallery, probes: Samples) -> _Trials:
+def _against_gallery(args: Namespace, gallery: Gallery, probes: Samples) -> Listed:
     if args.against or args.pooling or (args.pairs and args.claim):
         raise FileError(args.model, "is a gallery, so takes just one of --claim and --pairs")
     people = gallery.people.astype(str)
@@ -135,7 +123,4 @@ def _against_gallery(args: Namespace, gallery: Gallery, probes: Samples) -> _Tri
         listed = PairList(index, people=np.array([args.claim]))
     if listed.people is None:
         raise FileError(args.pairs, "must name an enrolled person and a sample in each trial")
-    with blaming(args.samples):
-        labels = as_labels_of(gallery, listed.people[listed.index[:, 0]])
-    claims = Claims(gallery, list(range(len(labels))), listed.index[:, 1].tolist(), labels)
-    return enrolled, probes, listed, [claims]
+    return Listed(args, enrolled, probes, listed)
