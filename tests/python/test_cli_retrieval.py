@@ -126,6 +126,7 @@ def test_outputs_are_written_all_or_none(monkeypatch, failing):
     pytest.importorskip("matplotlib")
     Path("report.html").write_text("old")
     line = "evaluate cosine all.npz -o figures.json --report report.html"
+    monkeypatch.setattr("pvcore.plot.report", lambda *_, **__: "new")  # Drawing is slow.
     monkeypatch.setattr(failing, fail)
     assert "the disk is full" in refusal(line)
     assert "named for two outputs" in refusal(line.replace("report.html", "figures.json"))

@@ -183,7 +183,7 @@ FORMATS = {
         "v.json", json.dumps({k: list(map(str, v)) for k, v in LISTS.items()})
     ),
     "split json": lambda: save(
-        "v.json", json.dumps({"columns": ["key", "v"], "index": NAMES, "data": [*LISTS.items()]})
+        "v.json", json.dumps({"columns": ["v"], "index": NAMES, "data": X[:, None].tolist()})
     ),
     "jsonl": lambda: save("v.jsonl", json_lines(RECORDS)),
     "json strings": lambda: save(
@@ -454,6 +454,11 @@ def sparse_mat():
     return "v.mat"
 
 
+def many_lists():
+    lists = pytest.importorskip("pyarrow").FixedSizeListArray.from_arrays(np.zeros(800_000), 2)
+    return parquet("v.parquet", x=lists)
+
+
 def repeated_text():
     arrow = pytest.importorskip("pyarrow")
     text = arrow.DictionaryArray.from_arrays(np.zeros(20_000, np.int32), ["x" * 100_000])
@@ -469,7 +474,7 @@ OVERSIZED = {
     "hdf5": empty_hdf5,
     "sparse": sparse_mat,
     "parquet": lambda: parquet("v.parquet", x=np.zeros(2_000_000, np.int8)),
-    "parquet lists": lambda: parquet("v.parquet", x=[[0.5, 0.5]] * 400_000),
+    "parquet lists": many_lists,
     "parquet text": repeated_text,
     "spark": lambda: parquet(
         "v.parquet", x=[{"type": 0, "size": 10**9, "indices": [0], "values": [0.5]}]

@@ -59,7 +59,10 @@ def test_lfw(save):
 
 @pytest.mark.parametrize(
     "arrays",
-    [{"pairs": [[1, 2], [2, 3]], "issame": [0, 1]}, {"i": [1, 2], "j": [2, 3], "y": [0, 1]}],
+    [
+        {"pairs": [[1, 2], [2, 3]], "issame": [0, 1], "y": [7, 7, 8, 8]},
+        {"i": [1, 2], "j": [2, 3], "y": [0, 1]},
+    ],
 )
 def test_labels_beside_pairs_in_arrays(tmp_path, arrays):
     np.savez(tmp_path / "pairs.npz", **arrays)

@@ -82,8 +82,9 @@ def add_identity_file(content: Content, path: Path, fields: Mapping[str, str]) -
     if "names" not in roles and has_spare and (found := _name_column(free, lookup)):
         roles["names"] = found
     # An index is no key, as one file may have been numbered afresh.
-    shared = (c for c in content.others if table.has(c.name) and not c.is_headed(INDEX))
-    keys = (c for c in shared if table.find(c.name)[0] in [*free, roles.get("names")] and c.is_key)
+    shared = (c for c in content.others if c.heading and not c.is_headed(INDEX))
+    usable = {match_key(c.name) for c in [*free, roles.get("names")] if c and c.heading}
+    keys = (column for column in shared if match_key(column.name) in usable and column.is_key)
     if not (names and "names" in roles) and len(table.columns) > 1 and (key := next(keys, None)):
         names, (roles["names"],) = key.text, table.find(key.name)
         content.notes.append(f"{path} is joined by {quoted(key.name)}")

@@ -71,8 +71,9 @@ def _from_object(path: Path, content: dict[str, Any]) -> Table | Arrays:
         return _from_list(path, tables[0])
     if lists.keys() == {"columns", "index", "data"}:  # As pandas' orient='split'.
         with reading(path, "a table"):
-            names = list(map(str, lists["columns"]))
-            return _from_list(path, [dict(zip(names, row, strict=True)) for row in lists["data"]])
+            names = ["index", *map(str, lists["columns"])]
+            rows = ([key, *row] for key, row in zip(lists["index"], lists["data"], strict=True))
+            return _from_list(path, [dict(zip(names, row, strict=True)) for row in rows])
     if lists:
         return Arrays(path, {key: _entry(path, key, value) for key, value in content.items()})
     records = [value if isinstance(value, dict) else {"value": value} for value in content.values()]

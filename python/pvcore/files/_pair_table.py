@@ -101,9 +101,12 @@ def _array_table(arrays: Arrays) -> Table:
         return Table.joined(path, list(map(arrays.column, arrays.entries)))
     if (rows := arrays.get(name)).shape[1:] != (2,) or not rows.size:
         raise FileError(path, f"the pairs have shape {rows.shape}, not (n, 2)")
-    more = [n for n in arrays.entries if _LABEL.fullmatch(key := match_key(n)) or key == "fold"]
+    # Under another name, such as y, an array of another length may be the samples' labels.
+    as_long = (n for n, entry in arrays.entries.items() if entry.axes == rows.shape[:1])
+    more = {*map(arrays.find, filter(arrays.has, ("label", "labels", "fold")))}
+    more |= {name for name in as_long if _LABEL.fullmatch(match_key(name))}
     sides = Table.of(path, ["first", "second"], list(rows.T)).columns
-    return Table.joined(path, [*sides, *map(arrays.column, more)])
+    return Table.joined(path, [*sides, *map(arrays.column, sorted(more))])
 
 
 def _lfw_names(cells: list[str]) -> list[str]:
