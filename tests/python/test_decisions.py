@@ -36,7 +36,8 @@ def model():
 def false_claims(gallery, people, far=None):
     """The share of the strangers' claims to be these people that pass."""
     scores, claims = gallery.best_people(STRANGERS[:1500], k=len(gallery.people))
-    thresholds = gallery.claim_thresholds(claims.ravel(), far).reshape(claims.shape)
+    enrolled, places = np.unique(claims.astype(int), return_inverse=True)
+    thresholds = gallery.claim_thresholds(enrolled, far)[places].reshape(claims.shape)
     return np.mean((scores > thresholds)[np.isin(claims.astype(int), people)])
 
 
