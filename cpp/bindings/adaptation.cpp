@@ -9,7 +9,6 @@ void bind_adaptation(py::module_& module) {
   py::class_<CohortOptions>(module, "CohortOptions")
       .def(py::init<>())
       .def_readwrite("size", &CohortOptions::size)
-      .def_readwrite("n_components", &CohortOptions::n_components)
       .def_readwrite("seed", &CohortOptions::seed);
   module.def("draw_cohort", &draw_cohort, NoGil());
   module.def("cohort_normalised",

@@ -6,7 +6,6 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <map>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -57,7 +56,7 @@ inline std::string to_utf8(py::handle text) {
     return {bytes, static_cast<std::size_t>(size)};
   }
   PyErr_Clear();
-  throw py::value_error("labels, names and notes must be text that UTF-8 can encode, not " +
+  throw py::value_error("labels and names must be text that UTF-8 can encode, not " +
                         py::repr(text).cast<std::string>());
 }
 
@@ -66,7 +65,7 @@ inline py::str from_utf8(const std::string& bytes) {
       PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "strict");
   if (text) return py::reinterpret_steal<py::str>(text);
   PyErr_Clear();
-  throw py::value_error("a label, name or note is not valid UTF-8: " +
+  throw py::value_error("a label or name is not valid UTF-8: " +
                         py::repr(py::bytes(bytes.substr(0, 80))).cast<std::string>());
 }
 
@@ -76,7 +75,12 @@ void bind_model(py::module_& module);
 void bind_adaptation(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_gallery(py::module_& module);
+void bind_stores(py::module_& module);
+void bind_files(py::module_& module);
+void bind_population(py::module_& module);
 void bind_learners(py::module_& module);
+void bind_reliability(py::module_& module);
+void bind_verifier(py::module_& module);
 
 }  // namespace pvcore::bindings
 
@@ -222,26 +226,6 @@ struct type_caster<std::vector<std::string>> {
   static handle cast(const std::vector<std::string>& texts, return_value_policy, handle) {
     list result;
     for (const std::string& text : texts) result.append(pvcore::bindings::from_utf8(text));
-    return result.release();
-  }
-};
-
-using Notes = std::map<std::string, std::string>;
-template <>
-struct type_caster<Notes> {
-  PYBIND11_TYPE_CASTER(Notes, const_name("dict[str, str]"));
-  bool load(handle source, bool) {
-    if (!isinstance<dict>(source)) return false;
-    for (const auto& [key, text] : reinterpret_borrow<dict>(source)) {
-      value[pvcore::bindings::to_utf8(key)] = pvcore::bindings::to_utf8(text);
-    }
-    return true;
-  }
-  static handle cast(const Notes& notes, return_value_policy, handle) {
-    dict result;
-    for (const auto& [key, text] : notes) {
-      result[pvcore::bindings::from_utf8(key)] = pvcore::bindings::from_utf8(text);
-    }
     return result.release();
   }
 };

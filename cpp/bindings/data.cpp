@@ -1,6 +1,8 @@
 // Labelled data and the pair kernel.
+#include "../src/base/dispersion.hpp"
 #include "../src/pairs/repeats.hpp"
 #include "casters.hpp"
+#include "pvcore/label_findings.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -12,8 +14,6 @@ void fill_pair_gram(const Pairs& rows, const std::optional<Pairs>& cols, const K
 }
 
 }  // namespace
-
-void bind_population(py::module_& module);
 
 void bind_data(py::module_& module) {
   const py::keep_alive<1, 2> keeps_samples;
@@ -28,21 +28,32 @@ void bind_data(py::module_& module) {
            }),
            "pairs"_a, "same"_a, keeps_samples)
       .def_property_readonly("n_same", &Dataset::n_same)
-      .def_property_readonly("n_different", &Dataset::n_different);
+      .def_property_readonly("n_different", &Dataset::n_different)
+      .def("without_repeats", &without_repeats, py::keep_alive<0, 1>(), NoGil())
+      .def("listed", [](const Dataset& data) {
+        const DatasetLabels labels(data);
+        return std::pair(labels.index, labels.same);
+      });
+  module.def("label_findings", [](const Dataset& data) {
+    const LabelFindings found = without_gil([&] { return label_findings(data); });
+    return std::tuple(found.n_repeats, found.n_same, found.n_junk_pairs, found.junk_row);
+  });
+  module.def("label_warnings",
+             [](Index n_repeats, Index n_same, Index n_junk_pairs, const std::string& junk_label) {
+               return label_warnings({n_repeats, n_same, n_junk_pairs}, junk_label);
+             });
+  module.def("dispersion_of", [](Samples samples) {
+    const Dispersion found = without_gil([&] { return dispersion_of(samples); });
+    return std::pair(found.mean, found.radius);
+  });
   module.def("rows_without_repeats", &rows_without_repeats, NoGil());
-  bind_population(module);
 
   py::enum_<KernelType>(module, "KernelType")
       .value("linear", KernelType::kLinear)
       .value("rbf", KernelType::kRbf)
       .value("poly", KernelType::kPoly)
       .value("chi2", KernelType::kChi2);
-  py::class_<Kernel>(module, "Kernel")
-      .def(py::init<KernelType, double, int, double>(), "type"_a, "gamma"_a, "degree"_a, "coef0"_a)
-      .def_readonly("type", &Kernel::type)
-      .def_readonly("gamma", &Kernel::gamma)
-      .def_readonly("degree", &Kernel::degree)
-      .def_readonly("coef0", &Kernel::coef0);
+  py::class_<Kernel>(module, "Kernel").def(py::init<KernelType, double, int, double>());
   module.def("pair_gram", &fill_pair_gram<double>, NoGil());
   module.def("pair_gram", &fill_pair_gram<float>, NoGil());
 }

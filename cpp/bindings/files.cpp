@@ -1,10 +1,9 @@
-// Python's section of a model file, the writer that Python's own files go through, and the lock.
-#include "files.hpp"
-
+// Loading, the writer that Python's own files go through, and the lock.
 #include <pybind11/stl/filesystem.h>
 
 #include "../src/gallery/origin.hpp"
 #include "../src/io/file_writer.hpp"
+#include "casters.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -26,17 +25,8 @@ struct HeldLock {
 }  // namespace
 
 void bind_files(py::module_& module) {
-  module.def("python_state", [](const Model& model) -> py::object {
-    const std::optional<PythonState>& state = model.metadata.python;
-    if (!state) return py::none();
-    return py::make_tuple(state->version, py::bytes(state->json));
-  });
-  module.def("set_python_state",
-             [](Model& model, std::optional<std::pair<std::uint32_t, std::string>> state) {
-               model.metadata.python.reset();
-               if (state)
-                 model.metadata.python = PythonState{state->first, std::move(state->second)};
-             });
+  module.def("from_bytes", &from_bytes, NoGil());
+  module.def("load", &load, NoGil());
   py::class_<OpenFile>(module, "FileWriter")
       .def(py::init([](const std::filesystem::path& path, bool named) {
              using Naming = FileDraft::Naming;

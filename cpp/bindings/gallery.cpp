@@ -1,9 +1,8 @@
-// The gallery. Every call releases the GIL before it waits for the gallery's lock, because a call
-// that holds that lock takes the GIL to poll for signals.
+// The gallery, and grouping. Every call releases the GIL before it waits for the gallery's lock,
+// because a call that holds that lock takes the GIL to poll for signals.
 #include <pybind11/stl/filesystem.h>
 
 #include "casters.hpp"
-#include "files.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -11,16 +10,12 @@ namespace {
 using Texts = std::vector<std::string>;
 using Problems = std::vector<InputProblem>;
 
-py::tuple scores_and_ids(SearchResult found, Index n_queries) {
-  return py::make_tuple(own(std::move(found.scores), {n_queries, found.k}),
-                        own(std::move(found.ids), {n_queries, found.k}));
-}
-
 py::tuple search(const Gallery& gallery, Samples queries, Index k,
                  const std::optional<Texts>& cameras, bool rerank, const Execution& execution) {
   SearchResult found =
       without_gil([&] { return gallery.search(queries, k, execution, {cameras, rerank}); });
-  return scores_and_ids(std::move(found), queries.rows());
+  return py::make_tuple(own(std::move(found.scores), {queries.rows(), found.k}),
+                        own(std::move(found.ids), {queries.rows(), found.k}));
 }
 
 auto best_people(const Gallery& gallery, Samples queries, Index k, const Execution& execution) {
@@ -65,10 +60,19 @@ auto identify(const Gallery& gallery, Samples queries, const Cut& cut, const Exe
                     std::move(found.problems));
 }
 
+auto cluster_samples(Model model, Samples samples, Span<const Index> groups,
+                     Span<const IndexPair> same, Span<const IndexPair> different,
+                     std::optional<double> threshold, const Execution& execution) {
+  Problems problems;
+  std::vector<Index> found = without_gil([&] {
+    return cluster(model, samples, {groups, same, different}, threshold, execution, &problems);
+  });
+  return std::pair(std::move(found), std::move(problems));
+}
+
 }  // namespace
 
 void bind_gallery(py::module_& module) {
-  bind_files(module);
   py::enum_<Pooling>(module, "Pooling")
       .value("max", Pooling::kMax)
       .value("mean", Pooling::kMean)
@@ -77,6 +81,7 @@ void bind_gallery(py::module_& module) {
       .value("strings", LabelType::kStrings)
       .value("integers", LabelType::kIntegers)
       .value("undecided", LabelType::kUndecided);
+  module.def("cluster", &cluster_samples);
   module.def("make_template", &make_template, NoGil());
   py::class_<OpenSetThreshold>(module, "OpenSetThreshold")
       .def_readonly("threshold", &OpenSetThreshold::threshold)
@@ -109,7 +114,10 @@ void bind_gallery(py::module_& module) {
       .def("verify", &Gallery::verify, NoGil())
       .def("calibrate", &calibrate_gallery, NoGil())
       .def("calibration", &Gallery::calibration, NoGil())
-      .def("decision", &Gallery::decision, NoGil())
+      .def("is_calibrated",
+           [](const Gallery& self) {
+             return without_gil([&] { return self.decision().has_value(); });
+           })
       .def("threshold", &Gallery::threshold, NoGil())
       .def("open_set_threshold", &Gallery::open_set_threshold, NoGil())
       .def("to_bytes",

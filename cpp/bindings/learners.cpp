@@ -1,10 +1,11 @@
 // The learners, with their options and reports.
+#include "../src/model/explicit_form.hpp"
 #include "casters.hpp"
 
 namespace pvcore::bindings {
 namespace {
 
-void bind_reports(py::module_& module) {
+void bind_training(py::module_& module) {
   py::enum_<Loss>(module, "Loss")
       .value("hinge", Loss::kHinge)
       .value("log", Loss::kLog)
@@ -24,6 +25,9 @@ void bind_reports(py::module_& module) {
       .def_readonly("objective", &Report::objective)
       .def_readonly("gap", &Report::gap)
       .def_readonly("history", &Report::history);
+  py::class_<TrainingOptions>(module, "TrainingOptions")
+      .def(py::init<std::optional<bool>, std::optional<bool>, std::optional<Index>,
+                    std::uint32_t>());
 }
 
 // A Python function takes the rows of the samples to fit on.
@@ -37,29 +41,20 @@ void set_prior_learner(Options& options, py::function fit) {
   };
 }
 
-void bind_training(py::module_& module) {
-  py::class_<TrainingOptions>(module, "TrainingOptions")
-      .def(
-          py::init<std::optional<bool>, std::optional<bool>, std::optional<Index>, std::uint32_t>(),
-          "blocks"_a, "early_stopping"_a, "max_pairs"_a, "seed"_a);
-}
-
-// The rows of the samples for each key of a fit's dual solution.
-std::vector<IndexPair> support_pairs(const Dataset& data, const LadfOptions& options,
-                                     const LadfResult& fit, const Execution& execution) {
-  if (fit.dual.keys.empty()) return {};
+// The model, the report, and of its dual solution: the keys, their samples and the coefficients.
+auto fit_ladf_with_support(const Dataset& data, const LadfOptions& options,
+                           const Execution& execution, const ProgressCallback& progress) {
+  const auto [model, report, dual] = fit_ladf(data, options, execution, progress);
   const std::optional<Index> max_pairs = options.training.max_pairs;
-  const Dataset train =
-      max_pairs ? data.sampled(*max_pairs, options.training.seed, execution) : data;
+  const Dataset train = max_pairs && !dual.keys.empty()
+                            ? data.sampled(*max_pairs, options.training.seed, execution)
+                            : data;
   std::vector<IndexPair> pairs;
-  for (const Index key : fit.dual.keys) pairs.push_back(train.pair(key));
-  return pairs;
+  for (const Index key : dual.keys) pairs.push_back(train.pair(key));
+  return std::tuple(model, report, dual.keys, pairs, dual.coefficients);
 }
 
 void bind_ladf(py::module_& module) {
-  py::class_<DualSolution>(module, "DualSolution")
-      .def_readonly("keys", &DualSolution::keys)
-      .def_readonly("coefficients", &DualSolution::coefficients);
   py::class_<LadfOptions>(module, "LadfOptions")
       .def(py::init<>())
       .def_readwrite("C", &LadfOptions::C)
@@ -76,21 +71,20 @@ void bind_ladf(py::module_& module) {
       .def_readwrite("p_target", &LadfOptions::p_target)
       .def_readwrite("training", &LadfOptions::training)
       .def("set_prior_learner", &set_prior_learner<LadfOptions>);
-  py::class_<LadfResult>(module, "LadfResult")
-      .def_readonly("model", &LadfResult::model)
-      .def_readonly("report", &LadfResult::report)
-      .def_readonly("dual", &LadfResult::dual);
   module.def("starts_from_plda", &starts_from_plda);
-  module.def("support_pairs", &support_pairs, NoGil());
-  module.def("fit_ladf", &fit_ladf, "data"_a, "options"_a, "execution"_a, "progress"_a = py::none(),
-             NoGil());
+  module.def("fit_ladf", &fit_ladf_with_support, NoGil());
+  module.def("explicit_form", [](Model model, const Execution& execution) {
+    const auto [form, bias] = without_gil([&] { return explicit_form(model, execution); });
+    return std::tuple(form.a, form.b, form.c, bias);
+  });
 }
 
 // Views are arguments, not options, so that their arrays are sure to outlive the call.
-ErmmlResult fit_ermml_with(const Dataset& data, ErmmlOptions options, const Execution& execution,
-                           const ProgressCallback& progress, std::optional<Privileged> privileged) {
+auto fit_ermml_with(const Dataset& data, ErmmlOptions options, const Execution& execution,
+                    const ProgressCallback& progress, std::optional<Privileged> privileged) {
   options.privileged = std::move(privileged);
-  return fit_ermml(data, options, execution, progress);
+  const ErmmlResult fit = fit_ermml(data, options, execution, progress);
+  return std::tuple(fit.model, fit.report, fit.privileged_matrix);
 }
 
 void bind_ermml(py::module_& module) {
@@ -105,15 +99,11 @@ void bind_ermml(py::module_& module) {
       .def_readwrite("adaptive_steps", &ErmmlOptions::adaptive_steps)
       .def_readwrite("tol", &ErmmlOptions::tol)
       .def_readwrite("max_iter", &ErmmlOptions::max_iter)
-      .def_readwrite("patience", &ErmmlOptions::patience)
       .def_readwrite("training", &ErmmlOptions::training)
       .def("set_prior_learner", &set_prior_learner<ErmmlOptions>);
-  py::class_<ErmmlResult>(module, "ErmmlResult")
-      .def_readonly("model", &ErmmlResult::model)
-      .def_readonly("report", &ErmmlResult::report)
-      .def_readonly("privileged_matrix", &ErmmlResult::privileged_matrix);
-  module.def("fit_ermml", &fit_ermml_with, "data"_a, "options"_a, "execution"_a,
-             "progress"_a = py::none(), "privileged"_a = py::none(), NoGil());
+  module.def("fit_ermml", &fit_ermml_with, NoGil());
+  module.def("mahalanobis_matrix", &mahalanobis_matrix, NoGil());
+  module.def("distances_from", &distances_from);
 }
 
 void bind_whitener(py::module_& module) {
@@ -133,13 +123,13 @@ void bind_whitener(py::module_& module) {
 }  // namespace
 
 void bind_learners(py::module_& module) {
-  bind_reports(module);
   bind_training(module);
   bind_ladf(module);
   bind_ermml(module);
   bind_whitener(module);
   module.def("fit_euclidean", &fit_euclidean, NoGil());
   module.def("fit_cosine", &fit_cosine, NoGil());
+  module.def("fit_raw_cosine", &fit_raw_cosine, NoGil());
   module.def("fit_kissme", &fit_kissme, NoGil());
   module.def("fit_xqda", &fit_xqda, NoGil());
   module.def("fit_plda", &fit_plda, NoGil());

@@ -1,8 +1,6 @@
 // The ROC and its costs, calibration, ranking and the audit.
 #include "../src/metrics/sort_scores.hpp"
 #include "casters.hpp"
-#include "pvcore/audit.hpp"
-#include "pvcore/costs.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -62,7 +60,6 @@ py::tuple audit_fields(Model model, const Dataset& data, double threshold, Span<
 void bind_metrics(py::module_& module) {
   py::class_<OperatingPoint>(module, "OperatingPoint")
       .def_readonly("threshold", &OperatingPoint::threshold)
-      .def_readonly("far", &OperatingPoint::far)
       .def_readonly("tar", &OperatingPoint::tar);
   py::class_<Roc>(module, "Roc")
       .def(py::init([](std::vector<double> genuine, std::vector<double> impostor) {
@@ -104,12 +101,13 @@ void bind_metrics(py::module_& module) {
       .def_readonly("confidence", &RateCurve::confidence)
       .def_readonly("n_people", &RateCurve::n_people);
   py::class_<Calibration>(module, "Calibration")
-      .def_readwrite("slope", &Calibration::slope)
-      .def_readwrite("intercept", &Calibration::intercept)
-      .def_readwrite("p_target", &Calibration::p_target)
+      .def_readonly("slope", &Calibration::slope)
+      .def_readonly("intercept", &Calibration::intercept)
+      .def_readonly("p_target", &Calibration::p_target)
       .def_readwrite("far", &Calibration::far)
-      .def_readwrite("n_impostors", &Calibration::n_impostors)
+      .def_readonly("n_impostors", &Calibration::n_impostors)
       .def_readonly("curve", &Calibration::curve)
+      .def("threshold_for", &Calibration::require_threshold_for)
       .def("llr", [](const Calibration& self, std::vector<double> scores) {
         for (double& score : scores) score = self.llr(score);
         return scores;
@@ -121,9 +119,6 @@ void bind_metrics(py::module_& module) {
                for (double& score : scores) score = line.probability(score);
                return scores;
              });
-  py::class_<Decision>(module, "Decision")
-      .def_readonly("threshold", &Decision::threshold)
-      .def_readonly("calibration", &Decision::calibration);
 
   module.def("check_camera_names", &check_camera_names);
   module.def(

@@ -18,10 +18,7 @@ void bind_steps(py::module_& module) {
       .def(py::init<Matrix>())
       .def_readonly("components", &Projection::components);
   py::class_<UnitLength>(module, "UnitLength").def(py::init<>());
-  py::class_<KernelValues>(module, "KernelValues")
-      .def(py::init<Kernel, Matrix>())
-      .def_readonly("kernel", &KernelValues::kernel)
-      .def_readonly("support", &KernelValues::support);
+  py::class_<KernelValues>(module, "KernelValues").def(py::init<Kernel, Matrix>());
 
   py::class_<FeatureMap>(module, "FeatureMap")
       .def(py::init([](const py::sequence& steps) {
@@ -39,38 +36,34 @@ void bind_steps(py::module_& module) {
             return steps;
           })
       .def("output_width", &output_width)
-      .def("transform", &transform, NoGil())
+      .def("transform",
+           [](const FeatureMap& map, Samples samples, const Execution& execution) {
+             const Index width = output_width(map, samples.cols());
+             py::array_t<double> mapped({samples.rows(), width});
+             const Span<double> out(mapped.mutable_data(), mapped.size());
+             without_gil([&] { transform(map, samples, out, execution); });
+             return mapped;
+           })
       .def("compose", &compose, NoGil());
 }
 
 void bind_terms(py::module_& module) {
   py::class_<Distance>(module, "Distance").def(py::init<>());
   py::class_<InnerProduct>(module, "InnerProduct").def(py::init<>());
-  py::class_<Quadratic>(module, "Quadratic")
-      .def(py::init<Matrix, Matrix, std::vector<double>>())
-      .def_readonly("a", &Quadratic::a)
-      .def_readonly("b", &Quadratic::b)
-      .def_readonly("c", &Quadratic::c);
+  py::class_<Quadratic>(module, "Quadratic").def(py::init<Matrix, Matrix, std::vector<double>>());
   py::class_<SparseQuadratic>(module, "SparseQuadratic")
       .def(py::init([](std::vector<double> a, Span<const IndexPair> index,
                        std::vector<double> values, std::vector<double> c) {
         return SparseQuadratic{a, {index.begin(), index.end()}, values, c};
-      }))
-      .def_readonly("a", &SparseQuadratic::a)
-      .def_readonly("b_index", &SparseQuadratic::b_index)
-      .def_readonly("b_values", &SparseQuadratic::b_values)
-      .def_readonly("c", &SparseQuadratic::c);
+      }));
   py::class_<Term>(module, "Term")
       .def(py::init<FeatureMap, Form, double>(), "map"_a, "form"_a, "weight"_a = 1.0)
-      .def_readonly("map", &Term::map)
-      .def_readonly("form", &Term::form)
-      .def_readonly("weight", &Term::weight);
+      .def_readonly("map", &Term::map);
   py::class_<NormalisedTerm>(module, "NormalisedTerm")
       .def_property_readonly("model", [](const NormalisedTerm& self) { return self.model(); })
       .def_property_readonly("size",
                              [](const NormalisedTerm& self) { return self.cohort().rows(); })
-      .def_property_readonly("top", &NormalisedTerm::top)
-      .def_readonly("weight", &NormalisedTerm::weight);
+      .def_property_readonly("top", &NormalisedTerm::top);
 }
 
 // For one pair, Python's checks and conversions would take longer than the score. This gives None
@@ -100,6 +93,28 @@ py::object score_of_one_pair(const Model& model, py::handle pairs) {
   }
 }
 
+// Its version, and its JSON.
+py::object python_state(const Model& model) {
+  const std::optional<PythonState>& state = model.metadata.python;
+  if (!state) return py::none();
+  return py::make_tuple(state->version, py::bytes(state->json));
+}
+
+void set_python_state(Model& model, std::optional<std::pair<std::uint32_t, std::string>> state) {
+  model.metadata.python.reset();
+  if (state) model.metadata.python = PythonState{state->first, std::move(state->second)};
+}
+
+/// Returns the rows that are out of range, unless it is to throw for them.
+template <class T>
+std::vector<Index> embed_for_distance(const EuclideanEmbedding& embedding, Samples samples,
+                                      Side side, Span<T> out, bool throws,
+                                      const Execution& execution) {
+  std::vector<Index> out_of_range;
+  embedding.embed(samples, side, out, execution, throws ? nullptr : &out_of_range);
+  return out_of_range;
+}
+
 void bind_scoring(py::module_& module) {
   py::enum_<Side>(module, "Side").value("query", Side::kQuery).value("gallery", Side::kGallery);
   module.def("pair_scores", &pair_scores, NoGil());
@@ -107,6 +122,13 @@ void bind_scoring(py::module_& module) {
   module.def("score_matrix", &score_matrix, NoGil());
   module.def("embed", &embed<float>, NoGil());
   module.def("embed", &embed<double>, NoGil());
+  py::class_<EuclideanEmbedding>(module, "EuclideanEmbedding")
+      .def(py::init([](Model model, const Execution& execution) {
+        return without_gil([&] { return EuclideanEmbedding(model, execution); });
+      }))
+      .def_property_readonly("width", &EuclideanEmbedding::width)
+      .def("embed", &embed_for_distance<float>, NoGil())
+      .def("embed", &embed_for_distance<double>, NoGil());
   module.def("evaluate", &evaluate, "model"_a, "data"_a, "execution"_a, "max_scores"_a = kMaxScores,
              NoGil());
 }
@@ -124,7 +146,6 @@ void bind_model(py::module_& module) {
       .def_property_readonly("n_features", &Model::n_features)
       .def_property_readonly("terms", &Model::terms)
       .def_property_readonly("normalised_terms", &Model::normalised_terms)
-      .def_property_readonly("bias", &Model::bias)
       .def_property_readonly("embedding_width", &embedding_width)
       .def_readwrite("threshold", &Model::threshold)
       .def_readwrite("threshold_is_given", &Model::threshold_is_given)
@@ -142,7 +163,13 @@ void bind_model(py::module_& module) {
           })
       .def_property(
           "notes", [](const Model& self) { return self.metadata.notes; },
-          [](Model& self, py::detail::Notes value) { self.metadata.notes = std::move(value); })
+          [](Model& self, decltype(Metadata::notes) value) {
+            self.metadata.notes = std::move(value);
+          })
+      .def_property(
+          "training", [](const Model& self) { return self.training; },
+          [](Model& self, std::optional<TrainingStatistics> value) { self.training = value; })
+      .def_property("python_state", &python_state, &set_python_state)
       .def("copy", [](const Model& self) { return self; })
       .def("after",
            [](Model self, const FeatureMap& map, Index n_features, const Execution& execution) {
@@ -154,8 +181,10 @@ void bind_model(py::module_& module) {
         without_gil([&] { save(self, path); });
       });
   module.def("fuse", &fuse, NoGil());
+  module.def("fuse_side_by_side", &fuse_side_by_side, NoGil());
+  module.def("mahalanobis_model", &mahalanobis_model, NoGil());
+  module.def("quadratic_model", &quadratic_model, NoGil());
   bind_scoring(module);
-  bind_adaptation(module);
 }
 
 }  // namespace pvcore::bindings

@@ -1,4 +1,4 @@
-// The extension module: errors, the process around it, and files.
+// The extension module: errors, and the process around it.
 #include <pybind11/stl/filesystem.h>
 
 #include <cstring>
@@ -8,13 +8,6 @@
 #include "casters.hpp"
 
 namespace pvcore::bindings {
-
-void bind_embedding(py::module_& module);
-void bind_grouping(py::module_& module);
-void bind_reliability(py::module_& module);
-void bind_stores(py::module_& module);
-void bind_verifier(py::module_& module);
-
 namespace {
 
 /// A message may quote a path or a label that is not UTF-8.
@@ -52,8 +45,7 @@ void bind_config(py::module_& module) {
       .def_readonly("blas", &Config::blas)
       .def_readonly("eigen_version", &Config::eigen_version)
       .def_readonly("instruction_set", &Config::instruction_set)
-      .def_readonly("openmp", &Config::openmp)
-      .def_readonly("n_threads", &Config::n_threads);
+      .def_readonly("openmp", &Config::openmp);
   module.def("config", &config);
   module.def("default_threads", [] { return thread_count({}); });
   module.def("forget_other_threads", &forget_calls);
@@ -65,7 +57,6 @@ void bind_config(py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   using namespace pvcore::bindings;
   py::register_local_exception_translator(translate_error);
-  py::register_local_exception<pvcore::OverBudget>(module, "OverBudget", PyExc_ValueError);
   save_conflict =
       py::exception<pvcore::SaveConflict>(module, "SaveConflict", PyExc_ValueError).release();
   save_conflict.attr("__doc__") =
@@ -74,15 +65,14 @@ PYBIND11_MODULE(_core, module) {
   bind_config(module);
   bind_blas(module);
   bind_data(module);
+  bind_population(module);
   bind_metrics(module);
   bind_model(module);
-  bind_embedding(module);
+  bind_adaptation(module);
   bind_gallery(module);
   bind_stores(module);
-  bind_grouping(module);
+  bind_files(module);
   bind_learners(module);
   bind_reliability(module);
   bind_verifier(module);
-  module.def("from_bytes", &pvcore::from_bytes, NoGil());
-  module.def("load", &pvcore::load, NoGil());
 }

@@ -1,7 +1,5 @@
 // The statistics of parts of a population, which travel between processes.
 #include "casters.hpp"
-#include "pvcore/findings.hpp"
-#include "pvcore/sufficient_statistics.hpp"
 
 namespace pvcore::bindings {
 namespace {

@@ -1,7 +1,5 @@
 // Thresholds that count people, and the checks of training and served samples.
 #include "casters.hpp"
-#include "pvcore/compose.hpp"
-#include "pvcore/findings.hpp"
 
 namespace pvcore::bindings {
 namespace {
@@ -30,11 +28,6 @@ void bind_statistics(py::module_& module) {
     if (usual && !recognises_rows) usual->rows.reset();
     return usual;
   });
-  module.def("threshold_for", &Calibration::require_threshold_for);
-  module.def("training_of", [](const Model& model) { return model.training; });
-  module.def("set_training", [](Model& model, std::optional<TrainingStatistics> statistics) {
-    model.training = std::move(statistics);
-  });
 
   py::class_<TrainingProblems>(module, "TrainingProblems")
       .def_readonly("zero_rows", &TrainingProblems::zero_rows)
@@ -43,8 +36,9 @@ void bind_statistics(py::module_& module) {
   module.def(
       "training_warnings",
       [](Samples samples, Span<const IndexPair> listed, const std::vector<std::string>& names,
-         bool of_columns) {
+         bool of_rows, bool of_columns) {
         TrainingProblems problems = training_problems(samples);
+        if (!of_rows) problems.zero_rows.clear(), problems.wild_rows.clear();
         if (!of_columns) problems.dominant_columns.clear();
         return training_warnings(problems, listed, names);
       },
@@ -65,16 +59,15 @@ void bind_input_problems(py::module_& module) {
           [](const InputProblem& self) { return self.kind == InputProblem::Kind::kZero; })
       .def_readonly("rows", &InputProblem::rows)
       .def_readonly("message", &InputProblem::message);
-  module.def("sample_problems", [](const Model& model, Samples samples) {
-    return input_problems(model, samples, true);
-  });
+  module.def("input_problems",
+             [](const Model& model, Samples samples, std::optional<Span<const IndexPair>> listed) {
+               return listed ? input_problems(model, Pairs{samples, *listed}, true)
+                             : input_problems(model, samples, true);
+             });
   module.def("vouched", [](Model model, Samples samples) {
     std::vector<InputProblem> problems =
         without_gil([&] { return input_problems(model, samples); });
     return std::pair(as_bools(vouched_despite(problems, samples.rows())), std::move(problems));
-  });
-  module.def("pair_problems", [](const Model& model, const Pairs& pairs) {
-    return input_problems(model, pairs, true);
   });
 }
 
@@ -95,10 +88,6 @@ void bind_decisions(py::module_& module) {
 }  // namespace
 
 void bind_reliability(py::module_& module) {
-  module.def("fit_raw_cosine", &fit_raw_cosine, NoGil());
-  module.def("mahalanobis_model", &mahalanobis_model, NoGil());
-  module.def("quadratic_model", &quadratic_model, NoGil());
-  module.def("fuse_side_by_side", &fuse_side_by_side, NoGil());
   bind_error_rates(module);
   bind_statistics(module);
   bind_input_problems(module);

@@ -3,6 +3,7 @@
 
 #include "../src/gallery/excerpt.hpp"
 #include "../src/io/freshness.hpp"
+#include "../src/model/index_keys.hpp"
 #include "casters.hpp"
 
 namespace pvcore::bindings {
@@ -37,6 +38,10 @@ void bind_stores(py::module_& module) {
   module.attr("PANEL_PEOPLE") = panel_sizes().people;
   module.attr("PANEL_POOLED_PEOPLE") = panel_sizes().pooled_people;
   module.attr("PANEL_LEAST_PEOPLE") = panel_sizes().least;
+  module.def("index_keys", [](Samples vectors) {
+    const IndexKeys keys = without_gil([&] { return index_keys(vectors); });
+    return std::tuple(keys.lengths, keys.fingerprints, keys.reaches);
+  });
   module.def("is_unchanged", &is_unchanged, NoGil());
 }
 

@@ -45,7 +45,7 @@ def assert_same_estimator(copied, original):
 
 def with_note(path, note, version=notes.VERSION):
     core = pvcore.Cosine().fit(X, Y)._model
-    _core.set_python_state(core, note and (version, note.encode()))
+    core.python_state = note and (version, note.encode())
     core.save(path)
     return path
 

@@ -1,5 +1,8 @@
 """Model as the public base class, and models from a user's own matrices."""
 
+import dataclasses
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.exceptions import NotFittedError
@@ -23,6 +26,14 @@ class InverseVariance(Model):
 @every_model
 def test_every_learner_is_a_model(make):
     assert isinstance(make(), Model)
+    assert not dataclasses.is_dataclass(make())  # Dask would name its tasks by parameters alone.
+
+
+@pytest.mark.parametrize("given", [(X, Y), DATA.pairs()], ids=["samples", "pairs"])
+def test_checked_data_can_be_pickled_after_use(given):
+    data = check_data(*given)
+    n_same = data.dataset().n_same
+    assert pickle.loads(pickle.dumps(data)).dataset().n_same == n_same
 
 
 def test_a_model_from_a_mahalanobis_matrix(tmp_path):

@@ -1,6 +1,7 @@
 """Using a model imports nothing slow, and estimators are scikit-learn's all the same."""
 
 import ast
+import os
 from pathlib import Path
 
 import numpy as np
@@ -64,14 +65,16 @@ def test_loading_scoring_searching_and_their_commands_import_nothing_slow(tmp_pa
     run_script(script + IMPORTED, tmp_path, RELEASED)
 
 
-@pytest.mark.parametrize("trigger", ["import sklearn", "assert model.get_params()['ridge']"])
+@pytest.mark.parametrize("trigger", ["import sklearn", "assert repr(Mine[str]()) == '<Mine()>'"])
 def test_estimators_made_before_scikit_learn_is_imported_become_its_own(trigger):
     run_script(f"""
-        import sys
+        import sys, typing
         import numpy as np, pvcore
 
-        class Mine(pvcore.Model):
+        class Mine(pvcore.Model, typing.Generic[typing.AnyStr]):
             def fit(self, X, y, weights=None): ...
+            def __repr__(self):
+                return f"<{{super().__repr__()}}>"
 
         rng, y = np.random.default_rng(0), np.repeat(np.arange(20), 4)
         X = rng.normal(size=(20, 4))[y] + 0.3 * rng.normal(size=(80, 4))
@@ -91,6 +94,36 @@ def test_estimators_made_before_scikit_learn_is_imported_become_its_own(trigger)
             model, X, y, cv=2, params={{"cameras": np.arange(80) % 2}}
         )
         assert scores.min() > 0.9
+    """)
+
+
+def test_threads_may_all_begin_at_once():
+    run_script("""
+        import sys
+        from concurrent.futures import ThreadPoolExecutor
+        import pvcore
+
+        sys.setswitchinterval(1e-4)
+        names = ["CameraScaler", "open_gallery", "load", "AttributeDetectors", "Verifier"]
+        with ThreadPoolExecutor(len(names) + 1) as pool:
+            parameters = pool.submit(lambda: pvcore.PLDA().get_params())
+            assert all(pool.map(lambda name: getattr(pvcore, name), names)) and parameters.result()
+    """)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_can_use_what_another_thread_was_importing_at_the_fork():
+    run_script("""
+        import os, signal, sys, threading, time
+        import pvcore
+
+        threading.Thread(target=lambda: pvcore.Gallery).start()
+        while "numpy" not in sys.modules:
+            time.sleep(0.001)
+        if not os.fork():
+            signal.alarm(60)
+            os._exit(len(pvcore.Gallery(pvcore.Model.from_mahalanobis([[1]]))))
+        assert os.wait()[1] == 0
     """)
 
 

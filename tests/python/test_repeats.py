@@ -34,6 +34,21 @@ def test_a_fit_is_that_without_the_copies(make):
     assert found.threshold_ == pytest.approx(expected.threshold_)
 
 
+@pytest.mark.parametrize("model", [pvcore.CohortNorm(pvcore.PLDA(), cohort=200), pvcore.Verifier()])
+def test_a_listed_pair_of_copies_is_left_out(model):
+    index = np.r_[np.arange(len(X)).reshape(-1, 2), np.repeat(np.arange(100), 2).reshape(-1, 2)]
+    pairs, same = pvcore.Pairs(X, index), Y[index[:, 0]] == Y[index[:, 1]]
+    expected = model.fit(pairs[:-100], same[:-100]).score_matrix(NEW, NEW)
+    with pytest.warns(UserWarning, match=NOTE):
+        assert_close(model.fit(pairs, same).score_matrix(NEW, NEW), expected)
+
+
+def test_a_bad_row_keeps_its_number_among_copies():
+    with pytest.warns(UserWarning) as given:
+        pvcore.Verifier(learner="cosine").fit(np.r_[X[ROWS], 0 * X[:1]], np.r_[Y[ROWS], 0])
+    assert any(f"zeros in row {len(ROWS)}" in str(notice.message) for notice in given)
+
+
 @pytest.mark.parametrize("listed", [False, True])
 def test_a_calibration_is_that_without_the_copies(listed):
     clean, repeated = (X, Y), (X[ROWS], Y[ROWS])

@@ -121,10 +121,8 @@ def test_too_many_scores_are_sampled_fairly(n_people):
 
 
 def transform(steps, X):
-    out = np.empty((len(X), steps.output_width(X.shape[1])))
     with running() as execution:
-        steps.transform(X, out, execution)
-    return out
+        return steps.transform(X, execution)
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,7 @@ def as_array(values: Any, name: str = "The input") -> NDArray[Any]:
     return array.astype(np.float32) if is_extension else array
 
 
-def as_numbers(values: Any, name: str) -> NDArray[Any]:
+def as_numbers(values: Any, name: str, ndim: int | None = None) -> NDArray[Any]:
     """An array of real numbers, in its own dtype and without a copy if it is one already."""
     if type(values) is not np.ndarray:
         if is_dask(values):
@@ -77,6 +77,9 @@ def as_numbers(values: Any, name: str) -> NDArray[Any]:
         raise ValueError(f"Complex data not supported, but {name} is {array.dtype}")
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold numbers, not {array.dtype}")
+    if ndim not in (None, array.ndim):
+        wanted = "a vector" if ndim == 1 else "a matrix"
+        raise ValueError(f"{name} must be {wanted}, not of shape {array.shape}")
     return array
 
 

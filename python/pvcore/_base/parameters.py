@@ -1,16 +1,32 @@
 """Types of parameters. Their ranges are checked by the core."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .. import _core
 
 T = TypeVar("T")
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+
+    @dataclass_transform(eq_default=False, field_specifiers=(field,))
+    def with_parameters(cls: type[T]) -> type[T]: ...
+
+else:
+
+    def with_parameters(cls: type) -> type:
+        """Gives an estimator an `__init__` that stores the parameters which its body declares."""
+        dataclass(cls, eq=False, repr=False, match_args=False)
+        # Dask and others take a dataclass for its fields alone, and would mistake two fits for one.
+        del cls.__dataclass_fields__
+        return cls
 
 
 def number(value: Any, name: str) -> float:
@@ -30,6 +46,10 @@ def flag(value: Any, name: str) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}")
     return bool(value)
+
+
+def optional(check: Callable[..., T], value: Any, name: str, **limits: int) -> T | None:
+    return None if value is None else check(value, name, **limits)
 
 
 def number_or_auto(value: Any, name: str) -> float | None:

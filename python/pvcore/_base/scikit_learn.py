@@ -9,15 +9,15 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import MethodType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .imports import imported
+
 _MODULE = "sklearn.base"
-_ITS_METHODS = re.compile(
-    r"[gs]et_params|get_metadata_routing|set_\w+_request|set_output|get_feature_names_out"
-    r"|_repr_\w+|__sklearn_\w+"
+_ITS_OTHER_METHODS = re.compile(
+    r"get_metadata_routing|set_\w+_request|set_output|get_feature_names_out|_repr_\w+|__sklearn_\w+"
 )
 
 _lock = threading.RLock()
@@ -25,21 +25,35 @@ _lock = threading.RLock()
 _waiting: dict[Any, dict[str, Any]] = {}
 
 
+def _deferred(name: str) -> Callable[..., Any]:
+    def method(self: Any, *arguments: Any, **keywords: Any) -> Any:
+        _inherit()
+        return getattr(super(BaseEstimator, self), name)(*arguments, **keywords)
+
+    return method
+
+
 class _Waiting:
     """The stand-ins' base until scikit-learn is imported."""
 
+    # Subclasses reach these through `super()`, which does not ask `__getattr__`.
+    get_params = _deferred("get_params")
+    set_params = _deferred("set_params")
+    __sklearn_tags__ = _deferred("__sklearn_tags__")
+    __repr__ = _deferred("__repr__")
+
     def __init_subclass__(cls, **keywords: Any) -> None:
         with _lock:
-            _waiting[cls] = keywords
+            if _Waiting not in cls.__mro__:  # Another thread has just imported scikit-learn.
+                return _init_subclass(cls, keywords)
+            _waiting[cls] = keywords.copy()
+            keywords.pop("auto_wrap_output_keys", None)
+            return super().__init_subclass__(**keywords)
 
     def __getattr__(self, name: str) -> Any:
-        if _ITS_METHODS.fullmatch(name):
-            inherit()
+        if _ITS_OTHER_METHODS.fullmatch(name):
+            _inherit()
         return object.__getattribute__(self, name)
-
-    def __repr__(self) -> str:
-        inherit()
-        return repr(self)
 
 
 if TYPE_CHECKING:
@@ -57,9 +71,9 @@ else:
         """Stands in for `ClassNamePrefixFeaturesOutMixin` and `TransformerMixin`."""
 
 
-def inherit() -> None:
+def _inherit() -> None:
     """Import scikit-learn, and give the estimators their real bases."""
-    _inherit_from(import_module(_MODULE))
+    _inherit_from(imported(_MODULE))
 
 
 def _inherit_from(base: ModuleType) -> None:
@@ -71,12 +85,15 @@ def _inherit_from(base: ModuleType) -> None:
             base.ClassNamePrefixFeaturesOutMixin,
             base.TransformerMixin,
         )
-        for cls, keywords in _waiting.items():  # This adds set_fit_request and the like.
-            stand_in: Any = next(
-                c for c in cls.__mro__ if c in (NamedTransformerMixin, BaseEstimator)
-            )
-            super(stand_in, cls).__init_subclass__(**keywords)
+        for cls, keywords in _waiting.items():
+            _init_subclass(cls, keywords)
         _waiting.clear()
+
+
+def _init_subclass(cls: Any, keywords: dict[str, Any]) -> None:
+    """What the real bases do for a new class: they add `set_fit_request` and the like."""
+    stand_in: Any = next(c for c in cls.__mro__ if c in (NamedTransformerMixin, BaseEstimator))
+    super(stand_in, cls).__init_subclass__(**keywords)
 
 
 class _ImportWatcher:
@@ -88,7 +105,11 @@ class _ImportWatcher:
         if name != _MODULE:
             return None
         finders = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)))
+        spec = next(
+            filter(None, (finder.find_spec(name, path, target) for finder in finders)), None
+        )
+        if spec is None:
+            return None
         loader: Any = spec.loader
         run = loader.exec_module
 
@@ -101,10 +122,16 @@ class _ImportWatcher:
         return spec
 
 
-if _MODULE in sys.modules:
-    inherit()
-else:
-    sys.meta_path.insert(0, _ImportWatcher())
+# In this order, an import that another thread has begun cannot slip between the two.
+sys.meta_path.insert(0, _ImportWatcher())
+if sys.modules.get("sklearn"):
+    _inherit()
+
+
+def named(name: str) -> Any:
+    """Its class or function, such as "pipeline.Pipeline", imported now."""
+    module, _, member = name.rpartition(".")
+    return getattr(imported(f"sklearn.{module}"), member)
 
 
 def is_instance(value: Any, name: str) -> bool:
@@ -114,9 +141,7 @@ def is_instance(value: Any, name: str) -> bool:
 
 
 def not_fitted(message: str) -> Exception:
-    from sklearn.exceptions import NotFittedError
-
-    error: Exception = NotFittedError(message)
+    error: Exception = named("exceptions.NotFittedError")(message)
     return error
 
 

@@ -2,31 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.arrays import (
-    Bools,
-    Floats,
-    Ints,
-    as_labels,
-    as_numbers,
-    check_columns,
-    column_names,
-    encode_labels,
-)
+from .. import _core
+from .._base.arrays import Ints, as_labels, as_numbers, check_columns, column_names, encode_labels
 from .._base.warn import warn
 from .checks import as_pair_labels, as_pairs, as_samples
-from .labelled import LabelledData, PairData, SampleData
+from .labelled import LabelFindings, LabelledData, PairData, SampleData
 from .pairs import Pairs
-from .repeats import count_repeats, note_repeats
-
-_COMPARED_ROWS = 200  # Enough for a mean squared distance.
-# The mean squared distance within a label, over that to other labels. It is near 1 for junk, and
-# 0.3 to 0.5 for a person's face or voice embeddings.
-_ONE_PERSON = 0.6
 
 
 def check_data(
@@ -67,23 +53,25 @@ def check_data(
 
     samples = as_samples(X, "X", width)
     identities, people = encode_labels(as_labels(y, "y", len(samples)))
-    if cameras is not None:
-        cameras = encode_labels(as_labels(cameras, "cameras", len(samples)))[0]
+    data = SampleData(samples, identities, cameras=_camera_codes(cameras, X), columns=names)
     check_not_side_by_side(samples.shape, people)
-    _check_identities(samples, identities, people, cameras)
-    data = SampleData(samples, identities, cameras=cameras, columns=names)
-    note_repeats(count_repeats(data))
+    _check_identities(data, people)
     return data
 
 
-def check_unlabelled(X: Any) -> LabelledData:
+def check_unlabelled(X: Any, cameras: Any = None) -> LabelledData:
     """Either form of data, as if everybody in it were different."""
     names = column_names(X)
     X = _as_rows(X)
     if X.ndim >= 3:
         samples, index = as_pairs(X, "X")
         return PairData(samples, np.zeros(len(index), dtype=bool), index, columns=names)
-    return SampleData(as_samples(X), np.arange(len(X), dtype=np.int64), columns=names)
+    people = np.arange(len(X), dtype=np.int64)
+    return SampleData(as_samples(X), people, cameras=_camera_codes(cameras, X), columns=names)
+
+
+def _camera_codes(cameras: Any, X: Any) -> Ints | None:
+    return None if cameras is None else encode_labels(as_labels(cameras, "cameras", len(X)))[0]
 
 
 def per_sample(privileged: Any, y: Any, data: LabelledData) -> Any:
@@ -91,7 +79,7 @@ def per_sample(privileged: Any, y: Any, data: LabelledData) -> Any:
 
     `y` has the identities as the user spelt them. What is not per person is returned as it is.
     """
-    if isinstance(data, PairData):
+    if data.listed is not None:
         if isinstance(privileged, Mapping):
             raise ValueError("privileged per person needs identities, which listed pairs lack")
         return privileged
@@ -128,7 +116,7 @@ def _row_names(table: Any) -> list[Any]:
 
 def with_privileged(data: LabelledData, privileged: Any) -> LabelledData:
     """The data, with privileged features that were given in the form of its X."""
-    if not isinstance(data, PairData):
+    if data.listed is None:
         table = as_samples(privileged, "privileged")
         if len(table) != len(data):
             raise ValueError(f"privileged has {len(table)} rows, but X has {len(data)}")
@@ -136,14 +124,13 @@ def with_privileged(data: LabelledData, privileged: Any) -> LabelledData:
     table, index = as_pairs(privileged, "privileged")
     if len(index) != len(data):
         raise ValueError(f"privileged has {len(index)} pairs, but X has {len(data)}")
-    if np.array_equal(index, data.index):
+    if np.array_equal(index, data.listed):
         return replace(data, privileged=table)
     # Each combination of a row of one table with a row of the other becomes a sample.
-    joint, places = np.unique((data.index * len(table) + index).ravel(), return_inverse=True)
+    joint, places = np.unique((data.listed * len(table) + index).ravel(), return_inverse=True)
     rows, other_rows = np.divmod(joint, len(table))
-    return replace(
-        data, samples=data.samples[rows], index=places.reshape(-1, 2), privileged=table[other_rows]
-    )
+    joined: dict[str, Any] = {"samples": data.samples[rows], "index": places.reshape(-1, 2)}
+    return replace(data, privileged=table[other_rows], **joined)
 
 
 def _as_rows(X: Any) -> Pairs | NDArray[Any]:
@@ -163,61 +150,16 @@ def check_not_side_by_side(given: tuple[int, ...], people: list[Any]) -> None:
         warn(f"y was read as two identities, {sorted(people)}. If it labels pairs, {advice}")
 
 
-def _check_identities(
-    samples: Floats, identities: Ints, people: list[Any], cameras: Ints | None
-) -> None:
+def _check_identities(data: SampleData, people: list[Any]) -> None:
     if len(people) == 1:
         raise ValueError(
             f"y has only one identity (one class), {people[0]!r}: different pairs need at least two"
         )
-    if len(people) == len(identities):
+    if len(people) == len(data):
         raise ValueError("No identity in y has two samples, so there is no same pair")
-    if cameras is not None and not cameras.any():
+    if data.cameras is not None and not data.cameras.any():
         raise ValueError("All samples are from one camera, so no pair is left: omit cameras")
-    supplier, n_same = largest_supplier(samples, identities, cameras)
+    n_repeats, n_same, n_junk_pairs, junk_row = _core.label_findings(data.dataset())
     if not n_same:
         raise ValueError("No identity is seen by two cameras, so there is no same pair")
-    warn_of_junk(supplier._replace(label=people[supplier.label]), n_same)
-
-
-class Supplier(NamedTuple):
-    """The label with the most same pairs."""
-
-    n_same: float
-    label: Any
-    looks_like_junk: bool
-
-
-def largest_supplier(
-    samples: Floats, identities: Ints, cameras: Ints | None
-) -> tuple[Supplier, float]:
-    """That label's number, and the same pairs of all. Both kinds of label are small numbers."""
-    counts = np.bincount(identities)
-    positives = counts * (counts - 1) / 2
-    if cameras is not None:
-        n_cameras = cameras.max() + 1
-        views, sizes = np.unique(identities * n_cameras + cameras, return_counts=True)
-        positives -= np.bincount(views // n_cameras, sizes * (sizes - 1) / 2)
-    top, n_same = int(positives.argmax()), positives.sum()
-    stands_out = positives[top] > n_same / 2 and counts[top] > 2 * max(np.median(counts), 2)
-    is_junk = stands_out and not _is_one_person(samples, identities == top)
-    return Supplier(positives[top], top, bool(is_junk)), n_same
-
-
-def warn_of_junk(supplier: Supplier, n_same: float) -> None:
-    if supplier.looks_like_junk and supplier.n_same > n_same / 2:
-        warn(
-            f"The label {supplier.label!r} supplies {supplier.n_same / n_same:.0%} of the same "
-            "pairs. If it marks junk or unknown people, drop those rows"
-        )
-
-
-def _is_one_person(samples: Floats, chosen: Bools) -> bool:
-    """Whether these samples are clearly closer to each other than to the rest, as junk is not."""
-    own, rest = (
-        samples[rows[:: 1 + len(rows) // _COMPARED_ROWS]].astype(np.float64)
-        for rows in (np.flatnonzero(chosen), np.flatnonzero(~chosen))
-    )
-    spread = own.var(axis=0, ddof=1).sum()
-    apart = spread + np.square(rest - own.mean(axis=0)).sum(axis=1).mean()
-    return bool(0 < 2 * spread < _ONE_PERSON * apart)
+    LabelFindings(n_repeats, n_same, n_junk_pairs, people[data.y[junk_row]]).warn()

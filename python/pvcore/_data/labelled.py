@@ -1,19 +1,40 @@
 """Labelled data in its two forms, behind one interface."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from .._base.arrays import Floats, Ints, as_array, as_floats
+from .._base.warn import warn
 from .pairs import Pairs
 
 Self = TypeVar("Self", bound="LabelledData")
+Population = Callable[[_core.FeatureMap], _core.SufficientStatistics]
+
+
+class LabelFindings(NamedTuple):
+    """As in the core, with the label that looks like junk as the user spelt it."""
+
+    n_repeats: int
+    n_same: int = 0
+    n_junk_pairs: int = 0
+    junk_label: Any = None
+
+    def warn(self) -> None:
+        for text in _core.label_warnings(*self[:3], repr(self.junk_label)):
+            warn(text)
+
+
+class SampleOfPopulation(np.ndarray[Any, Any]):
+    """The X that takes a population through any `fit`, a user's too. A copy or a slice has none."""
+
+    population: Population | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +54,9 @@ class LabelledData(ABC):
         The names of the features.
     classes : two labels
         How the user spelt "different" and "same".
+    population : callable, optional
+        If the samples stand for a Dask array, it gives a fit the means and covariances of all its
+        rows. A part of the samples, or other features of them, stand for nobody else.
     """
 
     __module__ = "pvcore.data"
@@ -44,6 +68,7 @@ class LabelledData(ABC):
     privileged: Floats | None = None
     columns: list[str] | None = None
     classes: Sequence[Any] = (False, True)
+    population: Population | None = None
 
     def __len__(self) -> int:
         return len(self.y)
@@ -51,7 +76,16 @@ class LabelledData(ABC):
     @property
     def X(self) -> Any:
         """What an estimator's `fit` takes beside `y`."""
-        return self.arranged(self.samples)
+        if not self.population:
+            return self.arranged(self.samples)
+        rows = self.samples.view(SampleOfPopulation)
+        rows.population = self.population
+        return rows
+
+    @property
+    def listed(self) -> Ints | None:
+        """The two samples of each row, if the rows are pairs."""
+        return None
 
     @property
     def fit_arguments(self) -> dict[str, Any]:
@@ -71,7 +105,7 @@ class LabelledData(ABC):
         -------
         LabelledData
         """
-        return replace(self, samples=as_floats(as_array(samples)), columns=None)
+        return replace(self, samples=as_floats(as_array(samples)), columns=None, population=None)
 
     @abstractmethod
     def arranged(self, table: Floats) -> Any:
@@ -104,13 +138,28 @@ class LabelledData(ABC):
     def people(self) -> Ints:
         """A number for the person in each sample, as far as the labels tell."""
 
-    @abstractmethod
     def dataset(self) -> _core.Dataset:
         """The C++ core's view of the data."""
+        if "_dataset" not in vars(self):
+            vars(self)["_dataset"] = self._new_dataset()
+        own: _core.Dataset = vars(self)["_dataset"]
+        return _core.standing_for(own, self.population) if self.population else own
+
+    def distinct(self: Self) -> Self:
+        """The data without same pairs of equal samples, which show no error rate."""
+        self.dataset().without_repeats()  # It has none already, or else refuses.
+        return self
+
+    @abstractmethod
+    def _new_dataset(self) -> _core.Dataset: ...
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_dataset"}
 
     def _of_samples(self, rows: Ints) -> dict[str, Any]:
         fields = {"samples": self.samples, "cameras": self.cameras, "privileged": self.privileged}
-        return {name: values[rows] for name, values in fields.items() if values is not None}
+        kept = {name: values[rows] for name, values in fields.items() if values is not None}
+        return kept | {"population": None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +168,7 @@ class SampleData(LabelledData):
 
     Parameters
     ----------
-    samples, y, cameras, privileged, columns, classes
+    samples, y, cameras, privileged, columns, classes, population
         As in `LabelledData`.
     """
 
@@ -135,7 +184,7 @@ class SampleData(LabelledData):
     def people(self) -> Ints:
         return self.y
 
-    def dataset(self) -> _core.Dataset:
+    def _new_dataset(self) -> _core.Dataset:
         return _core.Dataset(self.samples, self.y, self.cameras)
 
 
@@ -146,13 +195,17 @@ class PairData(LabelledData):
     Parameters
     ----------
     index : array of shape (n, 2)
-    samples, y, cameras, privileged, columns, classes
+    samples, y, cameras, privileged, columns, classes, population
         As in `LabelledData`.
     """
 
     __module__ = "pvcore.data"
 
     index: Ints
+
+    @property
+    def listed(self) -> Ints:
+        return self.index
 
     def arranged(self, table: Floats) -> Pairs:
         return Pairs(table, self.index)
@@ -169,5 +222,13 @@ class PairData(LabelledData):
         people[self.index] = _core.person_ends(ends, self.y.view(np.uint8))
         return people
 
-    def dataset(self) -> _core.Dataset:
+    def distinct(self) -> "PairData":
+        rest = self.dataset().without_repeats()
+        if not (n_repeats := self.dataset().n_same - rest.n_same):
+            return self
+        LabelFindings(n_repeats).warn()
+        index, same = rest.listed()
+        return replace(self, y=np.array(same, bool), index=index)
+
+    def _new_dataset(self) -> _core.Dataset:
         return _core.Dataset((self.samples, self.index), self.y.view(np.uint8))

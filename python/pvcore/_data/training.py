@@ -1,76 +1,20 @@
 """What a fit learns from: data in memory, or a sample that stands for a Dask array."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from .._base.arrays import (
-    Floats,
-    Ints,
-    as_labels,
-    column_names,
-    encode_labels,
-    is_dask,
-    with_known_shape,
-)
+from .._base.arrays import column_names, encode_labels, is_dask, with_known_shape
+from .._base.imports import imported
 from .._base.warn import muted, warn
-from .intake import check_data, check_not_side_by_side, check_unlabelled, warn_of_junk
-from .labelled import LabelledData, SampleData
-from .repeats import note_repeats
+from .intake import check_data, check_not_side_by_side, check_unlabelled
+from .labelled import LabelledData, SampleOfPopulation
 
 # For steps on blocks of people, and for thresholds at low rates: 128 blocks, and 8e9 pairs.
 _LARGE_SAMPLE = 2**17
 _BYTES_PER_VALUE = 64  # A fit may hold its sample in eight spaces of doubles.
-
-
-Population = Callable[[_core.FeatureMap], _core.SufficientStatistics]
-
-
-class _SampleRows(np.ndarray[Any, Any]):
-    """Takes a population through the `fit` of an inner estimator. A copy or a slice has none."""
-
-    population: Population | None = None
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class PopulationSample(SampleData):
-    """Whole people from a Dask array. Its `dataset` gets means and covariances from all the rows.
-
-    A part of the sample, or other features of it, stand for nobody else.
-    """
-
-    population: Population
-
-    @property
-    def X(self) -> Floats:
-        rows = self.samples.view(_SampleRows)
-        rows.population = self.population
-        return rows
-
-    def dataset(self) -> _core.Dataset:
-        return _core.standing_for(super().dataset(), self.population)
-
-    def take(self, rows: Ints) -> Any:
-        return self._alone().take(rows)
-
-    def with_samples(self, samples: Floats) -> Any:
-        return self._alone().with_samples(samples)
-
-    def _alone(self) -> SampleData:
-        return SampleData(**{field.name: getattr(self, field.name) for field in fields(SampleData)})
-
-
-def standing_for(sample: LabelledData, population: Population) -> PopulationSample:
-    return PopulationSample(
-        sample.samples,
-        sample.y,
-        cameras=sample.cameras,
-        columns=sample.columns,
-        population=population,
-    )
 
 
 def training_data(
@@ -85,24 +29,26 @@ def training_data(
 ) -> LabelledData:
     """Checked data for a fit. Unless they are `labelled`, everybody in them is different.
 
-    A Dask array stays where it is, and gives a `PopulationSample`; a small one is its own sample.
+    A Dask array stays where it is, and gives a sample of its people; a small one is its own sample.
     That is as large as a closed-form learner needs, or as a fit in `sample_mb` of memory can use.
     Its rows that are zero or wild are named in a warning and, with `drop_wild`, left out.
     """
-    if isinstance(X, _SampleRows) and X.population:
-        return standing_for(_checked(X, y, cameras, labelled), X.population)
-    if not is_dask(X) or X.ndim != 2 or (labelled and y is None):
-        return _checked(X, y, cameras, labelled)
 
-    from .cluster.population import ClusterPopulation
+    def checked(X: Any, y: Any, cameras: Any) -> LabelledData:
+        return check_data(X, y, cameras) if labelled else check_unlabelled(X, cameras)
+
+    if isinstance(X, SampleOfPopulation):
+        return replace(checked(X, y, cameras), population=X.population)
+    if not is_dask(X) or X.ndim != 2 or (labelled and y is None):
+        return checked(X, y, cameras)
 
     array = with_known_shape(X)
     room = sample_mb * 2**20 / (_BYTES_PER_VALUE * max(array.shape[1], 1))
     size = max(_core.STAND_IN_SAMPLES, int(min(_LARGE_SAMPLE, room)))
     if len(array) <= size or not array.size:
-        return replace(_checked(array.compute(), y, cameras, labelled), columns=column_names(X))
+        return replace(checked(array.compute(), y, cameras), columns=column_names(X))
 
-    population = ClusterPopulation(
+    population = imported("pvcore._data.cluster.population").ClusterPopulation(
         array,
         y if labelled else None,
         cameras,
@@ -115,39 +61,19 @@ def training_data(
         warn(text)
     if labelled:
         check_not_side_by_side(array.shape, encode_labels(labels)[1])
-        warn_of_junk(survey.supplier, survey.n_same)
-        note_repeats(survey.n_repeats)
+        survey.labels.warn()
     with muted():  # A warning about the sample alone would mislead.
-        data = _checked(samples, labels, views, labelled)
-    return standing_for(replace(data, columns=column_names(X)), population)
-
-
-def _checked(X: Any, y: Any, cameras: Any, labelled: bool) -> LabelledData:
-    if labelled:
-        return check_data(X, y, cameras)
-    data = check_unlabelled(X)
-    if cameras is None:
-        return data
-    return replace(data, cameras=encode_labels(as_labels(cameras, "cameras", len(data)))[0])
-
-
-def without_reported_rows(data: LabelledData) -> LabelledData:
-    """What is left to warn of. A sample's bad rows have been named, by their numbers in X."""
-    if not isinstance(data, PopulationSample):
-        return data
-    problems = _core.training_problems(data.samples)
-    reported = np.concatenate([problems.zero_rows, problems.wild_rows])
-    rest: LabelledData = data.take(np.setdiff1d(np.arange(len(data)), reported))
-    return rest
+        data = checked(samples, labels, views)
+    return replace(data, columns=column_names(X), population=population)
 
 
 def with_columns(data: LabelledData, columns: _core.Columns) -> LabelledData:
     """The same data, and their population, with only some adjacent features."""
     samples = np.ascontiguousarray(data.samples[:, columns.first : columns.first + columns.count])
-    if not isinstance(data, PopulationSample):
+    if not (population := data.population):
         return replace(data, samples=samples)
     return replace(
         data,
         samples=samples,
-        population=lambda then: data.population(_core.FeatureMap([columns, *then.steps])),
+        population=lambda then: population(_core.FeatureMap([columns, *then.steps])),
     )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._base.arrays import Doubles, Floats, Ints, as_numbers, is_single
-from .._base.parameters import choice, flag, integer, number
+from .._base.parameters import choice, flag, integer, number, optional
 from .._base.runtime import running
 from .._model.calibration import Calibration, described, warn_if_extrapolated, warn_if_no_threshold
 from .._model.compose import as_model
@@ -121,7 +121,7 @@ class Gallery:
     @property
     def calibrated_(self) -> bool:
         """Whether the gallery has a calibration of its own, from `calibrate`."""
-        return self._store.decision() is not None
+        return self._store.is_calibrated()
 
     def __len__(self) -> int:
         return self._store.size()
@@ -365,7 +365,7 @@ class Gallery:
         -------
         float
         """
-        found = self._store.open_set_threshold(None if fpir is None else number(fpir, "fpir"))
+        found = self._store.open_set_threshold(optional(number, fpir, "fpir"))
         if fpir is not None and (calibration := self._store.calibration()) is not None:
             warn_if_extrapolated(calibration, found.far)
         return found.threshold
@@ -498,8 +498,8 @@ class Gallery:
         """
         probes, _ = self._samples(Q, "Q", samples_to_decide)
         texts = [] if labels is None else self._texts(labels, "labels", len(probes))
-        far = None if far is None else number(far, "far")
-        confidence = None if confidence is None else number(confidence, "confidence")
+        far = optional(number, far, "far")
+        confidence = optional(number, confidence, "confidence")
         with running(self.n_threads) as execution:
             found, problems = self._store.calibrate(probes, texts, far, confidence, execution)
         warn_of_refused(problems, "Q")
@@ -550,8 +550,8 @@ class Gallery:
     @staticmethod
     def _cut(name: str, rate: float | None, threshold: float | None) -> _core.Cut:
         return _core.Cut(
-            None if rate is None else number(rate, name),
-            None if threshold is None else number(threshold, "threshold"),
+            optional(number, rate, name),
+            optional(number, threshold, "threshold"),
         )
 
     def _texts(self, labels: Any, name: str, length: int | None = None) -> list[str]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Ints, as_numbers
-from .._base.parameters import number
+from .._base.parameters import number, optional
 from .._base.runtime import running
 from .._model.compose import as_model
 from .._model.estimator import core_of, samples_to_decide
@@ -73,7 +73,7 @@ def cluster(
         raise ValueError("cluster takes far or threshold, not both")
     if far is not None:
         threshold = fitted.threshold_at_far(far)
-    cut = None if threshold is None else number(threshold, "threshold")
+    cut = optional(number, threshold, "threshold")
     samples = samples_to_decide(fitted, X)
     earlier = None if groups is None else _whole_numbers(groups, "groups")
     if earlier is not None and earlier.shape != (len(samples),):

@@ -1,5 +1,6 @@
 """Per-image privileged features from attributes that are known per person."""
 
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,17 @@ from sklearn.linear_model import Ridge
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
+from .. import _core
 from .._base.arrays import Doubles, Floats, as_labels, column_names
-from .._base.parameters import flag
+from .._base.parameters import flag, with_parameters
+from .._base.runtime import running
 from .._data.checks import as_samples
 from ..model_selection import IdentityKFold
 
+_RIDGE = 0.1  # Of the mean eigenvalue of the features' scatter, so that their unit does not matter.
 
+
+@with_parameters
 class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
     """Detectors whose outputs serve as the privileged features of `ERMMLPlus`.
 
@@ -45,18 +51,11 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
 
     __module__ = "pvcore"
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        n_splits: int = 5,
-        *,
-        scale: bool = True,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.n_splits = n_splits
-        self.scale = scale
-        self.random_state = random_state
+    estimator: Any = None
+    n_splits: int = 5
+    _: KW_ONLY
+    scale: bool = True
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(
         self, X: ArrayLike, attributes: ArrayLike, identities: ArrayLike
@@ -96,10 +95,9 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
         people = as_labels(identities, "identities", len(samples))
         folds = IdentityKFold(self.n_splits, shuffle=True, random_state=self.random_state)
         splits = list(folds.split(samples, people))
-        variances = samples.var(axis=0)
-        estimator = self.estimator
+        estimator, radius = self.estimator, _core.dispersion_of(samples)[1]
         if estimator is None:
-            estimator = Ridge(alpha=0.1 * len(samples) * variances.mean() or 1.0)
+            estimator = Ridge(alpha=_RIDGE * len(samples) * radius**2 / samples.shape[1] or 1.0)
         elif is_classifier(estimator):
             targets = _binary(targets)
 
@@ -107,12 +105,13 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
         for train, test in splits:
             outputs[test] = Detectors(estimator, samples[train], targets[train])(samples[test])
         self._mean, self.scale_ = np.zeros(targets.shape[1]), 1.0
-        if flag(self.scale, "scale") and (spread := outputs.var(axis=0).sum()) > 0:
-            self._mean, self.scale_ = outputs.mean(axis=0), float(np.sqrt(variances.sum() / spread))
+        mean, own_radius = _core.dispersion_of(outputs)
+        if flag(self.scale, "scale") and own_radius > 0:
+            self._mean, self.scale_ = mean, radius / own_radius
         self._detectors = Detectors(estimator, samples, targets)
         self._columns = column_names(X)
         self.n_features_in_ = samples.shape[1]
-        return (outputs - self._mean) * self.scale_
+        return self._scaled(outputs)
 
     def transform(self, X: ArrayLike) -> Doubles:
         """The outputs for new people, from detectors fitted on all the training samples.
@@ -127,7 +126,13 @@ class AttributeDetectors(BaseEstimator):  # type: ignore[misc]
         """
         check_is_fitted(self)
         samples = as_samples(X, "X", self.n_features_in_, self._columns)
-        return (self._detectors(samples) - self._mean) * self.scale_
+        return self._scaled(self._detectors(samples))
+
+    def _scaled(self, outputs: Doubles) -> Doubles:
+        factors = np.diag(np.full(len(self._mean), self.scale_))
+        scaling = _core.FeatureMap([_core.Centre(self._mean), _core.Projection(factors)])
+        with running() as execution:
+            return scaling.transform(outputs, execution)
 
 
 class Detectors:

@@ -1,5 +1,6 @@
 """Adaptive score normalisation around any model."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,13 +8,12 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Floats, check_columns, column_names
-from .._base.parameters import integer, seed
+from .._base.parameters import integer, optional, seed, with_parameters
 from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
 from .._data.checks import as_samples
 from .._data.intake import check_data, check_unlabelled
-from .._data.labelled import LabelledData, PairData
-from .._data.repeats import without_repeats
+from .._data.labelled import LabelledData
 from .._model.model import Model
 from .cosine import Cosine
 from .nested import KeepsFittedParameters, inner_model
@@ -21,6 +21,7 @@ from .nested import KeepsFittedParameters, inner_model
 _FEW_PEOPLE = 10
 
 
+@with_parameters
 class CohortNorm(KeepsFittedParameters, Model):
     """Another model's score, normalised against a cohort of other people (AS-norm).
 
@@ -61,23 +62,15 @@ class CohortNorm(KeepsFittedParameters, Model):
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
+    _needs_labels = False
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        top: int | None = None,
-        *,
-        cohort: int | ArrayLike = 4000,
-        random_state: int | np.random.RandomState | None = 0,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-    ) -> None:
-        self.estimator = estimator
-        self.top = top
-        self.cohort = cohort
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    estimator: Any = None
+    top: int | None = None
+    _: KW_ONLY
+    cohort: int | ArrayLike = 4000
+    random_state: int | np.random.RandomState | None = 0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
@@ -98,10 +91,8 @@ class CohortNorm(KeepsFittedParameters, Model):
         -------
         self
         """
-        data = check_unlabelled(X) if y is None else without_repeats(check_data(X, y, cameras))[0]
-        if isinstance(data, PairData):  # Their table may hold samples that no pair refers to.
-            data = data.take(np.arange(len(data)))
-        top = None if self.top is None else integer(self.top, "top", least=2)
+        data = check_unlabelled(X) if y is None else check_data(X, y, cameras).distinct()
+        top = optional(integer, self.top, "top", least=2)
         cohort, options = self._given_cohort(data), _core.CohortOptions()
         if cohort is None:
             options.size = integer(self.cohort, "cohort", least=2)
@@ -131,11 +122,6 @@ class CohortNorm(KeepsFittedParameters, Model):
             return None
         check_columns(column_names(self.cohort), data.columns, "cohort")
         return as_samples(self.cohort, "cohort", data.samples.shape[1])
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
 
     @property
     def top_(self) -> int:

@@ -1,11 +1,14 @@
 """The cosine baseline."""
 
+from dataclasses import KW_ONLY
+
 from .. import _core
-from .._base.parameters import flag
+from .._base.parameters import flag, with_parameters
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import PlainScore
 
 
+@with_parameters
 class Cosine(PlainScore):
     """The cosine of two samples. It needs labels only for its threshold.
 
@@ -27,12 +30,10 @@ class Cosine(PlainScore):
     array([0.8])
     """
 
-    def __init__(
-        self, *, centre: bool = True, n_threads: int | None = None, memory_mb: float = MEMORY_MB
-    ) -> None:
-        self.centre = centre
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    _: KW_ONLY
+    centre: bool = True
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         fit = _core.fit_cosine if flag(self.centre, "centre") else _core.fit_raw_cosine

@@ -1,19 +1,20 @@
 """LADF on each descriptor, started from PLDA, with the scores added up."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, field
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.parameters import flag, integer, named_blocks, seed
+from .._base.parameters import flag, integer, named_blocks, seed, with_parameters
 from .._base.runtime import MEMORY_MB
 from .._data.intake import check_data
-from .._data.repeats import without_repeats
 from .._model.model import Model
 from .own_learner import column_groups
 
 
+@with_parameters
 class DescriptorFusion(Model):
     """A recipe for wide classical descriptors, such as those of `pvcore.images`.
 
@@ -53,24 +54,15 @@ class DescriptorFusion(Model):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
     _fitted: ClassVar[tuple[str, ...]] = ("settings_",)
-    settings_: dict[str, Any]
+    settings_: dict[str, Any] = field(init=False)
 
-    def __init__(
-        self,
-        blocks: Sequence[slice] | Mapping[str, slice] | None = None,
-        *,
-        correct: bool = True,
-        n_splits: int = 4,
-        random_state: Any = 0,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-    ) -> None:
-        self.blocks = blocks
-        self.correct = correct
-        self.n_splits = n_splits
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    blocks: Sequence[slice] | Mapping[str, slice] | None = None
+    _: KW_ONLY
+    correct: bool = True
+    n_splits: int = 4
+    random_state: Any = 0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None
@@ -88,7 +80,7 @@ class DescriptorFusion(Model):
         -------
         self
         """
-        data, _ = without_repeats(check_data(X, y, cameras))
+        data = check_data(X, y, cameras).distinct()
         correct = flag(self.correct, "correct")
         folds = integer(self.n_splits, "n_splits", least=2), seed(self.random_state)
         descriptors = column_groups(self.blocks, data.samples.shape[1])

@@ -1,18 +1,18 @@
 """Distillation of privileged features into any learner's score."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.parameters import integer, number_or_auto, seed
+from .._base.parameters import integer, number_or_auto, seed, with_parameters
 from .._base.runtime import MEMORY_MB
+from .._base.scikit_learn import named
 from .._base.warn import warn
 from .._data.intake import check_data, per_sample, with_privileged
 from .._data.labelled import LabelledData
-from .._data.repeats import without_repeats
 from .._model.model import Model
 from .cosine import Cosine
 from .nested import KeepsFittedParameters, inner_model
@@ -20,6 +20,7 @@ from .own_learner import OwnLearner
 from .whitener import Whitener
 
 
+@with_parameters
 class Distilled(KeepsFittedParameters, Model):
     """Any learner's score, plus one that is learned from privileged features.
 
@@ -64,27 +65,17 @@ class Distilled(KeepsFittedParameters, Model):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
     _fitted: ClassVar[tuple[str, ...]] = ("weight_", "ridge_")
-    weight_: float
-    ridge_: float
+    weight_: float = field(init=False)
+    ridge_: float = field(init=False)
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        weight: float | str = "auto",
-        ridge: float | str = "auto",
-        n_splits: int = 5,
-        random_state: int | np.random.RandomState | None = 0,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-    ) -> None:
-        self.estimator = estimator
-        self.weight = weight
-        self.ridge = ridge
-        self.n_splits = n_splits
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    estimator: Any = None
+    _: KW_ONLY
+    weight: float | str = "auto"
+    ridge: float | str = "auto"
+    n_splits: int = 5
+    random_state: int | np.random.RandomState | None = 0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def fit(
         self,
@@ -113,8 +104,7 @@ class Distilled(KeepsFittedParameters, Model):
         data = check_data(X, y, cameras)
         if privileged is None:
             raise ValueError("Distilled needs privileged features: pass privileged=")
-        data = with_privileged(data, per_sample(privileged, y, data))
-        data, _ = without_repeats(data)
+        data = with_privileged(data, per_sample(privileged, y, data)).distinct()
         assert data.privileged is not None
         asked, ridge = number_or_auto(self.weight, "weight"), number_or_auto(self.ridge, "ridge")
         folds = integer(self.n_splits, "n_splits", least=2), seed(self.random_state)
@@ -129,8 +119,6 @@ class Distilled(KeepsFittedParameters, Model):
         return self
 
     def _base(self, data: LabelledData) -> _core.Model:
-        from sklearn.pipeline import make_pipeline
-
         resources: dict[str, Any] = {"n_threads": self.n_threads, "memory_mb": self.memory_mb}
-        default = make_pipeline(Whitener(**resources), Cosine(**resources))
+        default = named("pipeline.make_pipeline")(Whitener(**resources), Cosine(**resources))
         return inner_model(default if self.estimator is None else self.estimator, data, "estimator")

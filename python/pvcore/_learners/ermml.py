@@ -1,21 +1,23 @@
 """ERMML (Yang et al., IJCAI 2016)."""
 
-from typing import Any
-
-from numpy.typing import ArrayLike
+from dataclasses import KW_ONLY
+from typing import Any, TypeVar
 
 from .. import _core
 from .._base.arrays import Floats
-from .._base.parameters import choice, integer, number
+from .._base.parameters import choice, integer, number, optional, with_parameters
 from .._base.runtime import MEMORY_MB
 from .._data.labelled import LabelledData
 from .iterative import Iterative
 from .metric import Metric
 from .prior import prior_learner
 
+Self = TypeVar("Self", bound="ERMML")
+
 _LOSSES = {name: loss for name, loss in _core.Loss.__members__.items() if name != "hinge"}
 
 
+@with_parameters
 class ERMML(Metric, Iterative):
     """A Mahalanobis metric by empirical risk minimisation.
 
@@ -84,56 +86,21 @@ class ERMML(Metric, Iterative):
     [True, False]
     """
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        alpha: float = 0.0,
-        prior: Any = None,
-        solver: str = "apg",
-        step: str = "adaptive",
-        early_stopping: bool | str = "auto",
-        blocks: bool | str = "auto",
-        tol: float | None = None,
-        max_iter: int | None = None,
-        max_pairs: int | None = None,
-        random_state: Any = 0,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-        verbose: bool = False,
-    ) -> None:
-        self.loss = loss
-        self.alpha = alpha
-        self.prior = prior
-        self.solver = solver
-        self.step = step
-        self.early_stopping = early_stopping
-        self.blocks = blocks
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_pairs = max_pairs
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
-        self.verbose = verbose
-
-    def fit(self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> "ERMML":
-        """Learn the model, and a first threshold.
-
-        Parameters
-        ----------
-        X, y
-            Samples of shape (m, d) and their identities, or pairs and their labels.
-            A Dask array of samples stays on its workers, which send blocks of people.
-        cameras : array of shape (m,), optional
-            The camera of each sample. Only pairs across cameras then count.
-
-        Returns
-        -------
-        self
-        """
-        self._fit(self._data(X, y, cameras))
-        return self
+    loss: str = "log"
+    _: KW_ONLY
+    alpha: float = 0.0
+    prior: Any = None
+    solver: str = "apg"
+    step: str = "adaptive"
+    early_stopping: bool | str = "auto"
+    blocks: bool | str = "auto"
+    tol: float | None = None
+    max_iter: int | None = None
+    max_pairs: int | None = None
+    random_state: Any = 0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
+    verbose: bool = False
 
     def _options(self) -> _core.ErmmlOptions:
         options = _core.ErmmlOptions()
@@ -142,20 +109,21 @@ class ERMML(Metric, Iterative):
         options.accelerated = choice(self.solver, "solver", {"apg": True, "gradient": False})
         options.adaptive_steps = choice(self.step, "step", {"adaptive": True, "monotone": False})
         options.training = self._training()
-        if self.tol is not None:
-            options.tol = number(self.tol, "tol")
-        if self.max_iter is not None:
-            options.max_iter = integer(self.max_iter, "max_iter")
+        options.tol = optional(number, self.tol, "tol")
+        options.max_iter = optional(integer, self.max_iter, "max_iter")
         return options
 
     def _privileged(self, table: Floats) -> _core.Privileged | None:
         return None
 
-    def _fit(self, data: LabelledData) -> None:
+    def _fit(self: Self, data: LabelledData) -> Self:
         options = self._options()
         if self.prior is not None:
             options.set_prior_learner(prior_learner(self.prior, data))
         privileged = None if data.privileged is None else self._privileged(data.privileged)
         with self._running() as execution, self._progress() as progress:
-            result = _core.fit_ermml(data.dataset(), options, execution, progress, privileged)
-        self._finish(result.model, data, result.report, privileged_matrix_=result.privileged_matrix)
+            model, report, matrix = _core.fit_ermml(
+                data.dataset(), options, execution, progress, privileged
+            )
+        self._finish(model, data, report, privileged_matrix_=matrix)
+        return self

@@ -1,5 +1,6 @@
 """ERMML+ (Yang et al., IJCAI 2016): ERMML with privileged information."""
 
+from dataclasses import KW_ONLY, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Doubles, Floats
-from .._base.parameters import choice, number, number_or_auto
+from .._base.parameters import choice, number, number_or_auto, with_parameters
 from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
 from .._data.intake import check_data, with_privileged
@@ -15,6 +16,7 @@ from .._data.labelled import LabelledData
 from .ermml import ERMML
 
 
+@with_parameters
 class ERMMLPlus(ERMML):
     """ERMML with extra features that exist only in training, which set each pair's threshold.
 
@@ -44,48 +46,26 @@ class ERMMLPlus(ERMML):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
     _fitted: ClassVar[tuple[str, ...]] = ("privileged_matrix_",)
-    privileged_matrix_: Doubles
+    privileged_matrix_: Doubles = field(init=False)
 
-    def __init__(
-        self,
-        loss: str = "log",
-        *,
-        alpha: float = 0.0,
-        prior: Any = None,
-        offset: float = 1.0,
-        privileged_alpha: float | str | None = "auto",
-        privileged_init: float | str = 0.0,
-        solver: str = "apg",
-        step: str = "adaptive",
-        early_stopping: bool | str = "auto",
-        blocks: bool | str = "auto",
-        tol: float | None = None,
-        max_iter: int | None = None,
-        max_pairs: int | None = None,
-        random_state: Any = 0,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-        verbose: bool = False,
-    ) -> None:
-        super().__init__(
-            loss,
-            alpha=alpha,
-            prior=prior,
-            solver=solver,
-            step=step,
-            early_stopping=early_stopping,
-            blocks=blocks,
-            tol=tol,
-            max_iter=max_iter,
-            max_pairs=max_pairs,
-            random_state=random_state,
-            n_threads=n_threads,
-            memory_mb=memory_mb,
-            verbose=verbose,
-        )
-        self.offset = offset
-        self.privileged_alpha = privileged_alpha
-        self.privileged_init = privileged_init
+    loss: str = "log"
+    _: KW_ONLY
+    alpha: float = 0.0
+    prior: Any = None
+    offset: float = 1.0
+    privileged_alpha: float | str | None = "auto"
+    privileged_init: float | str = 0.0
+    solver: str = "apg"
+    step: str = "adaptive"
+    early_stopping: bool | str = "auto"
+    blocks: bool | str = "auto"
+    tol: float | None = None
+    max_iter: int | None = None
+    max_pairs: int | None = None
+    random_state: Any = 0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
+    verbose: bool = False
 
     def fit(
         self,
@@ -120,8 +100,7 @@ class ERMMLPlus(ERMML):
                 "zero on every same pair and cannot tell the hard ones from the easy. Turn them "
                 "into per-image features with AttributeDetectors"
             )
-        self._fit(data)
-        return self
+        return self._fit(data)
 
     def _options(self) -> _core.ErmmlOptions:
         options = super()._options()

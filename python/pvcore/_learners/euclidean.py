@@ -1,11 +1,15 @@
 """The Euclidean baseline."""
 
+from dataclasses import KW_ONLY
+
 from .. import _core
+from .._base.parameters import with_parameters
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import PlainScore
 from .metric import Metric
 
 
+@with_parameters
 class Euclidean(Metric, PlainScore):
     """The squared Euclidean distance, negated. It needs labels only for its threshold.
 
@@ -17,9 +21,9 @@ class Euclidean(Metric, PlainScore):
         The working memory for `fit`, in MiB.
     """
 
-    def __init__(self, *, n_threads: int | None = None, memory_mb: float = MEMORY_MB) -> None:
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    _: KW_ONLY
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_euclidean(dataset, execution)

@@ -6,13 +6,22 @@ from typing import Any, ClassVar
 
 from .. import _core
 from .._base.arrays import Doubles
-from .._base.parameters import choice, flag, integer, number, seed
+from .._base.imports import imported
+from .._base.parameters import choice, flag, integer, number, optional, seed
+from .._base.scikit_learn import named
 from .._base.warn import warn
 from .._data.labelled import LabelledData
-from .._data.training import training_data, without_reported_rows
+from .._data.training import training_data
 from .._model.input_checks import warn_of_training_problems
-from .._model.model import Model
+from .learner import Learner
 from .nested import KeepsFittedParameters
+
+_FAILURES = {
+    _core.Status.iteration_limit: "reached max_iter after {} steps without converging. Raise "
+    "max_iter or tol, or scale the features with Whitener",
+    _core.Status.badly_scaled: "cannot converge on features of this scale or offset. Put a "
+    "Whitener before it",
+}
 
 
 def _flag_or_auto(value: Any, name: str) -> bool | None:
@@ -21,14 +30,8 @@ def _flag_or_auto(value: Any, name: str) -> bool | None:
     return choice(value, name, {"auto": None, True: True, False: False})
 
 
-class Iterative(KeepsFittedParameters, Model):
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
-    _fitted: ClassVar[tuple[str, ...]] = (
-        "n_iter_",
-        "converged_",
-        "objective_",
-        "history_",
-    )
+class Iterative(KeepsFittedParameters, Learner):
+    _fitted: ClassVar[tuple[str, ...]] = ("n_iter_", "converged_", "objective_", "history_")
 
     blocks: bool | str
     early_stopping: bool | str
@@ -49,7 +52,7 @@ class Iterative(KeepsFittedParameters, Model):
         return _core.TrainingOptions(
             _flag_or_auto(self.blocks, "blocks"),
             _flag_or_auto(self.early_stopping, "early_stopping"),
-            None if self.max_pairs is None else integer(self.max_pairs, "max_pairs", least=2),
+            optional(integer, self.max_pairs, "max_pairs", least=2),
             seed(self.random_state),
         )
 
@@ -58,9 +61,7 @@ class Iterative(KeepsFittedParameters, Model):
         if not self.verbose:
             yield None
             return
-        from tqdm import tqdm
-
-        with tqdm(desc=type(self).__name__, unit=" steps") as bar:
+        with imported("tqdm").tqdm(desc=type(self).__name__, unit=" steps") as bar:
 
             def show(progress: _core.Progress) -> bool:
                 bar.set_postfix(objective=f"{progress.objective:.6g}", refresh=False)
@@ -70,15 +71,9 @@ class Iterative(KeepsFittedParameters, Model):
             yield show
 
     def _finish(
-        self,
-        model: _core.Model,
-        data: LabelledData,
-        report: _core.Report,
-        **fitted: Any,
+        self, model: _core.Model, data: LabelledData, report: _core.Report, **fitted: Any
     ) -> None:
-        from sklearn.exceptions import ConvergenceWarning
-
-        warn_of_training_problems(without_reported_rows(data))
+        warn_of_training_problems(data)
         status = report.status
         self._adopt(
             model,
@@ -89,16 +84,6 @@ class Iterative(KeepsFittedParameters, Model):
             history_=report.history,
             **fitted,
         )
-        name = type(self).__name__
-        if status == _core.Status.iteration_limit:
-            warn(
-                f"{name} reached max_iter after {report.iterations} steps without converging. "
-                "Raise max_iter or tol, or scale the features with Whitener",
-                ConvergenceWarning,
-            )
-        elif status == _core.Status.badly_scaled:
-            warn(
-                f"{name} cannot converge on features of this scale or offset. Put a Whitener "
-                "before it",
-                ConvergenceWarning,
-            )
+        if failure := _FAILURES.get(status):
+            message = f"{type(self).__name__} {failure.format(report.iterations)}"
+            warn(message, named("exceptions.ConvergenceWarning"))

@@ -1,12 +1,15 @@
 """KISSME (Koestinger et al., CVPR 2012)."""
 
+from dataclasses import KW_ONLY
+
 from .. import _core
-from .._base.parameters import number
+from .._base.parameters import number, with_parameters
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 
 
+@with_parameters
 class KISSME(Metric, ClosedForm):
     """The metric M = inv(S+) - inv(S-), clipped to semidefinite.
 
@@ -34,12 +37,10 @@ class KISSME(Metric, ClosedForm):
     [True, False]
     """
 
-    def __init__(
-        self, *, ridge: float = 0.0, n_threads: int | None = None, memory_mb: float = MEMORY_MB
-    ) -> None:
-        self.ridge = ridge
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    _: KW_ONLY
+    ridge: float = 0.0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_kissme(dataset, number(self.ridge, "ridge"), execution)

@@ -1,18 +1,25 @@
 """LADF (Li et al., CVPR 2013)."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, field
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Doubles, Ints
-from .._base.parameters import base_kernel, choice, integer, number, number_or_auto
+from .._base.parameters import (
+    base_kernel,
+    choice,
+    integer,
+    number,
+    number_or_auto,
+    optional,
+    with_parameters,
+)
 from .._base.runtime import MEMORY_MB
 from .._base.warn import warn
-from .._data.labelled import LabelledData, PairData
-from .._model.input_checks import warn_if_too_small
+from .._data.labelled import LabelledData
 from .iterative import Iterative
 from .nested import is_estimator
 from .prior import prior_learner
@@ -20,6 +27,7 @@ from .prior import prior_learner
 _MANY_SAME_PAIRS = 30_000  # Many become support pairs, and each step of SMO visits all of those.
 
 
+@with_parameters
 class LADF(Iterative):
     """A locally adaptive decision function: f = x'Ax/2 + y'Ay/2 + x'By + c'(x + y) + b.
 
@@ -108,90 +116,54 @@ class LADF(Iterative):
     """
 
     _fitted: ClassVar[tuple[str, ...]] = ("support_", "dual_coef_", "duality_gap_")
-    support_: Ints
-    dual_coef_: Doubles
-    duality_gap_: float
+    support_: Ints = field(init=False)
+    dual_coef_: Doubles = field(init=False)
+    duality_gap_: float = field(init=False)
 
-    def __init__(
-        self,
-        C: float = 10.0,
-        *,
-        prior: Any = "auto",
-        p_target: float | str | None = "auto",
-        class_weight: Mapping[Any, float] | str | None = None,
-        kernel: str = "linear",
-        gamma: float | str | None = "auto",
-        degree: int = 3,
-        coef0: float = 1.0,
-        loss: str = "auto",
-        constraint: str | None = None,
-        rank: int | None = None,
-        early_stopping: bool | str = "auto",
-        blocks: bool | str = "auto",
-        tol: float | None = None,
-        max_iter: int | None = None,
-        max_pairs: int | None = None,
-        random_state: Any = 0,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-        verbose: bool = False,
-    ) -> None:
-        self.C = C
-        self.prior = prior
-        self.p_target = p_target
-        self.class_weight = class_weight
-        self.kernel = kernel
-        self.gamma = gamma
-        self.degree = degree
-        self.coef0 = coef0
-        self.loss = loss
-        self.constraint = constraint
-        self.rank = rank
-        self.early_stopping = early_stopping
-        self.blocks = blocks
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_pairs = max_pairs
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
-        self.verbose = verbose
+    C: float = 10.0
+    _: KW_ONLY
+    prior: Any = "auto"
+    p_target: float | str | None = "auto"
+    class_weight: Mapping[Any, float] | str | None = None
+    kernel: str = "linear"
+    gamma: float | str | None = "auto"
+    degree: int = 3
+    coef0: float = 1.0
+    loss: str = "auto"
+    constraint: str | None = None
+    rank: int | None = None
+    early_stopping: bool | str = "auto"
+    blocks: bool | str = "auto"
+    tol: float | None = None
+    max_iter: int | None = None
+    max_pairs: int | None = None
+    random_state: Any = 0
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
+    verbose: bool = False
 
-    def fit(self, X: ArrayLike, y: ArrayLike, *, cameras: ArrayLike | None = None) -> "LADF":
-        """Learn the model, and a first threshold.
-
-        Parameters
-        ----------
-        X, y
-            Samples of shape (m, d) and their identities, or pairs and their labels.
-            A Dask array of samples stays on its workers, which send blocks of people.
-        cameras : array of shape (m,), optional
-            The camera of each sample. Only pairs across cameras then count.
-
-        Returns
-        -------
-        self
-        """
-        options, data = self._options(), self._data(X, y, cameras)
+    def _fit(self, data: LabelledData) -> "LADF":
+        options, dataset = self._options(), data.dataset()
+        if is_estimator(self.prior):
+            options.set_prior_learner(prior_learner(self.prior, data))
+        has_prior_model = is_estimator(self.prior) or _core.starts_from_plda(dataset, options)
+        self._warn_if_slow(dataset, has_prior_model)
         with self._running() as execution, self._progress() as progress:
-            dataset = data.dataset()
-            if is_estimator(self.prior):
-                options.set_prior_learner(prior_learner(self.prior, data))
-            has_prior_model = is_estimator(self.prior) or _core.starts_from_plda(dataset, options)
-            self._warn_if_slow(dataset, has_prior_model)
-            result = _core.fit_ladf(dataset, options, execution, progress)
-            pairs = _core.support_pairs(dataset, options, result, execution)
-        report, keys, dual = result.report, result.dual.keys, {}
+            model, report, keys, pairs, coefficients = _core.fit_ladf(
+                dataset, options, execution, progress
+            )
+        dual = {}
         if not np.isnan(report.gap):
             dual = {
                 "support_": self._support(data, keys, pairs),
-                "dual_coef_": result.dual.coefficients,
+                "dual_coef_": coefficients,
                 "duality_gap_": report.gap,
             }
         is_warned = report.status == _core.Status.badly_scaled
         if self.kernel == "linear" and not has_prior_model and not is_warned:
-            warn_if_too_small(result.model, options.C)
-        self._finish(result.model, data, report, **dual)
+            for text in _core.scale_warnings(model, options.C):
+                warn(text)
+        self._finish(model, data, report, **dual)
         return self
 
     def _options(self) -> _core.LadfOptions:
@@ -217,9 +189,9 @@ class LADF(Iterative):
         options.semidefinite = choice(
             self.constraint, "constraint", {None: False, "semidefinite": True}
         )
-        options.rank = None if self.rank is None else integer(self.rank, "rank")
-        options.tol = None if self.tol is None else number(self.tol, "tol")
-        options.max_iter = None if self.max_iter is None else integer(self.max_iter, "max_iter")
+        options.rank = optional(integer, self.rank, "rank")
+        options.tol = optional(number, self.tol, "tol")
+        options.max_iter = optional(integer, self.max_iter, "max_iter")
         return options
 
     def _warn_if_slow(self, dataset: _core.Dataset, has_prior_model: bool) -> None:
@@ -228,7 +200,7 @@ class LADF(Iterative):
         on_blocks = self.blocks is True or self.early_stopping is True
         on_blocks |= has_prior_model and self.blocks == self.early_stopping == "auto"
         n_same = dataset.n_same
-        if self.max_pairs is not None and n_same + dataset.n_different > self.max_pairs:
+        if self.max_pairs and self._is_sampled(dataset):
             n_same = min(n_same, self.max_pairs // 2)
         if unbounded_smo and not on_blocks and n_same > _MANY_SAME_PAIRS:
             remedy = "loss='smooth_hinge' or max_pairs" if self.kernel == "linear" else "max_pairs"
@@ -245,46 +217,29 @@ class LADF(Iterative):
             f"not {weights!r}"
         )
 
-    def _is_sampled(self, data: LabelledData) -> bool:
-        if self.max_pairs is None:
-            return False
-        whole = data.dataset()
-        return whole.n_same + whole.n_different > self.max_pairs
+    def _is_sampled(self, dataset: _core.Dataset) -> bool:
+        return self.max_pairs is not None and dataset.n_same + dataset.n_different > self.max_pairs
 
     def _support(self, data: LabelledData, keys: Ints, pairs: Ints) -> Ints:
-        if not isinstance(data, PairData):
+        if data.listed is None:
             return pairs
-        if not self._is_sampled(data):
+        if not self._is_sampled(data.dataset()):
             return keys
         # The keys count the sampled pairs only. Repeats of a pair are interchangeable.
-        weights = np.array([len(data.samples), 1])
-        listed = data.index @ weights
-        order = np.argsort(listed, kind="stable")
-        return np.asarray(order[np.searchsorted(listed, pairs @ weights, sorter=order)])
+        shape = (len(data.samples),) * 2
+        listed, wanted = (
+            np.ravel_multi_index(tuple(some.T), shape) for some in (data.listed, pairs)
+        )
+        codes, firsts = np.unique(listed, return_index=True)
+        return np.asarray(firsts[np.searchsorted(codes, wanted)])
 
     def _weights(self) -> tuple[Doubles, Doubles, Doubles, float]:
-        """A, B, c and b, by undoing the model's affine steps from the last to the first."""
-        term, *others = self._model.terms
-        if others or not isinstance(term.form, _core.Quadratic):
-            raise AttributeError("A_, B_, c_ and intercept_ exist only with kernel='linear'")
-        A, B, c = (term.weight * part for part in (term.form.a, term.form.b, term.form.c))
-        bias = self._model.bias
-        steps = term.map.steps
-        if steps and isinstance(steps[0], _core.UnitLength):
-            steps = steps[1:]
-        for step in reversed(steps):
-            match step:
-                case _core.Centre(mean=mean):
-                    shift = (A + B) @ mean
-                    c, bias = c - shift, bias + float((shift - 2 * c) @ mean)
-                case _core.Projection(components=P):
-                    A, B, c = P.T @ A @ P, P.T @ B @ P, c @ P
-                case _:
-                    raise AttributeError(
-                        "A_, B_, c_ and intercept_ exist only if the prior is a quadratic form of "
-                        "all the features, as given or at unit length"
-                    )
-        return A, B, c, bias
+        model = self._model
+        try:
+            with self._running() as execution:
+                return _core.explicit_form(model, execution)
+        except ValueError as reason:
+            raise AttributeError(str(reason)) from None
 
     @property
     def A_(self) -> Doubles:

@@ -1,6 +1,5 @@
 """Models whose score is a squared Mahalanobis distance, negated."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
@@ -19,8 +18,7 @@ class Metric(Transformer, Model):
     @property
     def components_(self) -> Doubles:
         """The (rank_, d) matrix L; `transform(X)` is `X @ L.T`."""
-        projection = find_step(self, _core.Projection)
-        return np.eye(self.n_features_in_) if projection is None else projection.components
+        return self._components()
 
     @property
     def rank_(self) -> int:
@@ -29,8 +27,8 @@ class Metric(Transformer, Model):
 
     def get_mahalanobis_matrix(self) -> Doubles:
         """The (d, d) matrix M of the score `-(x - y)' M (x - y)`."""
-        components = self.components_
-        return np.asarray(components.T @ components)
+        with self._running() as execution:
+            return _core.mahalanobis_matrix(self.components_, execution)
 
     def pair_distance(self, pairs: ArrayLike) -> Doubles:
         """The learned distance of each pair, not squared.
@@ -43,4 +41,4 @@ class Metric(Transformer, Model):
         -------
         distances : array of shape (n,)
         """
-        return np.sqrt(np.abs(self.pair_score(pairs)))
+        return _core.distances_from(self.pair_score(pairs))

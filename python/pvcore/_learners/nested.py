@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._base.arrays import check_columns
-from .._base.scikit_learn import BaseEstimator, is_instance
+from .._base.scikit_learn import BaseEstimator, is_instance, named
 from .._data.labelled import LabelledData
 from .._model.compose import as_model
 from .._model.estimator import core_of
@@ -22,12 +22,9 @@ def is_fitted(estimator: Any) -> bool:
         estimator = estimator.estimator
     if isinstance(estimator, Model):  # One that `fuse` made has no `fit`, which scikit-learn wants.
         return estimator.__sklearn_is_fitted__()
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
     try:
-        check_is_fitted(estimator)
-    except NotFittedError:
+        named("utils.validation.check_is_fitted")(estimator)
+    except named("exceptions.NotFittedError"):
         return False
     return True
 
@@ -62,18 +59,14 @@ def inner_model(
 
 def _fitted(estimator: Any, data: LabelledData, y: Any) -> Any:
     """A fitted copy. Every step of a pipeline that takes the cameras gets them."""
-    from sklearn.base import clone
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils.validation import has_fit_parameter
-
-    if not isinstance(estimator, Pipeline):
-        given = data.fit_arguments.items()
-        keywords = {name: value for name, value in given if has_fit_parameter(estimator, name)}
-        return clone(estimator).fit(data.X, y, **keywords)
+    if not is_instance(estimator, "pipeline.Pipeline"):
+        given, takes = data.fit_arguments.items(), named("utils.validation.has_fit_parameter")
+        keywords = {name: value for name, value in given if takes(estimator, name)}
+        return named("base.clone")(estimator).fit(data.X, y, **keywords)
     steps: list[tuple[str, Any]] = []
     for name, step in estimator.steps:
         if is_estimator(step):
             if steps:
                 data = data.with_samples(np.ascontiguousarray(steps[-1][1].transform(data.samples)))
             steps.append((name, _fitted(step, data, y)))
-    return Pipeline(steps)
+    return named("pipeline.Pipeline")(steps)

@@ -11,7 +11,6 @@ from .._base.arrays import Floats
 from .._base.parameters import adjacent_columns, named_blocks
 from .._base.warn import Notice, muted, warn
 from .._data.labelled import LabelledData, PairData, SampleData
-from .._data.training import standing_for
 
 
 class OwnLearner:
@@ -38,10 +37,8 @@ class OwnLearner:
         data: LabelledData = PairData(samples, np.array(same, bool), index)
         if not same:
             data = SampleData(samples, identities, cameras=cameras if len(cameras) else None)
-        if population:
-            data = standing_for(data, population)
         with muted() as notices:
-            model = self._fit(replace(data, privileged=privileged))
+            model = self._fit(replace(data, privileged=privileged, population=population))
         self._notices.setdefault(len(data), []).extend(notices)
         return model
 

@@ -1,11 +1,14 @@
 """Two-covariance PLDA, also known as Joint Bayesian."""
 
+from dataclasses import KW_ONLY
+
 from .. import _core
-from .._base.parameters import number_or_auto
+from .._base.parameters import number_or_auto, with_parameters
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 
 
+@with_parameters
 class PLDA(ClosedForm):
     """The log-likelihood ratio under Gaussian variation within and between people.
 
@@ -38,18 +41,11 @@ class PLDA(ClosedForm):
     [True, False]
     """
 
-    def __init__(
-        self,
-        *,
-        ridge: float | str = "auto",
-        evidence: float | str = "auto",
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-    ) -> None:
-        self.ridge = ridge
-        self.evidence = evidence
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    _: KW_ONLY
+    ridge: float | str = "auto"
+    evidence: float | str = "auto"
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         ridge = number_or_auto(self.ridge, "ridge")

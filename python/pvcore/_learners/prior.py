@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._base.arrays import Ints
 from .._base.warn import muted
-from .._data.labelled import LabelledData, PairData
+from .._data.labelled import LabelledData
 from .nested import inner_model, is_estimator, is_fitted
 
 
@@ -19,8 +19,8 @@ def prior_learner(prior: Any, data: LabelledData) -> Callable[[Ints], _core.Mode
         return lambda rows: model
 
     def learn(rows: Ints) -> _core.Model:
-        if isinstance(data, PairData):
-            rows = np.flatnonzero(np.isin(data.index, rows).all(axis=1))
+        if data.listed is not None:
+            rows = np.flatnonzero(np.isin(data.listed, rows).all(axis=1))
         if len(rows) == len(data):
             return inner_model(prior, data, "prior")
         with muted():  # The fit on all the data gives the same warnings.

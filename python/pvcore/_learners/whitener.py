@@ -1,5 +1,6 @@
 """Preprocessing: centring, PCA, whitening and unit length."""
 
+from dataclasses import KW_ONLY
 from typing import ClassVar
 
 import numpy as np
@@ -7,13 +8,22 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Doubles
-from .._base.parameters import adjacent_columns, choice, flag, integer, number
+from .._base.parameters import (
+    adjacent_columns,
+    choice,
+    flag,
+    integer,
+    number,
+    optional,
+    with_parameters,
+)
 from .._base.runtime import MEMORY_MB
-from .._data.training import training_data, with_columns, without_reported_rows
+from .._data.training import training_data, with_columns
 from .._model.input_checks import attach_statistics, warn_of_training_problems
 from .._model.transformer import Transformer, find_step
 
 
+@with_parameters
 class Whitener(Transformer):
     """Centres, projects on principal components, whitens, and scales to unit length.
 
@@ -48,24 +58,14 @@ class Whitener(Transformer):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True}
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        whiten: str | None = "auto",
-        ridge: float = 1.0,
-        unit_length: bool = True,
-        columns: slice | None = None,
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-    ) -> None:
-        self.n_components = n_components
-        self.whiten = whiten
-        self.ridge = ridge
-        self.unit_length = unit_length
-        self.columns = columns
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    n_components: int | None = None
+    _: KW_ONLY
+    whiten: str | None = "auto"
+    ridge: float = 1.0
+    unit_length: bool = True
+    columns: slice | None = None
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def fit(
         self, X: ArrayLike, y: ArrayLike | None = None, *, cameras: ArrayLike | None = None
@@ -96,9 +96,7 @@ class Whitener(Transformer):
             selection.append(adjacent_columns(self.columns, width))
             data = with_columns(data, selection[0])
         else:
-            warn_of_training_problems(
-                without_reported_rows(data), columns=self.whiten is None or options.ridge > 0
-            )
+            warn_of_training_problems(data, columns=self.whiten is None or options.ridge > 0)
         with self._running() as execution:
             steps = _core.fit_whitener(data.dataset(), options, execution).steps
         # A map is kept as a model, so that it is stored in the one file format.
@@ -114,8 +112,7 @@ class Whitener(Transformer):
         kinds = {"auto": auto, "within": "within", "total": "total", None: "none"}
         options = _core.WhitenerOptions()
         options.whiten = _core.Whitening.__members__[choice(self.whiten, "whiten", kinds)]
-        if self.n_components is not None:
-            options.n_components = integer(self.n_components, "n_components")
+        options.n_components = optional(integer, self.n_components, "n_components")
         options.ridge = number(self.ridge, "ridge")
         options.unit_length = flag(self.unit_length, "unit_length")
         return options
@@ -128,8 +125,7 @@ class Whitener(Transformer):
     @property
     def components_(self) -> Doubles:
         """The rows onto which `transform` projects the centred columns, before it scales them."""
-        projection = find_step(self, _core.Projection)
-        return np.eye(self.n_components_) if projection is None else projection.components
+        return self._components()
 
     @property
     def n_components_(self) -> int:

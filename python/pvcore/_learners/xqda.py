@@ -1,12 +1,15 @@
 """XQDA (Liao et al., CVPR 2015)."""
 
+from dataclasses import KW_ONLY
+
 from .. import _core
-from .._base.parameters import number_or_auto
+from .._base.parameters import number_or_auto, with_parameters
 from .._base.runtime import MEMORY_MB, Execution
 from .closed_form import ClosedForm
 from .metric import Metric
 
 
+@with_parameters
 class XQDA(Metric, ClosedForm):
     """KISSME in the directions where different pairs differ more than same pairs do.
 
@@ -32,16 +35,10 @@ class XQDA(Metric, ClosedForm):
     [True, False]
     """
 
-    def __init__(
-        self,
-        *,
-        ridge: float | str | None = "auto",
-        n_threads: int | None = None,
-        memory_mb: float = MEMORY_MB,
-    ) -> None:
-        self.ridge = ridge
-        self.n_threads = n_threads
-        self.memory_mb = memory_mb
+    _: KW_ONLY
+    ridge: float | str | None = "auto"
+    n_threads: int | None = None
+    memory_mb: float = MEMORY_MB
 
     def _solve(self, dataset: _core.Dataset, execution: Execution) -> _core.Model:
         return _core.fit_xqda(dataset, number_or_auto(self.ridge, "ridge"), execution)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .. import _core
 from .._base.arrays import Doubles
-from .._base.parameters import number
+from .._base.parameters import number, optional
 from .._base.warn import warn
 
 
@@ -70,14 +70,14 @@ def described(core: _core.Calibration | None) -> Calibration | None:
 def target(far: float | None, p_target: float | None, confidence: float | None) -> _core.Target:
     """What a threshold is for. It refuses a value out of range, so make it before long work."""
     return _core.Target(
-        None if far is None else number(far, "far"),
-        None if p_target is None else number(p_target, "p_target"),
-        None if confidence is None else number(confidence, "confidence"),
+        optional(number, far, "far"),
+        optional(number, p_target, "p_target"),
+        optional(number, confidence, "confidence"),
     )
 
 
 def threshold_at_far(calibration: _core.Calibration, far: float) -> float:
-    threshold = _core.threshold_for(calibration, number(far, "far"))
+    threshold = calibration.threshold_for(number(far, "far"))
     warn_if_extrapolated(calibration, far)
     return threshold
 

@@ -49,7 +49,7 @@ def as_model(fitted: Any) -> Model:
         with last._running() as execution:
             model = model.after(step._feature_map(), step.n_features_in_, execution)
     model.columns = steps[0]._model.columns
-    _core.set_training(model, _core.training_of(steps[0]._model))
+    model.training = steps[0]._model.training
     return _wrap(model, [last])
 
 

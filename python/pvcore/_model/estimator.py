@@ -1,5 +1,6 @@
 """What all estimators share: a core model, the checks against it, and pickling."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -25,7 +26,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         super().__init_subclass__(**kwargs)
         declared = (vars(base).get("_fitted", ()) for base in reversed(cls.__mro__))
         cls._fitted = tuple(dict.fromkeys(name for names in declared for name in names))
-        if cls.__module__.startswith("pvcore.") and "__init__" in vars(cls):
+        if cls.__module__.startswith("pvcore.") and cls.__name__ in sys.modules["pvcore"].__all__:
             # Pickles name the public path, so that they outlive a change of the private one.
             cls.__module__ = "pvcore"
             notes.CLASSES[cls.__name__] = cls

@@ -12,15 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from .. import _core
-from .._base.arrays import Bools, Doubles, Floats, Ints
-from .._base.parameters import number
-from .._base.runtime import Execution
-from .._base.scikit_learn import available_if, inherit, not_fitted
+from .._base.arrays import Bools, Doubles, Floats, Ints, as_numbers
+from .._base.parameters import number, optional
+from .._base.runtime import Execution, running
+from .._base.scikit_learn import available_if, named, not_fitted
 from .._base.warn import warn
 from .._data.checks import as_pairs, as_weights
 from .._data.intake import check_data
-from .._data.labelled import LabelledData, PairData, SampleData
-from .._data.repeats import without_repeats
+from .._data.labelled import LabelledData
 from . import notes
 from .calibration import (
     Calibration,
@@ -32,14 +31,7 @@ from .calibration import (
 )
 from .embedding import embedded
 from .estimator import Estimator
-from .forms import mahalanobis_model, quadratic_model
-from .input_checks import (
-    attach_statistics,
-    check_labelled,
-    check_served,
-    check_served_pairs,
-    warn_of_refused,
-)
+from .input_checks import attach_statistics, check_served, warn_of_refused
 
 Self = TypeVar("Self", bound="Model")
 Result = TypeVar("Result")
@@ -82,6 +74,7 @@ class Model(Estimator):
     __metadata_request__score: ClassVar[dict[str, bool]] = {"cameras": True}
     _fitted: ClassVar[tuple[str, ...]] = ("_with_cameras",)
     _with_cameras = False
+    _needs_labels: ClassVar[bool] = True
 
     def __init__(self, *, n_threads: int | None = None) -> None:
         self.n_threads = n_threads
@@ -99,7 +92,8 @@ class Model(Estimator):
         -------
         Model
         """
-        return from_core(mahalanobis_model(M))
+        with running() as execution:
+            return from_core(_core.mahalanobis_model(as_numbers(M, "M", ndim=2), execution))
 
     @staticmethod
     def from_quadratic(
@@ -119,7 +113,9 @@ class Model(Estimator):
         -------
         Model
         """
-        return from_core(quadratic_model(A, B, c, intercept))
+        a, b = as_numbers(A, "A", ndim=2), as_numbers(B, "B", ndim=2)
+        linear = np.zeros(len(a)) if c is None else as_numbers(c, "c", ndim=1)
+        return from_core(_core.quadratic_model(a, b, linear, number(intercept, "intercept")))
 
     def adopt(self: Self, fitted: "Model") -> Self:
         """Take over the scores, threshold and calibration of another model.
@@ -142,15 +138,14 @@ class Model(Estimator):
         model = model.copy()
         model.columns = data.columns or []
         model.labels = [json.dumps(label) for label in data.classes]
-        if _core.training_of(model) is None:
+        if model.training is None:
             attach_statistics(model, data)
         self._install(model, fitted | {"_with_cameras": data.cameras is not None})
 
     def __sklearn_tags__(self) -> Any:
         # Not a classifier, or cv=3 would put every identity on both sides of a split.
-        inherit()
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required = self._needs_labels
         tags.input_tags.three_d_array = True
         return tags
 
@@ -198,8 +193,8 @@ class Model(Estimator):
         model = self._model
         if (score := _core.score_of_one_pair(model, pairs)) is not None:
             return score
-        scores, listed = self._on_pairs(pairs, partial(_core.pair_scores, model))
-        check_served_pairs(model, listed, "pairs")
+        scores, (samples, index) = self._on_pairs(pairs, partial(_core.pair_scores, model))
+        check_served(model, samples, "pairs", index)
         return scores
 
     def _decided(self, pairs: ArrayLike, threshold: float | None = None) -> _core.Verdicts:
@@ -313,7 +308,7 @@ class Model(Estimator):
         if far is not None and threshold is not None:
             raise ValueError("give far or threshold, not both")
         cut = threshold if far is None else self.threshold_at_far(far)
-        found = self._decided(pairs, None if cut is None else number(cut, "threshold"))
+        found = self._decided(pairs, optional(number, cut, "threshold"))
         return found.accepted, found.scores, found.vouched
 
     def score(
@@ -340,13 +335,14 @@ class Model(Estimator):
         -------
         float
         """
-        if sample_weight is None:
-            return evaluate(self, data_for(self, X, y, cameras)).auc()
-        from sklearn.metrics import roc_auc_score
-
         data = data_for(self, X, y, cameras)
-        weights = as_weights(sample_weight, len(data))
-        if isinstance(data, PairData):
+        if sample_weight is None:
+            return evaluate(self, data).auc()
+        weights, roc_auc_score = (
+            as_weights(sample_weight, len(data)),
+            named("metrics.roc_auc_score"),
+        )
+        if data.listed is not None:
             return float(roc_auc_score(data.y, self.pair_score(X), sample_weight=weights))
         if len(data) > _MAX_WEIGHTED_SAMPLES:
             raise ValueError(
@@ -395,12 +391,12 @@ class Model(Estimator):
         self
         """
         wanted = target(far, p_target, confidence)
-        data, _ = without_repeats(data_for(self, X, y, cameras, of_any_kind=True))
+        data = data_for(self, X, y, cameras, of_any_kind=True).distinct()
         with self._running() as execution:
             model = _core.calibrated(self._model, data.dataset(), wanted, execution)
         assert model.calibration is not None
         warn_if_extrapolated(model.calibration, model.calibration.far)
-        check_labelled(model, data)
+        check_served(model, data.samples, "X", data.listed)
         self._core_model = model
         return self
 
@@ -523,8 +519,8 @@ def data_for(
     """Labelled data, checked against what the model was fitted on."""
     data = check_data(X, y, cameras, model.n_features_in_, model._columns_for(X))
     if not of_any_kind:
-        check_labelled(model._model, data)
-    if model._with_cameras and cameras is None and isinstance(data, SampleData):
+        check_served(model._model, data.samples, "X", data.listed)
+    if model._with_cameras and cameras is None and data.listed is None:
         warn(
             "The model was fitted with cameras, but is scored without, so the easier pairs "
             "within a camera count too. Pass cameras (in a search, with metadata routing on)"

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.scikit_learn import is_instance
+from .._base.scikit_learn import is_instance, named
 
 #: Of the JSON in a model file's section for Python. Attributes may be added without raising it.
 VERSION = 1
@@ -47,12 +47,12 @@ def construct(description: Mapping[str, Any]) -> Any:
 
 def attach(model: _core.Model, state: Mapping[str, Any] | None) -> None:
     """Set or clear what the model's file keeps for Python."""
-    _core.set_python_state(model, None if state is None else (VERSION, dumps(state).encode()))
+    model.python_state = None if state is None else (VERSION, dumps(state).encode())
 
 
 def attached(model: _core.Model) -> Any:
     """What `attach` set. Empty if there is none, or if it is laid out as in a later release."""
-    version, text = _core.python_state(model) or (VERSION, b"{}")
+    version, text = model.python_state or (VERSION, b"{}")
     return loads(text.decode()) if version <= VERSION else {}
 
 
@@ -113,9 +113,7 @@ def _decode(fields: dict[str, Any]) -> Any:
         case {"$array": [dtype, shape, data]}:
             return np.frombuffer(base64.b64decode(data), dtype).reshape(shape).copy()
         case {"$pipeline": steps}:
-            from sklearn.pipeline import Pipeline
-
-            return Pipeline(steps)
+            return named("pipeline.Pipeline")(steps)
         case {"$estimator": description}:
             return construct(description) if class_named(description["class"]) else None
     return fields

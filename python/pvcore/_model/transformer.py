@@ -11,7 +11,7 @@ from .._base.scikit_learn import NamedTransformerMixin
 from .._data.checks import as_pairs, as_samples
 from .._data.pairs import Pairs
 from .estimator import Estimator
-from .input_checks import check_served, check_served_pairs
+from .input_checks import check_served
 
 
 class _TableTransformer(NamedTransformerMixin, Estimator):
@@ -30,11 +30,8 @@ class _TableTransformer(NamedTransformerMixin, Estimator):
         return self._mapped(samples)
 
     def _mapped(self, samples: Floats) -> Doubles:
-        feature_map = self._feature_map()
-        mapped = np.empty((len(samples), feature_map.output_width(samples.shape[1])))
         with self._running(uses_blas=len(samples) > 1) as execution:
-            feature_map.transform(samples, mapped, execution)
-        return mapped
+            return self._feature_map().transform(samples, execution)
 
 
 class Transformer(_TableTransformer, auto_wrap_output_keys=None):
@@ -71,23 +68,19 @@ class Transformer(_TableTransformer, auto_wrap_output_keys=None):
         -------
         array or Pairs
         """
-        width, columns = self.n_features_in_, self._columns_for(X)
-        if isinstance(X, Pairs):
-            samples, index = as_pairs(X, "X", width, columns)
-            check_served_pairs(self._model, (samples, index), "X")
-            return Pairs(self._mapped(samples), index)
-        array: Any = X if hasattr(X, "shape") else as_numbers(X, "X")
-        if len(array.shape) < 3:
-            return super().transform(array)
-        samples, index = as_pairs(array, "X", width)
-        check_served_pairs(self._model, (samples, index), "X")
+        given: Any = X if hasattr(X, "shape") else as_numbers(X, "X")
+        if len(given.shape) < 3:
+            return super().transform(given)
+        samples, index = as_pairs(given, "X", self.n_features_in_, self._columns_for(X))
+        check_served(self._model, samples, "X", index)
         mapped = self._mapped(samples)
-        return mapped.reshape(len(array), 2, mapped.shape[1])
+        if isinstance(X, Pairs):
+            return Pairs(mapped, index)
+        return mapped.reshape(len(index), 2, mapped.shape[1])
 
-
-def feature_map_of(transformer: Transformer) -> _core.FeatureMap:
-    """What `transform` applies."""
-    return transformer._feature_map()
+    def _components(self) -> Doubles:
+        projection = find_step(self, _core.Projection)
+        return np.eye(self._n_features_out) if projection is None else projection.components
 
 
 def find_step(estimator: Estimator, kind: type) -> Any:

@@ -1,13 +1,14 @@
 """A gallery's file as a store: read again when it has changed, and changed under its lock."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any
 
 from .. import _core
 from .._base.runtime import running
+from .._base.writing import locking
 
 _CHANGES = frozenset({"add", "remove_ids", "remove_labels", "rename", "calibrate"})
 
@@ -68,8 +69,5 @@ class FileStore:
             raise ValueError(f"{self.name}: holds a model, not a gallery")
         return stored
 
-    @contextmanager
-    def _locked(self) -> Iterator[None]:
-        # Each call of a Python function lets Ctrl-C in.
-        with closing(_core.FileLock(self.name, lambda: None)):
-            yield
+    def _locked(self) -> AbstractContextManager[object]:
+        return locking(self.name, while_waiting=lambda: None)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .. import _core
+from .._base.imports import imported
 from .._base.runtime import running
 from .._gallery.gallery import Gallery, gallery_from_core
 from .._urls import is_url
@@ -78,14 +79,14 @@ def _store_at(places: list[str]) -> Store:
     if not is_url(places[0]):
         return FileStore(places.pop())
     try:
-        from .address import Address
-        from .postgres import PostgresStore
+        postgres = imported("pvcore._stores.postgres")
     except ImportError as error:
         places.clear()
         raise ImportError(
             f"a gallery in PostgreSQL needs the extra: pip install 'pvcore[postgres]' ({error})"
         ) from None
-    return PostgresStore(Address.taken_from(places))
+    store: PostgresStore = postgres.PostgresStore(postgres.Address.taken_from(places))
+    return store
 
 
 def _in_memory(gallery: Gallery) -> _core.Gallery:

@@ -118,8 +118,8 @@ class PostgresStore:
     def calibration(self) -> Any:
         return self.settings().calibration()
 
-    def decision(self) -> Any:
-        return self.settings().decision()
+    def is_calibrated(self) -> bool:
+        return self.settings().is_calibrated()
 
     # Who is enrolled
 

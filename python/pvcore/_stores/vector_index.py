@@ -1,14 +1,14 @@
 """The Euclidean vectors by which the database finds candidates. No decision rests on them."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pgvector import Vector
 from psycopg import sql
 
 from .. import _core
-from .._base.arrays import Doubles, Floats
+from .._base.arrays import Doubles, Floats, Ints
 from .._base.runtime import running
 from .rows import UNVOUCHED, VOUCHED, Rows
 from .tables import State, Tables
@@ -24,13 +24,19 @@ _DEEPENING = 4
 # hnsw.ef_search, at pgvector's limit. Among 200,000 faces, a fifth of it misses 4% of the best.
 _BREADTH = 1000
 _ROUNDING = 1e-5  # Of a distance in single precision, as a share of it and of the query's length.
-# Of a vector's length: ten times the reach within which the core takes a sample for a repeat.
-_REPEAT_REACH = 2e-6
 
 # Building an index at once is several times as fast as growing it, if it fits in memory.
 _LEAST_BULK = 1000
 _GRAPH_BYTES_EACH, _LEAST_BUILD_MB, _MOST_BUILD_MB = 1024, 64, 1024
 _BLOCK = 4096  # Vectors that are made at a time.
+
+
+class _Embedded(NamedTuple):
+    vectors: Doubles
+    out_of_range: Ints  # The rows whose distances would not give their scores.
+    lengths: Doubles
+    fingerprints: Doubles
+    reaches: Doubles
 
 
 class VectorIndex:
@@ -93,18 +99,17 @@ class VectorIndex:
 
     def owners_of_repeats(self, tables: Tables, samples: Floats) -> list[str]:
         """Those who may have one of these samples already."""
-        lows, highs = [], []
+        prints, reaches = [], []
         for first in range(0, len(samples), _BLOCK):
-            vectors, _ = self._embed(samples[first : first + _BLOCK], _core.Side.gallery)
-            prints, reach = _fingerprints(vectors)
-            lows += (prints - reach).tolist()
-            highs += (prints + reach).tolist()
+            block = self._embed(samples[first : first + _BLOCK], _core.Side.gallery)
+            prints += block.fingerprints.tolist()
+            reaches += block.reaches.tolist()
         return tables.column(
-            "SELECT DISTINCT label FROM unnest(%s::float8[], %s::float8[]) AS near(low, high), "
-            "LATERAL (SELECT label FROM {vectors} WHERE fingerprint BETWEEN low AND high OFFSET 0) "
-            "AS found",
-            lows,
-            highs,
+            "SELECT DISTINCT label FROM unnest(%s::float8[], %s::float8[]) AS near(print, reach), "
+            "LATERAL (SELECT label FROM {vectors} "
+            "WHERE fingerprint BETWEEN print - reach AND print + reach OFFSET 0) AS found",
+            prints,
+            reaches,
         )
 
     def best_samples(
@@ -112,10 +117,10 @@ class VectorIndex:
     ) -> set[int] | None:
         """Ids among which are each query's best `k`, or None if there are fewer to be had."""
         found = set(tables.column("SELECT id FROM {vectors} WHERE embedding IS NULL"))
-        for row, vector in enumerate(self._queries(tables, queries)):
+        for row, query in enumerate(self._queries(tables, queries)):
             camera = cameras[row] if cameras else ""
             condition = "is_person = False AND (camera = '' OR camera <> %s)"
-            some, n_found = self._nearest(tables, state, vector, k, "id", condition, camera)
+            some, n_found = self._nearest(tables, state, query, k, "id", condition, camera)
             if n_found < k:
                 return None
             found |= some
@@ -131,27 +136,28 @@ class VectorIndex:
         highest = "SELECT standing FROM {people} WHERE label = {vectors}.label"
         condition = f"is_person = {self._pools} AND standing >= %s "
         condition += f"AND (standing = {VOUCHED} OR standing = ({highest}))"
-        for vector in self._queries(tables, queries):
-            some, n_found = self._nearest(tables, state, vector, k, "label", condition, least)
-            if (
-                n_found < k and least == UNVOUCHED
-            ):  # A ranking goes on with those who have no score.
+        for query in self._queries(tables, queries):
+            some, n_found = self._nearest(tables, state, query, k, "label", condition, least)
+            # A ranking goes on with those who have no score.
+            if n_found < k and least == UNVOUCHED:
                 return None
             found |= some
         return found
 
-    def _queries(self, tables: Tables, queries: Floats) -> Doubles:
+    def _queries(self, tables: Tables, queries: Floats) -> Iterator[tuple[Doubles, float]]:
+        """The vector of each, and its length."""
         tables.run(
             f"SET LOCAL hnsw.ef_search = {_BREADTH}; SET LOCAL hnsw.iterative_scan = relaxed_order;"
             "SET LOCAL enable_sort = off"
         )
-        return self._embed(queries, _core.Side.query)[0]
+        embedded = self._embed(queries, _core.Side.query)
+        return zip(embedded.vectors, embedded.lengths.tolist(), strict=True)
 
     def _nearest(
         self,
         tables: Tables,
         state: State,
-        vector: Doubles,
+        query: tuple[Doubles, float],
         k: int,
         key: str,
         condition: str,
@@ -162,7 +168,7 @@ class VectorIndex:
             return set(), 0
         is_small, depth = state.n_samples <= MOST_EXACT, k + SPARE
         is_exact = is_small or not self._has_graph
-        vector = np.clip(vector, -_LARGEST_SINGLE, _LARGEST_SINGLE)
+        vector, length = np.clip(query[0], -_LARGEST_SINGLE, _LARGEST_SINGLE), query[1]
         select = f"SELECT (embedding <-> %s::vector) + 0, {key} FROM {{vectors}} WHERE {condition} "
         scan = select + "AND embedding IS NOT NULL ORDER BY 1 LIMIT %s"
         walk = select + f"AND generation = {state.generation} "
@@ -183,7 +189,7 @@ class VectorIndex:
                 nearest.setdefault(found, distance)
             if len(nearest) >= k:
                 last = list(nearest.values())[k - 1]
-                bound = last + _ROUNDING * (last + float(np.linalg.norm(vector)))
+                bound = last + _ROUNDING * (last + length)
                 if not is_small or len(rows) < depth or rows[-1][0] > bound:
                     return {found for found, at in nearest.items() if at <= bound}, len(nearest)
             elif len(rows) < depth:
@@ -195,12 +201,12 @@ class VectorIndex:
     def _cast(self, expression: str) -> str:
         return f"{expression}::{self._kind}({self._width})"
 
-    def _embed(self, samples: Floats, side: _core.Side) -> tuple[Doubles, Any]:
-        """The vectors, and the rows whose distances would not give their scores."""
+    def _embed(self, samples: Floats, side: _core.Side) -> _Embedded:
         vectors = np.empty((len(samples), self._embedding.width))
         with running(uses_blas=len(samples) > 1) as execution:
             out_of_range = self._embedding.embed(samples, side, vectors, False, execution)
-        return np.column_stack([vectors, np.zeros(len(samples))]), out_of_range
+        widened = np.column_stack([vectors, np.zeros(len(samples))])
+        return _Embedded(widened, out_of_range, *_core.index_keys(vectors))
 
     def _stored(self, vector: Doubles, is_in_range: bool) -> bytes | None:
         """A row without a vector is a candidate for every query."""
@@ -210,21 +216,13 @@ class VectorIndex:
     def _of_samples(self, rows: Rows, generation: int) -> Iterator[tuple[Any, ...]]:
         for first in range(0, len(rows), _BLOCK):
             block = rows[first : first + _BLOCK]
-            vectors, out_of_range = self._embed(block.samples, _core.Side.gallery)
-            prints, beyond = _fingerprints(vectors)[0].tolist(), set(out_of_range.tolist())
+            vectors, out_of_range, _, prints, _ = self._embed(block.samples, _core.Side.gallery)
+            beyond = set(out_of_range.tolist())
             for at, (id_, label, standing) in enumerate(block.keys()):
                 vector = self._stored(vectors[at], at not in beyond)
-                fingerprint = prints[at] if standing >= UNVOUCHED else None
-                yield (
-                    id_,
-                    False,
-                    label,
-                    block.cameras[at],
-                    standing,
-                    generation,
-                    fingerprint,
-                    vector,
-                )
+                fingerprint = float(prints[at]) if standing >= UNVOUCHED else None
+                camera = block.cameras[at]
+                yield id_, False, label, camera, standing, generation, fingerprint, vector
 
     def _of_people(self, rows: Rows, generation: int) -> Iterator[tuple[Any, ...]]:
         for label, places in rows.by_person().items() if self._pools else ():
@@ -234,19 +232,12 @@ class VectorIndex:
             samples = own.samples
             if self._pooling == _core.Pooling.template:
                 samples = _core.make_template(samples, own.weights)[None]
-            vectors, out_of_range = self._embed(samples, _core.Side.gallery)
+            vectors, out_of_range, *_ = self._embed(samples, _core.Side.gallery)
             # The mean of |q - g|^2 is |q - mean|^2 plus the mean of |g - mean|^2.
-            mean = vectors.mean(axis=0)
-            mean[-1] = np.sqrt(vectors.var(axis=0).sum())
+            mean, radius = _core.dispersion_of(vectors)
+            mean[-1] = radius
             vector = self._stored(mean, len(out_of_range) == 0)
             yield first_id, True, label, "", standing, generation, None, vector
-
-
-def _fingerprints(vectors: Doubles) -> tuple[Doubles, Doubles]:
-    """A number for each vector, and how near to it a repeat's lies."""
-    linear = vectors[:, :-2]  # The other columns are roots, which magnify rounding.
-    direction = np.cos(np.arange(linear.shape[1]))
-    return (linear * direction).sum(axis=1), _REPEAT_REACH * np.linalg.norm(linear, axis=1)
 
 
 def _index_name(tables: Tables, generation: int, is_person: bool) -> sql.Identifier:

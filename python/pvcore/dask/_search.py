@@ -28,7 +28,7 @@ from .._data.cluster.tasks import (
     shared,
     task,
 )
-from .._gallery import Gallery
+from .._gallery.gallery import Gallery
 from .._model.estimator import core_of
 
 _Found = tuple[Doubles, Ints, Ints]  # The scores, their rows, and the rows that are all zeros.

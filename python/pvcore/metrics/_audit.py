@@ -12,9 +12,8 @@ from .._base.arrays import Ints, as_labels, encode_labels
 from .._base.parameters import number
 from .._base.runtime import running
 from .._base.warn import warn
-from .._data.labelled import LabelledData, PairData
+from .._data.labelled import LabelledData
 from .._data.pairs import Pairs
-from .._data.repeats import without_repeats
 from .._model.compose import as_model
 from .._model.estimator import core_of
 from .._model.model import data_for
@@ -140,14 +139,13 @@ def audit(
     data = data_for(fitted, X, y, None if np.ndim(X) == 3 else cameras)
     group_of, group_names = _labels_of_samples(groups, "groups", X, data)
     camera_of, camera_names = _labels_of_samples(cameras, "cameras", X, data)
-    data, kept = without_repeats(data)
     if len(camera_names) > (most := _core.MAX_AUDITED_CAMERAS):
         warn(f"There are more than {most} cameras, so no pair of them is listed")
         camera_names = []
-    labels = group_of[kept] if group_names else None, camera_of[kept] if camera_names else None
+    labels = group_of if group_names else None, camera_of if camera_names else None
     with running(vars(fitted).get("n_threads")) as execution:
         overall, by_group, by_cameras = _core.audit(
-            core_of(fitted), data.dataset(), bar, *labels, execution
+            core_of(fitted), data.distinct().dataset(), bar, *labels, execution
         )
     return Audit(
         bar,
@@ -164,15 +162,15 @@ def _labels_of_samples(
     codes = np.zeros(len(data.samples), np.int64)
     if labels is None:
         return codes, []
-    if not isinstance(data, PairData):
+    if data.listed is None:
         codes, names = encode_labels(as_labels(labels, name, len(codes)))
     elif isinstance(X, Pairs):
         n_other, offset = (0, 0) if X.other is None else (len(X.other), len(X.X))
         of_rows, names = encode_labels(as_labels(labels, name, len(X.X) + n_other))
-        codes[data.index] = of_rows[X.index + np.array([0, offset])]
+        codes[data.listed] = of_rows[X.index + np.array([0, offset])]
     else:
-        if np.shape(labels) != data.index.shape:
-            raise ValueError(f"{name} must have shape {data.index.shape}, not {np.shape(labels)}")
+        if np.shape(labels) != data.listed.shape:
+            raise ValueError(f"{name} must have shape {data.listed.shape}, not {np.shape(labels)}")
         codes, names = encode_labels(as_labels(np.ravel(labels), name))
     order = sorted(range(len(names)), key=lambda code: (isinstance(names[code], str), names[code]))
     return np.argsort(order)[codes], [names[code] for code in order]

@@ -13,7 +13,7 @@ from .._base.arrays import Doubles, Ints
 from .._base.parameters import flag, integer, number
 from .._base.runtime import running
 from .._base.warn import warn, warn_if_unsupported
-from .._data.repeats import note_repeats
+from .._data.labelled import LabelFindings
 from .._model.compose import as_model
 from .._model.estimator import core_of, samples_for
 from ._scores import as_scores
@@ -170,7 +170,7 @@ def retrieval_from_model(
     options = flag(rerank, "rerank"), _length(max_rank, shape), bool(trapezoid)
     with running(n_threads) as execution:
         found = _core.rank_queries_by_model(core_of(fitted), *sides, *options, execution)
-    note_repeats(_core.count_repeats(*sides))
+    LabelFindings(n_repeats=_core.count_repeats(*sides)).warn()
     return _result(*found)
 
 

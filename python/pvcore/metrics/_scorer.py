@@ -4,15 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn import get_config
-from sklearn.pipeline import Pipeline
-from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 
 from .. import _core
+from .._base.imports import imported
 from .._base.parameters import choice, number
+from .._base.scikit_learn import is_instance, named
 from .._base.warn import warn_if_unsupported
-from .._data.labelled import LabelledData, PairData
-from .._data.repeats import without_repeats
+from .._data.labelled import LabelledData
 from .._model.compose import as_model
 from .._model.model import data_for, evaluate
 from ._retrieval import retrieval_from_model
@@ -29,19 +27,19 @@ class Scorer:
         self, estimator: Any, X: Any, y: ArrayLike, *, cameras: ArrayLike | None = None
     ) -> float:
         estimator = getattr(estimator, "best_estimator_", estimator)
-        if isinstance(estimator, Pipeline):  # Its steps need not be ours.
+        if is_instance(estimator, "pipeline.Pipeline"):  # Its steps need not be ours.
             return self(estimator[-1], _transformed(estimator, X, cameras), y, cameras=cameras)
         model = as_model(estimator)
         if self.metric == "rank1":
             return _rank1(model, data_for(model, X, y, cameras))
-        roc = evaluate(model, without_repeats(data_for(model, X, y, cameras))[0])
+        roc = evaluate(model, data_for(model, X, y, cameras).distinct())
         if self.far is None:
             return roc.auc() if self.metric == "auc" else -roc.eer()
         warn_if_unsupported(self.far, len(roc.impostor))
         return roc.at_far(self.far).tar
 
-    def get_metadata_routing(self) -> MetadataRequest:
-        request = MetadataRequest(owner=repr(self))
+    def get_metadata_routing(self) -> Any:
+        request = named("utils.metadata_routing.MetadataRequest")(owner=repr(self))
         request.score.add_request(param="cameras", alias=True)
         return request
 
@@ -83,20 +81,21 @@ def scorer(metric: str = "auc", far: float | None = None) -> Scorer:
     return Scorer(metric, far)
 
 
-def _transformed(pipeline: Pipeline, X: Any, cameras: ArrayLike | None) -> Any:
+def _transformed(pipeline: Any, X: Any, cameras: ArrayLike | None) -> Any:
     """X after every step but the last. The steps that ask for the cameras get them."""
     if len(pipeline) == 1:
         return X
     steps = pipeline[:-1]
-    is_routed = cameras is not None and get_config()["enable_metadata_routing"]
-    if is_routed and get_routing_for_object(steps).consumes("transform", ["cameras"]):
+    is_routed = cameras is not None and imported("sklearn").get_config()["enable_metadata_routing"]
+    routing_of = named("utils.metadata_routing.get_routing_for_object")
+    if is_routed and routing_of(steps).consumes("transform", ["cameras"]):
         return steps.transform(X, cameras=cameras)
     return steps.transform(X)
 
 
 def _rank1(model: Any, data: LabelledData) -> float:
     samples, identities = data.samples, data.people
-    if isinstance(data, PairData):  # A sample may stand in the table more than once.
+    if data.listed is not None:  # A sample may stand in the table more than once.
         rows = _core.rows_without_repeats(samples, identities)
         samples, identities = samples[rows], identities[rows]
     labels = identities, identities, data.cameras, data.cameras

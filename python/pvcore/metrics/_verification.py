@@ -13,7 +13,6 @@ from .._base.parameters import number
 from .._base.runtime import running
 from .._base.warn import warn, warn_if_unsupported
 from .._data.checks import as_pair_labels
-from .._data.repeats import without_repeats
 from .._model.compose import as_model
 from .._model.estimator import core_of, samples_for
 from .._model.model import data_for, evaluate
@@ -247,7 +246,7 @@ def verification_from_model(
     <VerificationResult: AUC 1.0000, EER 0.0000, 3 same and 12 different pairs>
     """
     fitted = as_model(model)
-    roc = evaluate(fitted, without_repeats(data_for(fitted, X, y, cameras))[0])
+    roc = evaluate(fitted, data_for(fitted, X, y, cameras).distinct())
     return VerificationResult(roc.genuine, roc.impostor)
 
 

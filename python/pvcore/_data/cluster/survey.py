@@ -6,7 +6,7 @@ import numpy as np
 
 from ... import _core
 from ..._base.arrays import Doubles, Ints
-from ..intake import Supplier, largest_supplier
+from ..labelled import LabelFindings
 from .parts import Part
 
 # Each camera that several parts share costs a mean in every merge. Beyond this many values only the
@@ -15,13 +15,11 @@ _CAMERA_VALUES = 2**22
 
 
 class Survey(NamedTuple):
-    n_repeats: int
+    labels: LabelFindings
     zero_rows: Ints
     wild_rows: Ints
     cameras: Ints
     camera_sizes: Ints
-    n_same: float
-    supplier: Supplier
     least_places: Doubles  # In the sampling order, ascending.
 
     def largest_cameras(self, width: int) -> "Survey":
@@ -43,20 +41,19 @@ def screened(part: Part, drop_wild: bool, sample_size: int) -> Screened:
     part = part.aligned()
     problems = _core.training_problems(part.samples)
     kept = _core.rows_without_repeats(part.samples, part.people)
-    found = len(part.rows) - len(kept), part.rows[problems.zero_rows], part.rows[problems.wild_rows]
+    labels = LabelFindings(n_repeats=len(part.rows) - len(kept))
+    bad_rows = part.rows[problems.zero_rows], part.rows[problems.wild_rows]
     if drop_wild:
         kept = np.setdiff1d(kept, np.concatenate([problems.zero_rows, problems.wild_rows]))
     if len(kept) < len(part.rows):
         part = part.take(kept)
-    views = _NO_ROWS if part.cameras is None else part.cameras
-    cameras, views, sizes = np.unique(views, return_inverse=True, return_counts=True)
-    places, supplier, n_same = np.empty(0), Supplier(0, None, False), 0.0
+    cameras = np.unique(_NO_ROWS if part.cameras is None else part.cameras, return_counts=True)
+    places = np.empty(0)
     if len(kept):
-        places = _core.sampling_order(part.dataset(), part.rows)
-        people = np.unique(part.people, return_inverse=True)[1]
-        supplier, n_same = largest_supplier(part.samples, people, views if len(views) else None)
-        supplier = supplier._replace(label=part.labels[people == supplier.label][:1].tolist()[0])
-    survey = Survey(*found, cameras, sizes, n_same, supplier, np.sort(places)[: sample_size + 1])
+        places = _core.sampling_order(dataset := part.dataset(), part.rows)
+        _, n_same, n_junk_pairs, row = _core.label_findings(dataset)
+        labels = LabelFindings(labels.n_repeats, n_same, n_junk_pairs, *part.labels[[row]].tolist())
+    survey = Survey(labels, *bad_rows, *cameras, np.sort(places)[: sample_size + 1])
     return Screened(part, places, survey)
 
 
@@ -65,13 +62,15 @@ def merge_surveys(sample_size: int, first: Survey, second: Survey) -> Survey:
         return np.concatenate([getattr(first, field), getattr(second, field)])
 
     cameras, places = np.unique(both("cameras"), return_inverse=True)
+    one, other = first.labels, second.labels
+    suspect = one if one.n_junk_pairs >= other.n_junk_pairs else other
     return Survey(
-        first.n_repeats + second.n_repeats,
+        suspect._replace(
+            n_repeats=one.n_repeats + other.n_repeats, n_same=one.n_same + other.n_same
+        ),
         np.sort(both("zero_rows")),
         np.sort(both("wild_rows")),
         cameras,
         np.bincount(places, both("camera_sizes")).astype(np.int64),
-        first.n_same + second.n_same,
-        max(first.supplier, second.supplier, key=lambda supplier: supplier.n_same),
         np.sort(both("least_places"))[: sample_size + 1],
     )
