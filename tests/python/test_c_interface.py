@@ -92,6 +92,19 @@ def assert_same_model(handle, expected):
     assert (found.threshold_, found.calibration_) == (expected.threshold_, expected.calibration_)
 
 
+def test_junk_and_copies_are_warned_of_and_left_out_as_in_python():
+    table, y = np.r_[X, NEW[::4], X[:9]], np.r_[Y, np.full(80, -1), Y[:9]]
+    with pytest.warns(UserWarning) as given:
+        expected = pvcore.Verifier(far=0.05).fit(table, y)
+    labels, handle = Labels(y.ctypes.data), P()
+    call("fit_verifier", samples(table), byref(labels), byref(Options(0.05)), byref(handle))
+    found = LIBRARY.pvcore_message().decode().splitlines()
+    assert found == [str(notice.message) for notice in given]
+    assert "label -1 supplies 87%" in found[0] and "9 samples repeat" in found[1]
+    assert_same_model(handle, expected)
+    LIBRARY.pvcore_model_free(handle)
+
+
 def test_the_version():
     project = (Path(__file__).parents[2] / "CMakeLists.txt").read_bytes()
     assert b"project(pvcore VERSION %s " % LIBRARY.pvcore_version() in project

@@ -3,6 +3,7 @@
 #include "pvcore/cluster.hpp"
 #include "pvcore/findings.hpp"
 #include "pvcore/io.hpp"
+#include "pvcore/label_findings.hpp"
 #include "pvcore/scoring.hpp"
 #include "pvcore/verifier.hpp"
 
@@ -19,8 +20,12 @@ bool has_pairs(const pvcore_labels& labels) {
 
 Dataset dataset_from(Samples samples, const pvcore_labels& labels) {
   if (!has_pairs(labels)) {
-    return Dataset::from_identities(samples, array(labels.identities, samples.rows(), "identities"),
-                                    per_sample(labels.cameras, samples));
+    const Span<const Index> identities = array(labels.identities, samples.rows(), "identities");
+    const Dataset data =
+        Dataset::from_identities(samples, identities, per_sample(labels.cameras, samples));
+    const LabelFindings found = label_findings(data);
+    warn(label_warnings(found, std::to_string(identities[found.junk_row])));
+    return data;
   }
   require(!labels.identities && !labels.cameras, "listed pairs take no identities or cameras");
   return Dataset::from_pairs({samples, pairs_from(labels.pairs, labels.n_pairs, "pairs")},

@@ -1,8 +1,8 @@
 #include "verifier/screening.hpp"
 
 #include "base/checks.hpp"
-#include "pairs/repeats.hpp"
 #include "pvcore/input_checks.hpp"
+#include "pvcore/label_findings.hpp"
 #include "pvcore/verifier.hpp"
 
 namespace pvcore {
@@ -21,7 +21,7 @@ std::vector<Index> items_where(const Crowd& crowd, const Test& is_kept) {
   std::vector<Index> items;
   for (Index item = 0; item < crowd.n_items(); ++item) {
     const auto [i, j] = pairs.is_listed() ? pairs.pair(item) : IndexPair{item, item};
-    if (is_kept(item, IndexPair{pairs.rows()[i], pairs.rows()[j]})) items.push_back(item);
+    if (is_kept(IndexPair{pairs.rows()[i], pairs.rows()[j]})) items.push_back(item);
   }
   return items;
 }
@@ -45,16 +45,8 @@ Crowd crowd_of(const Dataset& data) {
   const PairSet& pairs = data.pairs();
   pairs.require_same();
   pairs.require_different();
-  refuse_repeats(data);
-  if (pairs.is_listed()) {
-    const Crowd crowd(data);
-    const std::vector<Index> keys = items_where(crowd, [&](Index key, IndexPair rows) {
-      return pairs.label(key) < 0 || !are_equal_rows(data.samples(), rows);
-    });
-    require(has_both_classes(pairs, keys),
-            "every same pair is one sample twice: people need two samples that differ");
-    return crowd.part(keys);
-  }
+  const Dataset distinct = without_repeats(data);
+  if (pairs.is_listed()) return Crowd(distinct);
   const DatasetLabels labels(data);
   return Crowd({data.samples(), all_pairs(data.rows(), Groups::by(labels.identities).of,
                                           Groups::by(labels.cameras).of, {})});
@@ -73,7 +65,7 @@ Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& ex
   const Crowd crowd = crowd_of(data);
   const std::vector<bool> is_wild = wild_or_zero(data.samples());
   std::vector<Index> items = items_where(
-      crowd, [&](Index, IndexPair rows) { return !is_wild[rows.first] && !is_wild[rows.second]; });
+      crowd, [&](IndexPair rows) { return !is_wild[rows.first] && !is_wild[rows.second]; });
   if (length(items) < crowd.n_items() && !has_both_classes(crowd.pairs(), items)) return crowd;
   if (crowd.pairs().is_listed()) return crowd.part(items);
   const double room =

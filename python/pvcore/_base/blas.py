@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import threading
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -98,7 +99,7 @@ class _SerialBlas:
             # Setting the limit takes locks within BLAS, which a child must not inherit held.
             os.register_at_fork(
                 before=lambda: self._lock.acquire(),
-                after_in_parent=lambda: self._lock.release(),
+                after_in_parent=self._release_after_fork,
                 after_in_child=self._forget_other_threads,
             )
 
@@ -115,6 +116,10 @@ class _SerialBlas:
             self._calls.pop(call, None)
             while not self._calls and self._original_threads:
                 _set_threads(*self._original_threads.popitem())
+
+    def _release_after_fork(self) -> None:
+        with suppress(RuntimeError):  # A fork that waited for this module's import took no lock.
+            self._lock.release()
 
     def _forget_other_threads(self) -> None:
         """A forked child has only the thread that forked."""

@@ -1,5 +1,1 @@
 """`Verifier`: its arguments for the core's `fit_verifier`, and the report as text."""
-
-from .verifier import Verifier
-
-__all__ = ["Verifier"]

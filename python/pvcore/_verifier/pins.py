@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.imports import imported
 from .._base.parameters import choice
+from .._base.scikit_learn import named
 from .._base.warn import muted
-from .._data.labelled import LabelledData, SampleData
-from .._learners import ERMMLPlus, Whitener
-from .._learners.ermml_plus import is_constant_within_people
+from .._data.labelled import LabelledData
+from .._learners.ermml_plus import ERMMLPlus, is_constant_within_people
 from .._learners.own_learner import OwnLearner, column_groups
+from .._learners.whitener import Whitener
 from .._model.compose import as_model
 from .._model.estimator import core_of
 from .._model.model import Model
@@ -36,14 +38,14 @@ def pin_learners(
 ) -> list[OwnLearner]:
     """The core has every named kind but ERMML+, whose attributes need scikit-learn's detectors."""
     if isinstance(learner, Model | Mapping | list | tuple) or callable(learner):
-        named = _by_name(learner)
-        kinds = {type(one).__name__.lower().replace("plus", "+") for one in named.values()}
+        given = _by_name(learner)
+        kinds = {type(one).__name__.lower().replace("plus", "+") for one in given.values()}
         options.learner = _KINDS.get(kinds.pop() if len(kinds) == 1 else "auto", _KINDS["auto"])
         return [
             _of_estimator(name, one, resources)
             if isinstance(one, Model)
             else _of_function(name, one, informed)
-            for name, one in named.items()
+            for name, one in given.items()
         ]
     options.learner = choice(learner, "learner", _KINDS)
     if learner != "ermml+":
@@ -69,26 +71,23 @@ def _of_estimator(
     name: str, learner: Model, resources: dict[str, Any], *, quiet: bool = False
 ) -> OwnLearner:
     """`quiet` is for one that the user did not set, and whose warnings they cannot act on."""
-    from sklearn.base import clone
-    from sklearn.utils.validation import has_fit_parameter
 
     def fit(data: LabelledData) -> _core.Model:
-        estimator = clone(learner)
+        estimator = named("base.clone")(learner)
         estimator.set_params(**{k: v for k, v in resources.items() if k in estimator.get_params()})
         with muted() if quiet else nullcontext():
             data = _with_detectors(data)
             return core_of(estimator.fit(data.X, data.y, **data.fit_arguments))
 
-    return OwnLearner(name, fit, has_fit_parameter(learner, "privileged"))
+    return OwnLearner(name, fit, named("utils.validation.has_fit_parameter")(learner, "privileged"))
 
 
 def _with_detectors(data: LabelledData) -> LabelledData:
     """Privileged features that were given per person become detectors' outputs."""
-    from .._learners.attributes import AttributeDetectors
-
-    if data.privileged is None or not isinstance(data, SampleData):
+    if data.privileged is None or data.listed is not None:
         return data
     if not is_constant_within_people(data):
         return data
-    detectors = AttributeDetectors(n_splits=min(_DETECTOR_FOLDS, len(np.unique(data.y))))
+    n_splits = min(_DETECTOR_FOLDS, len(np.unique(data.y)))
+    detectors = imported("pvcore._learners.attributes").AttributeDetectors(n_splits=n_splits)
     return replace(data, privileged=detectors.fit_transform(data.samples, data.privileged, data.y))

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import KW_ONLY, field
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._base.parameters import flag, integer, number, own_seed
+from .._base.imports import imported
+from .._base.parameters import flag, integer, number, own_seed, with_parameters
 from .._base.runtime import MEMORY_MB, default_threads, running
 from .._base.warn import muted, warn
 from .._data.intake import per_sample, with_privileged
-from .._data.labelled import LabelledData, PairData
-from .._data.repeats import without_repeats
-from .._data.training import PopulationSample, training_data
-from .._learners import Whitener
+from .._data.labelled import LabelledData
+from .._data.training import training_data
 from .._learners.ermml_plus import is_constant_within_people
+from .._learners.whitener import Whitener
 from .._model.calibration import target, threshold_at_far
 from .._model.input_checks import warn_of_training_problems
 from .._model.model import Model
@@ -31,6 +32,7 @@ _LEFT_UNCALIBRATED = (
 )
 
 
+@with_parameters
 class Verifier(Model):
     """Chooses whitening, learners and their settings on held-out people, then fits and calibrates.
 
@@ -86,36 +88,22 @@ class Verifier(Model):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"cameras": True, "privileged": True}
     _fitted: ClassVar[tuple[str, ...]] = ("results_",)
-    results_: dict[str, Any]
+    results_: dict[str, Any] = field(init=False)
+    _needs_labels = False
 
-    def __init__(
-        self,
-        far: float | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-        *,
-        learner: str | Learner | Sequence[Learner] | Mapping[str, Learner] = "auto",
-        whitener: str | Whitener | None = "auto",
-        blocks: Sequence[slice] | Mapping[str, slice] | None = None,
-        fuse: bool = True,
-        n_splits: int | None = None,
-        p_target: float = 0.5,
-        confidence: float | None = None,
-        memory_mb: float = MEMORY_MB,
-        verbose: bool | None = None,
-    ) -> None:
-        self.far = far
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.learner = learner
-        self.whitener = whitener
-        self.blocks = blocks
-        self.fuse = fuse
-        self.n_splits = n_splits
-        self.p_target = p_target
-        self.confidence = confidence
-        self.memory_mb = memory_mb
-        self.verbose = verbose
+    far: float | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
+    _: KW_ONLY
+    learner: str | Learner | Sequence[Learner] | Mapping[str, Learner] = "auto"
+    whitener: str | Whitener | None = "auto"
+    blocks: Sequence[slice] | Mapping[str, slice] | None = None
+    fuse: bool = True
+    n_splits: int | None = None
+    p_target: float = 0.5
+    confidence: float | None = None
+    memory_mb: float = MEMORY_MB
+    verbose: bool | None = None
 
     def fit(
         self,
@@ -143,8 +131,6 @@ class Verifier(Model):
         -------
         self
         """
-        from .progress import Progress
-
         options = _core.VerifierOptions()
         options.target = target(self.far, self.p_target, self.confidence)
         options.fuse, options.seed = flag(self.fuse, "fuse"), own_seed(self.random_state)
@@ -167,7 +153,7 @@ class Verifier(Model):
         with (
             muted() as notices,
             ExitStack() as callbacks,
-            closing(Progress(verbose)) as progress,
+            closing(imported("pvcore._verifier.progress").Progress(verbose)) as progress,
             running(**resources) as execution,
         ):
             options.own_learners = [callbacks.enter_context(one) for one in own]
@@ -188,11 +174,6 @@ class Verifier(Model):
         self._adopt(model, data, results_=results)
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
-
     def _n_threads(self) -> int:
         from joblib import effective_n_jobs
 
@@ -206,14 +187,14 @@ class Verifier(Model):
 
 
 def _screened(data: LabelledData, y: Any, privileged: Any) -> LabelledData:
-    if y is None and (privileged is not None or isinstance(data, PairData)):
+    if y is None and (privileged is not None or data.listed is not None):
         raise ValueError("Listed pairs and privileged features need labels, but y is None")
     if privileged is not None:
-        if isinstance(data, PopulationSample):
+        if data.population:
             raise ValueError("privileged needs X in memory: pass a part of the Dask array")
         data = with_privileged(data, per_sample(privileged, y, data))
     if y is not None:
-        data, _ = without_repeats(data)
+        data = data.distinct()
     warn_of_training_problems(data, columns=False)  # Some candidates standardise them.
     if privileged is not None and is_constant_within_people(data):
         warn(
