@@ -7,6 +7,16 @@
 
 namespace pvcore {
 
+Mat gather(Samples samples, Span<const Index> rows, Columns columns) {
+  Mat table(rows.size(), columns.count);
+  for (Index i = 0; i < rows.size(); ++i) {
+    const Index start = rows[i] * samples.cols() + columns.first;
+    if (samples.floats()) std::copy_n(samples.floats() + start, columns.count, &table(i, 0));
+    if (samples.doubles()) std::copy_n(samples.doubles() + start, columns.count, &table(i, 0));
+  }
+  return table;
+}
+
 FeatureTable::FeatureTable(Samples samples, const std::vector<Index>& rows, const FeatureMap& map,
                            const Execution& execution) {
   constexpr Index kChunkRows = 512;  // Their doubles stay in the cache.
@@ -14,11 +24,17 @@ FeatureTable::FeatureTable(Samples samples, const std::vector<Index>& rows, cons
   const bool is_single = samples.floats() || std::any_of(map.begin(), map.end(), centres);
   const Index width = output_width(map, samples.cols());
   is_single ? floats_.resize(length(rows), width) : doubles_.resize(length(rows), width);
+  // A band of a wide descriptor is a small part of each row, so only that part is read.
+  const Columns* band = map.empty() ? nullptr : std::get_if<Columns>(&map[0]);
+  const FeatureMap after_band = band ? FeatureMap(map.begin() + 1, map.end()) : FeatureMap();
+  const FeatureMap& steps = band ? after_band : map;
   parallel_blocks(length(rows), kChunkRows, execution, [&](Range range, int) {
-    const Mat chunk = gather(samples, {rows.begin() + range.first, rows.begin() + range.end()});
-    Mat mapped(map.empty() ? 0 : range.count, width);
-    if (!map.empty()) transform(map, chunk, {mapped.data(), mapped.size()}, serial());
-    const Mat& result = map.empty() ? chunk : mapped;
+    const Mat chunk = gather(samples, {rows.data() + range.first, range.count},
+                             band ? *band : Columns{0, samples.cols()});
+    Mat mapped(steps.empty() ? 0 : range.count, width);
+    const Execution own = range.count == length(rows) ? execution : serial();
+    if (!steps.empty()) transform(steps, chunk, {mapped.data(), mapped.size()}, own);
+    const Mat& result = steps.empty() ? chunk : mapped;
     if (is_single) floats_.middleRows(range.first, range.count) = result.cast<float>();
     if (!is_single) doubles_.middleRows(range.first, range.count) = result;
   });

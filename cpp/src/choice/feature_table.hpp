@@ -6,6 +6,8 @@
 
 namespace pvcore {
 
+Mat gather(Samples samples, Span<const Index> rows, Columns columns);
+
 class FeatureTable {
  public:
   /// The given rows after `map`. They are kept as floats unless they are doubles that the map does

@@ -24,7 +24,7 @@ class Fitter {
     Execution execution;
   };
 
-  /// The crowd and the candidates must outlive it.
+  /// The crowd and the candidates must outlive it, and so must every origin that it has met.
   Fitter(const Crowd& crowd, const std::vector<CandidateModel>& candidates, Settings settings);
 
   /// Fits the entrants on each fold, side by side, and appends their scores to `scores`.

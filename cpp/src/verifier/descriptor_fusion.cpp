@@ -39,12 +39,17 @@ std::vector<CandidateModel> band_candidates(const OriginPtr& band,
 }
 
 struct FusionTrials {
+  FusionTrials(const Crowd& everybody, const FusionOptions& options, const Execution& execution)
+      : crowd(everybody),
+        folds(crowd.required_folds(options.n_splits, options.seed, "lower n_splits")),
+        fitter(crowd, candidates, {{}, options.seed, {}, execution}) {}
+
   // Adds a band's scores under each setting to `totals`, from the place `first` on.
   void add(const OriginPtr& band, const std::vector<FusionSettings>& grid, Index first,
-           ScoresByCandidate& totals) const {
-    const std::vector<CandidateModel> candidates = band_candidates(band, grid);
+           ScoresByCandidate& totals) {
+    candidates = band_candidates(band, grid);
     ScoresByCandidate scores;
-    Fitter(crowd, candidates, settings).score(first_numbers(length(grid)), folds, "", scores);
+    fitter.score(first_numbers(length(grid)), folds, "", scores);
     for (Index k = 0; k < length(grid); ++k) {
       scores[-1] = std::move(totals[first + k]);
       totals[first + k] = summed({{-1, 1}, {k, 1}}, scores);
@@ -52,7 +57,7 @@ struct FusionTrials {
   }
 
   FusionSettings best(const std::vector<OriginPtr>& bands,
-                      const std::vector<FusionSettings>& grid) const {
+                      const std::vector<FusionSettings>& grid) {
     ScoresByCandidate totals;
     for (Index b = 0; b < length(bands); b += ceil_div(length(bands), kTrialBands)) {
       add(bands[b], grid, 0, totals);
@@ -83,7 +88,8 @@ struct FusionTrials {
 
   const Crowd& crowd;
   const std::vector<Fold> folds;
-  const Fitter::Settings settings;
+  std::vector<CandidateModel> candidates;
+  Fitter fitter;  // One for all the lists of candidates, so that each band is projected once.
 };
 
 }  // namespace
@@ -93,9 +99,7 @@ FusionResult fit_descriptor_fusion(const Dataset& data, const FusionOptions& opt
   require(options.band_width >= 1, "band_width must be at least 1, not ", options.band_width);
   const Crowd crowd = crowd_of(data);
   const auto descriptors = descriptors_or_all(options.descriptors, data.samples().cols());
-  const FusionTrials trials{crowd,
-                            crowd.required_folds(options.n_splits, options.seed, "lower n_splits"),
-                            {{}, options.seed, {}, execution}};
+  FusionTrials trials(crowd, options, execution);
   const bool is_cut = crowd.n_samples() > options.band_width;
   const auto& sizes = is_cut ? kBandComponents : kAllComponents;
   std::vector<OriginPtr> bands;
@@ -125,13 +129,13 @@ FusionResult fit_descriptor_fusion(const Dataset& data, const FusionOptions& opt
   for (Index b = 0; b < length(bands); ++b) trials.add(bands[b], {best}, descriptor_of[b], totals);
   const Sum weighted = trials.weigh(totals);
 
-  std::vector<CandidateModel> candidates;
+  trials.candidates.clear();
   Sum sum;
   for (Index b = 0; b < length(bands); ++b) {
-    candidates.push_back(band_candidates(bands[b], {best})[0]);
+    trials.candidates.push_back(band_candidates(bands[b], {best})[0]);
     if (const double weight = weighted[descriptor_of[b]].second) sum.push_back({b, weight});
   }
-  FusionResult result{Fitter(crowd, candidates, trials.settings).refit(sum), best, {}};
+  FusionResult result{trials.fitter.refit(sum), best, {}};
   ScoredTrials scored;
   scored.add(crowd, trials.folds, summed(weighted, totals));
   result.model.threshold = scored.least_error();

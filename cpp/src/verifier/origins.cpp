@@ -25,13 +25,9 @@ OriginPtr projected(const ColumnGroup& descriptor, const Crowd& crowd, std::opti
   constexpr Index kSamples = 7000;  // Several times the components, which is enough to find them.
   std::vector<Index> rows = shuffled(crowd.pairs().rows(), 0);
   rows.resize(std::min(length(rows), kSamples));
-  Mat table(rows.size(), descriptor.columns.count);
-  RowVec row(crowd.data.samples().cols());
+  Mat table = gather(crowd.data.samples(), rows, descriptor.columns);
   const RowVec divisors = units.size() ? units : RowVec::Ones(table.cols());
-  for (Index i = 0; i < table.rows(); ++i) {
-    crowd.data.samples().copy_row(rows[i], row.data());
-    table.row(i) = row.segment(descriptor.columns.first, table.cols()).cwiseQuotient(divisors);
-  }
+  if (units.size()) table.array().rowwise() /= units.array();
   const FeatureMap pca = principal_axes(table, count, execution);
   const auto mean = view(std::get<Centre>(pca[0]).mean);
   const double peak = (table.rowwise() - mean).cwiseAbs().maxCoeff();  // Keeps floats in range.
