@@ -17,7 +17,7 @@ struct Execution {
   /// cannot be streamed within it is refused.
   double memory_mb = 2048;
   /// Called often, on the calling thread. Throw from it to abandon the call.
-  std::function<void()> poll;
+  std::function<void()> poll = {};
 };
 
 /// Where an iterative solver stands after a step.

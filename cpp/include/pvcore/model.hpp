@@ -52,6 +52,13 @@ class Model {
   Model(Index n_features, std::vector<Term> terms, std::vector<NormalisedTerm> normalised_terms,
         double bias);
 
+  // Out of line, since they are long to compile.
+  Model(const Model&);
+  Model(Model&&) noexcept;
+  Model& operator=(const Model&);
+  Model& operator=(Model&&) noexcept;
+  ~Model();
+
   Index n_features() const { return n_features_; }
   const std::vector<Term>& terms() const { return *terms_; }
   const std::vector<NormalisedTerm>& normalised_terms() const { return normalised_terms_; }

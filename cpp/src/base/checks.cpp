@@ -39,9 +39,13 @@ void check_values(Samples samples, const char* name) {
   for (Index row = 0; row < samples.rows(); ++row) check_row(samples, row, name);
 }
 
-void check_samples(Samples samples, Index width, const char* name) {
+void check_width(Samples samples, Index width, const char* name) {
   require(samples.cols() == width, name, " has ", samples.cols(),
           " features, but the model expects ", width);
+}
+
+void check_samples(Samples samples, Index width, const char* name) {
+  check_width(samples, width, name);
   check_values(samples, name);
 }
 

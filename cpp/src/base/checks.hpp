@@ -4,29 +4,31 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "base/lists.hpp"
 #include "pvcore/execution.hpp"
-#include "pvcore/matrix.hpp"
 
 namespace pvcore {
 
 /// Fourth powers of features, squared, must not overflow.
 constexpr double kMaxMagnitude = 1e30;
 
+/// The parts in a row. They are taken by value, so that literals of any length share one instance.
+template <class... Parts>
+std::string text_of(Parts... parts) {
+  std::ostringstream joined;
+  joined.imbue(std::locale::classic());
+  (joined << ... << parts);
+  return joined.str();
+}
+
 template <class Error = std::invalid_argument, class... Parts>
-[[noreturn]] void fail(const Parts&... parts) {
-  std::ostringstream message;
-  (message << ... << parts);
-  throw Error(message.str());
+[[noreturn]] void fail(Parts... parts) {
+  throw Error(text_of(parts...));
 }
 
 template <class Error = std::invalid_argument, class... Parts>
 void require(bool condition, const Parts&... parts) {
   if (!condition) fail<Error>(parts...);
-}
-
-template <class Container>
-Index length(const Container& values) {
-  return static_cast<Index>(values.size());
 }
 
 void require_positive(double value, const char* name);
@@ -36,7 +38,9 @@ void require_probability(double value, const char* name);
 /// Every value is finite and of moderate size. `row` checks that one alone.
 void check_values(Samples samples, const char* name);
 void check_row(Samples samples, Index row, const char* name);
-/// check_values, and the number of features.
+/// The number of features is the model's.
+void check_width(Samples samples, Index width, const char* name);
+/// check_width and check_values.
 void check_samples(Samples samples, Index width, const char* name);
 /// The index is in range, and the rows that it refers to pass check_values.
 void check_pairs(const Pairs& pairs, const char* name);

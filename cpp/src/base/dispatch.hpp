@@ -1,5 +1,6 @@
 // Run-time choice of instruction set. Only plain-pointer loops may use it: Eigen code compiled for
-// two instruction sets would be merged by the linker.
+// two instruction sets would be merged by the linker. A template that a header declares gets plain
+// wrappers, since GCC silently drops its clones where a call comes before the definition.
 #pragma once
 
 #if defined(PVCORE_CLONE_LEVELS)

@@ -8,6 +8,11 @@
 
 namespace pvcore {
 
+template <class Container>
+Index length(const Container& values) {
+  return static_cast<Index>(values.size());
+}
+
 /// 0 to count - 1.
 std::vector<Index> first_numbers(Index count);
 /// values[k] for each k of `places`. Labels that are absent, and so empty, stay so.
@@ -33,6 +38,22 @@ std::vector<Index> numbers_where(Index count, const Test& test) {
     if (test(i)) numbers.push_back(i);
   }
   return numbers;
+}
+
+/// Of an even number of values, the upper middle one. It reorders them, and there must be some.
+template <class Iterator>
+double median_of(Iterator first, Iterator last) {
+  const Iterator middle = first + (last - first) / 2;
+  std::nth_element(first, middle, last);
+  return *middle;
+}
+
+/// Allocates ahead, so that inserting `count` items later cannot throw. Capacity doubles, to keep
+/// the cost of each item constant.
+template <class T>
+void make_room(std::vector<T>& items, std::size_t count) {
+  const std::size_t needed = items.size() + count;
+  if (needed > items.capacity()) items.reserve(std::max(needed, 2 * items.size()));
 }
 
 }  // namespace pvcore

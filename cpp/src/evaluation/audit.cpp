@@ -18,8 +18,8 @@ struct Division : Groups {
   Division(Span<const Index> labels, const char* kind, const Dataset& data) {
     require(labels.empty() || labels.size() == data.samples().rows(), "X has ",
             data.samples().rows(), " samples, but ", kind, " has ", labels.size(), " labels");
-    std::vector<Index> own;
-    for (const Index row : data.pairs().rows()) own.push_back(labels.empty() ? 0 : labels[row]);
+    std::vector<Index> own = at_places(labels, data.pairs().rows());
+    own.resize(data.pairs().rows().size());
     Groups::operator=(Groups::by(own));
     names.resize(sizes.size());
     for (Index i = 0; i < length(own); ++i) names[of[i]] = own[i];
@@ -46,8 +46,9 @@ void for_each_decision(const Model& model, const Dataset& data, double threshold
                        const Execution& execution, const Visit& visit) {
   const PairSet& pairs = data.pairs();
   if (pairs.is_listed()) {
-    const std::vector<IndexPair> index = listed_rows(data);
-    const Verdicts verdicts = predict(model, {data.samples(), index}, {{}, threshold}, execution);
+    const PairList list(pairs);
+    const Verdicts verdicts =
+        predict(model, {data.samples(), list.index}, {{}, threshold}, execution);
     for (Index key = 0; key < pairs.size(); ++key) {
       const auto [i, j] = pairs.pair(key);
       visit(i, j, pairs.label(key) > 0, verdicts.accepted[key]);

@@ -1,13 +1,12 @@
 // Calibration of a model on labelled samples.
 #include "base/checks.hpp"
-#include "base/median.hpp"
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
 #include "evaluation/observed.hpp"
 #include "metrics/rate_curve.hpp"
 #include "model/training_rows.hpp"
 #include "model/vouching.hpp"
-#include "model/workspace.hpp"
+#include "pairs/moments.hpp"
 #include "pairs/people.hpp"
 #include "pairs/repeats.hpp"
 
@@ -35,7 +34,7 @@ Decision from_list(const Model& model, const Dataset& data, const Target& target
   std::vector<std::uint8_t> same;
   for (Index key = 0; key < pairs.size(); ++key) {
     const auto [i, j] = pairs.pair(key);
-    const IndexPair rows{pairs.rows()[i], pairs.rows()[j]};
+    const IndexPair rows = pairs.rows_of(key);
     if (is_zero_row(data.samples(), rows.first) || is_zero_row(data.samples(), rows.second))
       continue;
     if (pairs.label(key) > 0 && are_equal_rows(data.samples(), rows)) continue;
@@ -50,30 +49,21 @@ Decision from_list(const Model& model, const Dataset& data, const Target& target
 /// The same samples without the zero rows, and with their people numbered from 0.
 Dataset usable(const Dataset& data) {
   const PairSet& pairs = data.pairs();
-  std::vector<Index> rows, identities, cameras, groups;
-  for (Index i = 0; i < length(pairs.rows()); ++i) {
-    if (is_zero_row(data.samples(), pairs.rows()[i])) continue;
-    rows.push_back(pairs.rows()[i]);
-    identities.push_back(pairs.identities()[i]);
-    if (!pairs.cameras().empty()) cameras.push_back(pairs.cameras()[i]);
-    if (!pairs.groups().empty()) groups.push_back(pairs.groups()[i]);
-  }
-  require(rows.size() > 1, "X has no two rows that are not all zeros");
-  identities = Groups::by(identities).of;
-  return {data.samples(), all_pairs(rows, identities, cameras, groups)};
+  const auto items = numbers_where(
+      length(pairs.rows()), [&](Index i) { return !is_zero_row(data.samples(), pairs.rows()[i]); });
+  require(items.size() > 1, "X has no two rows that are not all zeros");
+  const auto kept = [&](Span<const Index> labels) { return at_places(labels, items); };
+  return {data.samples(), all_pairs(kept(pairs.rows()), Groups::by(kept(pairs.identities())).of,
+                                    kept(pairs.cameras()), kept(pairs.groups()))};
 }
 
 Index n_pairs_of_people(const PairSet& pairs) {
-  const Index n = length(pairs.rows());
-  const Groups groups =
-      pairs.groups().empty() ? Groups{std::vector<Index>(n), {n}} : Groups::by(pairs.groups());
-  const Groups people = groups.split_by(Groups::by(pairs.identities()));
+  const Groups groups = pairs.by_group(), people = pairs.within_groups(pairs.identities());
   // Two people meet if they share a group, unless one and the same camera alone saw both.
   constexpr Index kUnseen = -1, kSeveral = -2;
-  const Groups views =
-      pairs.cameras().empty() ? people : groups.split_by(Groups::by(pairs.cameras()));
+  const Groups views = pairs.within_groups(pairs.cameras());
   std::vector<Index> group_of(people.count()), view_of(people.count(), kUnseen);
-  for (Index i = 0; i < n; ++i) {
+  for (Index i = 0; i < length(people.of); ++i) {
     group_of[people.of[i]] = groups.of[i];
     Index& view = view_of[people.of[i]];
     view = view == kUnseen || view == views.of[i] ? views.of[i] : kSeveral;
@@ -83,9 +73,14 @@ Index n_pairs_of_people(const PairSet& pairs) {
 }
 
 void count_pairs(const PairSet& pairs, Impostors& impostors) {
-  const Index n = length(pairs.rows());
-  const Vec different = pairs.by_class(Mat::Zero(n, 1), 0, 1, serial()).degree;
-  for (Index i = 0; i < n; ++i) impostors.pairs_by_person[pairs.identities()[i]] += different[i];
+  // A sample's partners are its group, less its own person and its own camera.
+  const Groups groups = pairs.by_group(), people = pairs.within_groups(pairs.identities());
+  const Groups views = pairs.within_groups(pairs.cameras()), both = people.split_by(views);
+  for (Index i = 0; i < length(pairs.rows()); ++i) {
+    const Index partners =
+        groups.size_at(i) - people.size_at(i) - views.size_at(i) + both.size_at(i);
+    impostors.pairs_by_person[pairs.identities()[i]] += static_cast<double>(partners);
+  }
   impostors.n_pairs += pairs.n_different();
   impostors.n_pairs_of_people += n_pairs_of_people(pairs);
 }
@@ -136,9 +131,8 @@ std::optional<TrainingStatistics> usual_from_now(const Model& model, const Datas
 void calibrate_model(Model& model, const Dataset& data, const Target& target,
                      const Execution& execution) {
   check_target(target);
-  Source{data.samples().middle_rows(0, 0), "X"}.require_width(model.n_features());
-  data.pairs().require_same();
-  data.pairs().require_different();
+  check_width(data.samples(), model.n_features(), "X");
+  training_pairs(data);
   refuse_repeats(data);
   const Target wanted = inheriting(target, model.calibration);
   const bool is_biased = has_learned_from(model, data.samples(), data.pairs().rows());

@@ -2,6 +2,8 @@
 #include "base/top_k.hpp"
 #include "evaluation/observed.hpp"
 #include "model/batches.hpp"
+#include "pairs/blocks.hpp"
+#include "pairs/moments.hpp"
 
 namespace pvcore {
 namespace {
@@ -52,8 +54,8 @@ class Collector {
 Roc evaluate_listed(const Model& model, const Dataset& data, const Execution& execution,
                     Index max_scores) {
   const PairSet& pairs = data.pairs();
-  const std::vector<IndexPair> index = listed_rows(data);
-  const std::vector<double> scores = pair_scores(model, {data.samples(), index}, execution);
+  const std::vector<double> scores =
+      pair_scores(model, {data.samples(), PairList(pairs).index}, execution);
   Collector collector(pairs.n_same(), pairs.n_different(), max_scores, execution);
   for (Index key = 0; key < pairs.size(); ++key) {
     collector.offer(scores[key], pairs.label(key) > 0, key, 0, 0);
@@ -63,21 +65,11 @@ Roc evaluate_listed(const Model& model, const Dataset& data, const Execution& ex
 
 }  // namespace
 
-std::vector<IndexPair> listed_rows(const Dataset& data) {
-  std::vector<IndexPair> index(data.pairs().size());
-  for (Index key = 0; key < length(index); ++key) index[key] = data.pair(key);
-  return index;
-}
-
 void for_each_run(const Model& model, Samples samples, const PairSet& pairs,
                   const Execution& execution, const Visitor& visit) {
   const Encoder encoder(model);
-  const Source source{samples, "X"};
-  const Index count = length(pairs.rows());
-  const auto row_of = [&](Index i) { return pairs.rows()[i]; };
-  const RowVec origin = origin_among(encoder, source, count, row_of);
-  PairForm form;
-  encode_rows(encoder, source, count, row_of, {true, &origin}, form, execution);
+  const std::vector<Index>& rows = pairs.rows();
+  const PairForm form = encode_together(encoder, samples, length(rows), rows_in(rows), execution);
   const auto finish = [&](const Run& run) {
     for (Index k = 0; k < run.size; ++k) run.values[k] = encoder.finish(run.values[k]);
     return visit(run);
@@ -93,25 +85,20 @@ Roc evaluate(const Model& model, const Dataset& data, const Execution& execution
 Roc evaluate_observed(const Model& model, const Dataset& data, const Execution& execution,
                       Index max_scores, const Observer& observer) {
   require(max_scores > 0, "max_scores must be positive, not ", max_scores);
-  Source{data.samples().middle_rows(0, 0), "X"}.require_width(model.n_features());
-  const PairSet& pairs = data.pairs();
-  pairs.require_same();
-  pairs.require_different();
+  check_width(data.samples(), model.n_features(), "X");
+  const PairSet& pairs = training_pairs(data);
   if (pairs.is_listed()) return evaluate_listed(model, data, execution, max_scores);
 
-  std::vector<std::unique_ptr<PairSet>> owned;
-  if (pairs.size() / kMaxOversampling > max_scores) owned = pairs.manageable_parts(0);
-  std::vector<const PairSet*> parts;
-  for (const auto& part : owned) parts.push_back(part.get());
-  if (parts.empty()) parts.push_back(&pairs);
+  const bool are_many = pairs.size() / kMaxOversampling > max_scores;
+  const std::vector<Dataset> parts = are_many ? manageable_parts(data, 0) : std::vector{data};
 
   Index n_same = 0, n_different = 0;
-  for (const PairSet* part : parts) n_same += part->n_same(), n_different += part->n_different();
+  for (const Dataset& part : parts) n_same += part.n_same(), n_different += part.n_different();
   Collector collector(n_same, n_different, max_scores, execution);
   for (std::size_t p = 0; p < parts.size(); ++p) {
-    if (parts[p]->size() == 0) continue;
-    const Visitor observe = observer ? observer(*parts[p]) : Visitor();
-    for_each_run(model, data.samples(), *parts[p], execution, [&](const Run& run) {
+    if (parts[p].pairs().size() == 0) continue;
+    const Visitor observe = observer ? observer(parts[p].pairs()) : Visitor();
+    for_each_run(model, data.samples(), parts[p].pairs(), execution, [&](const Run& run) {
       for (Index k = 0; k < run.size; ++k) {
         collector.offer(run.values[k], run.labels[k] > 0, run.first_key + k, p, run.worker);
       }

@@ -7,9 +7,6 @@
 
 namespace pvcore {
 
-/// The two rows of data.samples() in each listed pair.
-std::vector<IndexPair> listed_rows(const Dataset& data);
-
 /// Shows `visit` the scores of all the pairs.
 void for_each_run(const Model& model, Samples samples, const PairSet& pairs,
                   const Execution& execution, const Visitor& visit);

@@ -1,7 +1,6 @@
 #include "pvcore/retrieval.hpp"
 
 #include <map>
-#include <numeric>
 #include <unordered_map>
 
 #include "base/checks.hpp"
@@ -165,15 +164,12 @@ bool has_nan(Samples row) {
 Neighbourhoods neighbourhoods_of(const Encoder& encoder, const Source& queries,
                                  const Source& gallery, const RetrievalLabels& labels,
                                  const Execution& execution) {
-  std::vector<Index> rows;
-  for (Index j = 0; j < gallery.samples.rows(); ++j) {
-    if (labels.gallery_ids[j] >= 0) rows.push_back(j);
-  }
+  auto rows =
+      numbers_where(gallery.samples.rows(), [&](Index j) { return labels.gallery_ids[j] >= 0; });
   const SearchIndex items = index_of(encoder, gallery, rows, 0, execution);
   NeighbourLists neighbours = neighbours_within(items, execution);
   if (!labels.leave_one_out) {
-    rows.resize(queries.samples.rows());
-    std::iota(rows.begin(), rows.end(), 0);
+    rows = first_numbers(queries.samples.rows());
     const SearchIndex asked = index_of(encoder, queries, rows, gallery.samples.rows(), execution);
     neighbours = neighbours_among(std::move(neighbours), items, asked, execution);
   }
@@ -303,14 +299,12 @@ std::vector<QueryOutcome> rank_queries(Samples scores, const RetrievalLabels& la
   check_labels(labels, scores.rows(), scores.cols());
   const Ranker ranker(labels);
   std::vector<QueryOutcome> outcomes(scores.rows());
-  parallel_blocks(scores.rows(), items_per_task(scores.cols()), execution, [&](Range rows, int) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      const Samples row = scores.row(i);
-      if (has_nan(row)) fail_on_first_nan(scores);
-      const Index own = labels.leave_one_out ? i : -1;
-      outcomes[i] =
-          row.floats() ? ranker.rank(i, own, row.floats()) : ranker.rank(i, own, row.doubles());
-    }
+  parallel_each(scores.rows(), items_per_task(scores.cols()), execution, [&](Index i) {
+    const Samples row = scores.row(i);
+    if (has_nan(row)) fail_on_first_nan(scores);
+    const Index own = labels.leave_one_out ? i : -1;
+    outcomes[i] =
+        row.floats() ? ranker.rank(i, own, row.floats()) : ranker.rank(i, own, row.doubles());
   });
   return outcomes;
 }

@@ -1,5 +1,4 @@
 // A gallery's own calibration, from the pooled scores of probes.
-#include <numeric>
 
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
@@ -41,10 +40,8 @@ std::vector<Enrolled> enrolled_people(const Roster& roster, Standing least,
   std::sort(people.begin(), people.end(), [](const Enrolled& a, const Enrolled& b) {
     return a.person->second.front() < b.person->second.front();
   });
-  parallel_blocks(length(people), kProbeRows, execution, [&](Range some, int) {
-    for (Index p = some.first; p < some.end(); ++p)
-      people[p].entries = roster.entries(*people[p].person);
-  });
+  parallel_each(length(people), kProbeRows, execution,
+                [&](Index p) { people[p].entries = roster.entries(*people[p].person); });
   return people;
 }
 
@@ -102,8 +99,7 @@ Claims score_claims(const Encoder& encoder, const Source& source, const Probes& 
       if (own(i) != kStranger) true_claims[rows.first + i].push_back(claim(i, own(i)));
     }
   };
-  for_each_block(
-      encoder, source, blocks, [&](Index i) { return probes.rows[i]; }, kQueries, execution, score);
+  for_each_block(encoder, source, blocks, rows_in(probes.rows), kQueries, execution, score);
 
   Claims claims;
   Impostors& impostors = claims.impostors;
@@ -175,8 +171,7 @@ Strangers as_strangers(const Encoder& encoder, const Source& source, const Probe
 
 std::optional<TrainingStatistics> statistics_of(Samples samples,
                                                 const std::vector<std::string>& labels) {
-  std::vector<Index> people(samples.rows());
-  std::iota(people.begin(), people.end(), 0);
+  std::vector<Index> people = first_numbers(samples.rows());
   std::unordered_map<std::string, Index> numbers;
   for (Index row = 0; row < length(labels); ++row) {
     people[row] = numbers.emplace(labels[row], row).first->second;

@@ -35,8 +35,8 @@ std::vector<double> scores_against(const Claimed& claimed, const GalleryState& s
       scores[row] = pooled_score(encoder, query_at(block, i), state.roster.entries(*claimed[row]));
     }
   };
-  const Blocks blocks(queries.rows(), encoder.cost().block_rows(queries.rows()));
-  for_each_block(encoder, source, blocks, rows_from(0), kQueries, execution, score);
+  for_each_block(encoder, source, encoder.blocks(queries.rows()), rows_from(0), kQueries, execution,
+                 score);
   return scores;
 }
 

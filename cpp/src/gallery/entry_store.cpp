@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "base/checks.hpp"
-#include "gallery/make_room.hpp"
+#include "base/lists.hpp"
 
 namespace pvcore {
 namespace {

@@ -54,9 +54,7 @@ std::pair<SampleRecords, Matrix> stored_samples(const Gallery& gallery) {
   records.ids = state.roster.samples().keys();
   Matrix samples(length(records.ids), state.model.n_features());
   for (Index i = 0; i < samples.rows(); ++i) {
-    const StoredRow& row = state.roster.samples().at(records.ids[i]);
-    require(row.kept != Kept::kMapped, "an earlier release enrolled '", row.owner->first,
-            "', and kept no samples as they were given: enrol that person again");
+    const StoredRow& row = state.roster.as_given(records.ids[i]);
     row.get_values(state.encoder, &samples(i, 0));
     records.labels.push_back(row.owner->first);
     records.cameras.push_back(state.roster.camera_of(row));

@@ -54,21 +54,13 @@ Roster::Texts views_of(const std::vector<std::string>& texts) {
   return {texts.begin(), texts.end()};
 }
 
-const StoredRow& as_given(const Roster& roster, Index id) {
-  const StoredRow& row = roster.samples().at(id);
-  require(row.kept != Kept::kMapped, "the gallery holds no samples of '", row.owner->first,
-          "' as they were given: an earlier release enrolled them, and its files kept only the "
-          "model's encoding. Enrol that person again from their samples");
-  return row;
-}
-
 /// The samples under these ids, one after another.
 template <class T>
 void copy_samples(const Roster& roster, const std::vector<Index>& ids, T* out) {
   const Encoder& encoder = roster.samples().encoder();
   std::vector<double> x(encoder.n_features());
   for (const Index id : ids) {
-    as_given(roster, id).get_values(encoder, x.data());
+    roster.as_given(id).get_values(encoder, x.data());
     for (const double value : x) *out++ = static_cast<T>(value);
   }
 }
@@ -140,7 +132,7 @@ Gallery Gallery::with_model(const Model& new_model, const Execution& execution,
   std::vector<double> weights;
   bool is_single = true;
   for (const Index id : ids) {
-    const StoredRow& row = as_given(roster, id);
+    const StoredRow& row = roster.as_given(id);
     labels.push_back(row.owner->first), cameras.push_back(roster.camera_of(row));
     weights.push_back(row.weight);
     is_single &= row.kept == Kept::kSingle;
@@ -198,9 +190,7 @@ void Gallery::remove_ids(Span<const Index> ids) {
 }
 
 void Gallery::remove_labels(const std::vector<std::string>& labels) {
-  std::vector<std::string> distinct = labels;
-  std::sort(distinct.begin(), distinct.end());
-  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  const std::set<std::string> distinct(labels.begin(), labels.end());
   const auto lock = state_->write();
   std::vector<Index> ids;
   for (const std::string& label : distinct) {

@@ -4,10 +4,8 @@
 #include "gallery/members_among_strangers.hpp"
 
 #include <cmath>
-#include <numeric>
 
-#include "base/checks.hpp"
-#include "base/median.hpp"
+#include "base/lists.hpp"
 #include "gallery/pooled_score.hpp"
 #include "metrics/quantiles.hpp"
 
@@ -64,8 +62,7 @@ std::vector<double> scores_within_people(const Roster& roster) {
 std::vector<Index> members_among(const std::vector<double>& best_scores, const Roster& roster,
                                  double self_score) {
   if (length(best_scores) < kMinStrangers) return {};
-  std::vector<Index> order(best_scores.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = first_numbers(length(best_scores));
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return best_scores[a] > best_scores[b]; });
   const auto score = [&](Index rank) { return best_scores[order[rank]]; };

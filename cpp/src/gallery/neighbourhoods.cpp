@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/checks.hpp"
 #include "gallery/search.hpp"
 
 namespace pvcore {
@@ -57,16 +56,14 @@ std::vector<Set> reciprocal_sets(const Lists& lists, Index k, const Execution& e
     return Span<const Ranked>(lists[i].data(), std::min(k, length(lists[i])));
   };
   std::vector<Set> sets(lists.size());
-  parallel_blocks(length(lists), kSamplesPerTask, execution, [&](Range rows, int) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      sets[i].push_back(i);
-      for (const Ranked& neighbour : first(i)) {
-        for (const Ranked& back : first(neighbour.key)) {
-          if (back.key == i) sets[i].push_back(neighbour.key);
-        }
+  parallel_each(length(lists), kSamplesPerTask, execution, [&](Index i) {
+    sets[i].push_back(i);
+    for (const Ranked& neighbour : first(i)) {
+      for (const Ranked& back : first(neighbour.key)) {
+        if (back.key == i) sets[i].push_back(neighbour.key);
       }
-      std::sort(sets[i].begin(), sets[i].end());
     }
+    std::sort(sets[i].begin(), sets[i].end());
   });
   return sets;
 }
@@ -75,18 +72,15 @@ std::vector<Set> reciprocal_sets(const Lists& lists, Index k, const Execution& e
 std::vector<Set> expanded_sets(const Lists& lists, const Execution& execution) {
   const std::vector<Set> closer = reciprocal_sets(lists, kNeighbours / 2, execution);
   std::vector<Set> sets = reciprocal_sets(lists, kNeighbours, execution);
-  parallel_blocks(length(sets), kSamplesPerTask, execution, [&](Range rows, int) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      const Set own = sets[i];
-      const auto is_held = [&](Index j) { return std::binary_search(own.begin(), own.end(), j); };
-      for (const Index member : own) {
-        const Set& more = closer[member];
-        if (3 * std::count_if(more.begin(), more.end(), is_held) <= 2 * length(more)) continue;
-        std::remove_copy_if(more.begin(), more.end(), std::back_inserter(sets[i]), is_held);
-      }
-      std::sort(sets[i].begin(), sets[i].end());
-      sets[i].erase(std::unique(sets[i].begin(), sets[i].end()), sets[i].end());
+  parallel_each(length(sets), kSamplesPerTask, execution, [&](Index i) {
+    const Set own = sets[i];
+    const auto is_held = [&](Index j) { return std::binary_search(own.begin(), own.end(), j); };
+    for (const Index member : own) {
+      const Set& more = closer[member];
+      if (3 * std::count_if(more.begin(), more.end(), is_held) <= 2 * length(more)) continue;
+      std::remove_copy_if(more.begin(), more.end(), std::back_inserter(sets[i]), is_held);
     }
+    sort_distinct(sets[i]);
   });
   return sets;
 }
@@ -135,8 +129,7 @@ std::vector<Ranked> neighbourhood_of(Index sample, const std::vector<Ranked>& li
 
 SearchIndex index_of(const Encoder& encoder, const Source& source, const std::vector<Index>& rows,
                      Index first_key, const Execution& execution) {
-  std::vector<StoredRow> stored =
-      rows_of(encoder, source, length(rows), [&](Index i) { return rows[i]; }, execution);
+  std::vector<StoredRow> stored = rows_of(encoder, source, length(rows), rows_in(rows), execution);
   for (Index i = 0; i < length(rows); ++i) stored[i].key = first_key + rows[i];
   SearchIndex index(encoder);
   SearchIndex::Change change =

@@ -15,7 +15,6 @@ class Origin {
  public:
   using Stamps = std::map<std::uint64_t, std::uint64_t>;
 
-  std::optional<std::uint64_t> stamp_of(std::uint64_t file) const;
   Stamps stamps() const;
   /// It allocates nothing, so it cannot fail once a file has been replaced.
   void record(Stamps latest);

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <utility>
 
-#include "base/checks.hpp"
 #include "base/top_k.hpp"
 #include "gallery/pooled_score.hpp"
 

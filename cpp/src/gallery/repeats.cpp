@@ -59,7 +59,7 @@ std::optional<InputProblem> repeats_among(Samples probes, const Roster& roster,
           roster.samples().find(prints.print_of(entry_at(block, i).z)) != nullptr;
     }
   };
-  const Blocks blocks(probes.rows(), encoder.cost().block_rows(probes.rows()));
+  const Blocks blocks = encoder.blocks(probes.rows());
   for_each_block(encoder, {probes, "Q"}, blocks, rows_from(0), kEntries, execution, look_up);
 
   RowSet earlier(probes.cols());

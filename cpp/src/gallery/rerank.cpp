@@ -1,7 +1,5 @@
 // A gallery's search, re-ranked.
-#include <numeric>
 
-#include "base/checks.hpp"
 #include "gallery/neighbourhoods.hpp"
 #include "gallery/pooled_score.hpp"
 #include "gallery/ranking.hpp"
@@ -43,10 +41,8 @@ void rerank(const GalleryState& state, Samples queries, const Excluded& is_exclu
 
   const Encoder& encoder = state.encoder;
   const SearchIndex& items = state.roster.samples();
-  const Source source{queries, "Q"};
-  std::vector<Index> rows(queries.rows());
-  std::iota(rows.begin(), rows.end(), 0);
-  const SearchIndex asked = index_of(encoder, source, rows, state.next_id, execution);
+  const SearchIndex asked =
+      index_of(encoder, {queries, "Q"}, first_numbers(queries.rows()), state.next_id, execution);
   const Neighbourhoods neighbourhoods(
       neighbours_among(enrolled_neighbours(state, execution), items, asked, execution),
       items.size(), execution);

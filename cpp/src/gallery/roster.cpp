@@ -1,9 +1,18 @@
 #include "gallery/roster.hpp"
 
 #include "base/checks.hpp"
-#include "gallery/make_room.hpp"
 
 namespace pvcore {
+
+namespace {
+
+/// make_room for `merge`, which brings its own nodes.
+void make_buckets(Roster::People& people, std::size_t count) {
+  const std::size_t needed = people.size() + count;
+  if (needed >= people.bucket_count()) people.reserve(std::max(needed + 1, 2 * people.size()));
+}
+
+}  // namespace
 
 std::size_t LabelHash::operator()(const std::string& label) const {
   const std::size_t n_letters = label.find_last_not_of("0123456789") + 1;
@@ -56,7 +65,7 @@ void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, 
   SearchIndex::Change of_people = pooled_.prepare(
       stale_keys, pooled ? std::move(*pooled) : pool(changed, n_threads), false, n_threads);
   SearchIndex::Change of_samples = samples_.prepare({}, std::move(entries), false, n_threads);
-  if (!people_.empty()) make_room(people_, arrivals.size());
+  if (!people_.empty()) make_buckets(people_, arrivals.size());
 
   // Nothing below throws.
   samples_.commit(of_samples);
@@ -77,17 +86,14 @@ void Roster::add(EntryStore entries, const Texts& labels, const Texts& cameras, 
 void Roster::remove(std::vector<Index> ids) {
   std::map<Index, Person*> owners;  // by first id
   for (const Index id : ids) owners.emplace(owner(id).second.front(), samples_.at(id).owner);
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+  sort_distinct(ids);
 
   std::vector<std::pair<Person*, std::vector<Index>>> kept_ids;
   std::vector<Index> stale_keys;
   std::vector<PoolMembers> changed;
   for (const auto& [first_id, person] : owners) {
-    std::vector<Index>& kept = kept_ids.emplace_back(person, std::vector<Index>{}).second;
-    for (const Index id : person->second) {
-      if (!std::binary_search(ids.begin(), ids.end(), id)) kept.push_back(id);
-    }
+    std::vector<Index>& kept = kept_ids.emplace_back(person, person->second).second;
+    drop_if(kept, [&](Index id) { return std::binary_search(ids.begin(), ids.end(), id); });
     if (!pools()) continue;
     stale_keys.push_back(first_id);
     if (!kept.empty()) changed.push_back(members_of(kept));
@@ -113,7 +119,7 @@ void Roster::rename(const std::string& from, const std::string& to) {
   const auto target = people_.find(to);
   if (target == people_.end()) {
     std::string label = to;
-    make_room(people_, 1);
+    make_buckets(people_, 1);
     People::node_type node = people_.extract(from);
     node.key().swap(label);
     Person* renamed = &*people_.insert(std::move(node)).position;
@@ -142,6 +148,14 @@ const Roster::Person& Roster::person(const std::string& label) const {
   const auto found = people_.find(label);
   require(found != people_.end(), "no one is enrolled with the label '", label, "'");
   return *found;
+}
+
+const StoredRow& Roster::as_given(Index id) const {
+  const StoredRow& row = samples_.at(id);
+  require(row.kept != Kept::kMapped, "the gallery holds no samples of '", row.owner->first,
+          "' as they were given: an earlier release enrolled them, and its files kept only the "
+          "model's encoding. Enrol that person again from their samples");
+  return row;
 }
 
 PairForm Roster::entries(const Person& person) const {
@@ -204,8 +218,7 @@ PoolMembers Roster::members_of(const std::vector<Index>& ids) const {
 }
 
 EntryStore Roster::pool(const std::vector<PoolMembers>& people, int n_threads) const {
-  Execution execution;
-  execution.n_threads = n_threads;
+  const Execution execution{n_threads};
   const Encoder& encoder = samples_.encoder();
   return {encoder, pooled_rows(encoder, pooling_, people, execution),
           pooled_.frame_for(length(people)), execution};

@@ -48,6 +48,8 @@ class Roster {
   /// These throw if there is none.
   const Person& person(const std::string& label) const;
   const Person& owner(Index id) const { return *samples_.at(id).owner; }
+  /// It throws too if the sample was not kept as it was given.
+  const StoredRow& as_given(Index id) const;
   const std::string& camera_of(const StoredRow& row) const { return camera_names_[row.camera]; }
 
   /// A person's score is the best of their entries in this index, whose keys are ids of theirs.

@@ -179,8 +179,7 @@ class BatchSearch {
     if (worker.lists.empty()) return;
     const float bar = bar_of(i, worker);
     std::vector<Ranked>& waiting = worker.waiting[i];
-    const auto is_hopeless = [&](const Ranked& group) { return group.value < bar; };
-    waiting.erase(std::remove_if(waiting.begin(), waiting.end(), is_hopeless), waiting.end());
+    drop_if(waiting, [&](const Ranked& group) { return group.value < bar; });
     const Index size = store_.codes.plane_size(kGroupRows);
     for (Index at = -kGroupsAhead; at < length(waiting); ++at) {
       if (at + kGroupsAhead < length(waiting)) {

@@ -1,7 +1,6 @@
 #include "gallery/search_index.hpp"
 
 #include "base/checks.hpp"
-#include "gallery/make_room.hpp"
 
 namespace pvcore {
 namespace {
@@ -50,13 +49,10 @@ EntryStore SearchIndex::rebuilt(const std::vector<Index>& removed_rows, EntrySto
   std::vector<StoredRow> rows = store().rows;
   for (const Index row : removed_rows) rows[row].record.reset();
   if (!brings_frame) rows.insert(rows.end(), added.rows.begin(), added.rows.end());
-  const auto is_gap = [](const StoredRow& row) { return !row.record; };
-  rows.erase(std::remove_if(rows.begin(), rows.end(), is_gap), rows.end());
+  drop_if(rows, [](const StoredRow& row) { return !row.record; });
   // Removed records take memory for as long as their neighbours stay where they are.
   if (n_kept < length(store().rows)) allocate_records(encoder_, rows);
-  Execution execution;
-  execution.n_threads = n_threads;
-  EntryStore all(encoder_, std::move(rows), brings_frame ? added.frame : nullptr, execution);
+  EntryStore all(encoder_, std::move(rows), brings_frame ? added.frame : nullptr, {n_threads});
   if (!brings_frame) return all;
   all.make_room_for(added);
   all.append(added);

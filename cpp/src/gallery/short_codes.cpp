@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "base/dispatch.hpp"
-#include "base/median.hpp"
+#include "base/lists.hpp"
 #include "base/parallel.hpp"
-#include "gallery/make_room.hpp"
 
 namespace pvcore {
 namespace {
@@ -156,7 +155,7 @@ void ShortCodes::set(Index row, const Encoder& encoder, const CodeFrame& frame, 
   bytes.assign(n_steps * kStepFeatures, 0);
   const Quantised q = quantise(z, width, kLargestCode, bytes.data());
 
-  const Index first = row / kGroupRows * n_steps * kStepBytes + row % kGroupRows * 4;
+  const Index first = offset_of(row);
   for (Index step = 0; step < n_steps; ++step) {
     std::uint32_t a, b;
     std::memcpy(&a, &bytes[step * kStepFeatures], 4);
@@ -183,10 +182,7 @@ void ShortCodes::set(Index row, const Encoder& encoder, const CodeFrame& frame, 
 }
 
 void ShortCodes::copy(Index row, const ShortCodes& from, Index from_row) noexcept {
-  const auto start = [&](Index i) {
-    return i / kGroupRows * n_steps * kStepBytes + i % kGroupRows * 4;
-  };
-  const Index to = start(row), source = start(from_row);
+  const Index to = offset_of(row), source = offset_of(from_row);
   for (Index at = 0; at < n_steps * kStepBytes; at += kStepBytes) {
     std::memcpy(high.get() + to + at, from.high.get() + source + at, 4);
     std::memcpy(low.get() + to + at, from.low.get() + source + at, 4);

@@ -39,6 +39,10 @@ struct ShortCodes {
 
   static Index in_whole_groups(Index n) { return (n + kGroupRows - 1) / kGroupRows * kGroupRows; }
   Index plane_size(Index n_rows) const { return in_whole_groups(n_rows) * n_steps * 4; }
+  /// Of the row's first bytes in either plane.
+  Index offset_of(Index row) const {
+    return row / kGroupRows * n_steps * kStepBytes + row % kGroupRows * 4;
+  }
   CodedRows view(bool is_rough) const;
 
   void make_room(Index count);

@@ -1,6 +1,7 @@
 // The best k of a stream whose scores are at first known only within an error.
 #pragma once
 
+#include "base/lists.hpp"
 #include "base/top_k.hpp"
 
 namespace pvcore {
@@ -46,8 +47,7 @@ class Shortlist {
   static constexpr std::size_t kMaxUndecided = 512;
 
   void drop_hopeless() {
-    const auto hopeless = [cutoff = cutoff()](const Ranked& item) { return item.value < cutoff; };
-    pending_.erase(std::remove_if(pending_.begin(), pending_.end(), hopeless), pending_.end());
+    drop_if(pending_, [least = cutoff()](const Ranked& item) { return item.value < least; });
   }
 
   template <class Rescore>

@@ -1,7 +1,6 @@
 // A gallery as it is stored. Everything else in a GalleryState is rebuilt from these parts.
 #pragma once
 
-#include "base/row_source.hpp"
 #include "gallery/probes.hpp"
 #include "gallery/store_parts.hpp"
 

@@ -17,6 +17,13 @@ struct Bulk {
   std::shared_ptr<char> read = {};
 };
 
+/// A matrix that lies elsewhere, and is too large to copy whole.
+struct RowSource {
+  Index rows = 0;
+  Index cols = 0;
+  std::function<void(Index row, double* out)> copy_row = {};
+};
+
 /// An EntryStore without its gaps.
 struct StoreParts {
   std::vector<Kept> kept;

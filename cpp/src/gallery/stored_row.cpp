@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "base/checks.hpp"
 #include "base/memory.hpp"
 
 namespace pvcore {

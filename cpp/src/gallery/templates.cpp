@@ -48,7 +48,7 @@ void fill_mean(const Encoder& encoder, const PoolMembers& members, StoredRow& ou
   Mat both(2, width);
   double self = 0;
   StoredRow all = nothing_counted();
-  const Blocks blocks(n, encoder.cost().block_rows(n));
+  const Blocks blocks = encoder.blocks(n);
   for (Index b = 0; b < blocks.count(); ++b) {
     std::vector<StoredRow> rows;
     for (Index i = blocks[b].first; i < blocks[b].end(); ++i) rows.push_back(*members.rows[i]);

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/checks.hpp"
 #include "linalg/dense.hpp"
 #include "pvcore/scoring.hpp"
 

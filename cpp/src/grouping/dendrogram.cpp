@@ -2,11 +2,9 @@
 // nearest, join those, and go on from the rest of the walk. Sorted, these are the greedy joins.
 #include "grouping/dendrogram.hpp"
 
-#include <numeric>
 #include <utility>
 
-#include "base/checks.hpp"
-#include "base/median.hpp"
+#include "base/lists.hpp"
 #include "linalg/blas.hpp"
 #include "model/batches.hpp"
 
@@ -33,8 +31,7 @@ class Distances {
 std::vector<Dendrogram::Join> chained_joins(Distances& distances, Index n,
                                             const Execution& execution) {
   std::vector<Dendrogram::Join> joins;
-  std::vector<Index> open(n), chain;
-  std::iota(open.begin(), open.end(), 0);
+  std::vector<Index> open = first_numbers(n), chain;
   std::vector<float> sizes(n, 1);
   while (open.size() > 1) {
     if (chain.empty()) chain.push_back(open[0]);
@@ -71,11 +68,7 @@ Dendrogram dendrogram_of(const Model& model, Samples samples, Span<const Index> 
                          const Execution& execution) {
   const Index n = rows.size();
   const Encoder encoder(model);
-  const Source source{samples, "X"};
-  const auto row_of = [&](Index i) { return rows[i]; };
-  const RowVec origin = origin_among(encoder, source, n, row_of);
-  PairForm encoded;
-  encode_rows(encoder, source, n, row_of, {true, &origin}, encoded, execution);
+  const PairForm encoded = encode_together(encoder, samples, n, rows_in(rows), execution);
 
   std::vector<double> selves(n);
   for (Index i = 0; i < n; ++i) {
@@ -103,8 +96,7 @@ Dendrogram dendrogram_of(const Model& model, Samples samples, Span<const Index> 
   std::vector<Dendrogram::Join> joins = chained_joins(distances, n, execution);
   std::stable_sort(joins.begin(), joins.end(),
                    [](const auto& x, const auto& y) { return x.distance < y.distance; });
-  std::vector<Index> node_of(n);
-  std::iota(node_of.begin(), node_of.end(), 0);
+  std::vector<Index> node_of = first_numbers(n);
   for (Index k = 0; k < n - 1; ++k) {
     joins[k].first = node_of[joins[k].first];
     joins[k].second = std::exchange(node_of[joins[k].second], n + k);

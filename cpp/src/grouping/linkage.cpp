@@ -48,15 +48,14 @@ class Linkage {
     const Index n = rows.size();
     z_.resize(n, encoder_.width());
     groups_.resize(n);
-    const auto row_of = [&](Index i) { return rows[i]; };
-    const RowVec origin = origin_among(encoder_, source, n, row_of);
+    const RowVec origin = origin_among(encoder_, source, n, rows_in(rows));
     const auto store = [&](Range range, const PairForm& block, int) {
       z_.middleRows(range.first, range.count) = rounded(block.right);
       for (Index i = range.first; i < range.end(); ++i)
         groups_[i] = {i, i, 1, block.self[i - range.first]};
     };
-    const Blocks blocks(n, encoder_.cost().block_rows(n));
-    for_each_block(encoder_, source, blocks, row_of, {false, &origin}, execution, store);
+    for_each_block(encoder_, source, encoder_.blocks(n), rows_in(rows), {false, &origin}, execution,
+                   store);
   }
 
   void run(Span<const Index> starts) {
@@ -108,10 +107,7 @@ class Linkage {
 
   // Each unsettled group against all that follow it, of which the settled ones come last.
   std::vector<Link> scan() {
-    std::vector<Index> order;
-    for (Index g = 0; g < length(groups_); ++g) {
-      if (groups_[g].parent == g) order.push_back(g);
-    }
+    auto order = numbers_where(length(groups_), [&](Index g) { return groups_[g].parent == g; });
     const auto is_open = [&](Index g) { return !groups_[g].settled; };
     const Index n_open = std::stable_partition(order.begin(), order.end(), is_open) - order.begin();
     std::vector<std::vector<Ranked>> best(n_open);

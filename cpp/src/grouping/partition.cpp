@@ -1,6 +1,5 @@
 #include "grouping/partition.hpp"
 
-#include <numeric>
 #include <unordered_set>
 
 #include "base/checks.hpp"
@@ -39,10 +38,9 @@ void check_rows(Span<const IndexPair> pairs, Index n_rows, const char* name) {
 }  // namespace
 
 Partition::Partition(Index n_rows, Span<const IndexPair> same, Span<const IndexPair> different)
-    : parents_(n_rows), sizes_(n_rows, 1), numbers_(n_rows, -1) {
+    : parents_(first_numbers(n_rows)), sizes_(n_rows, 1), numbers_(n_rows, -1) {
   check_rows(same, n_rows, "same");
   check_rows(different, n_rows, "different");
-  std::iota(parents_.begin(), parents_.end(), 0);
   for (const auto [a, b] : same) join(a, b);
   for (const auto [a, b] : different) {
     if (root(a) == root(b)) refuse_contradiction({a, b}, same);

@@ -15,7 +15,6 @@
 #include <type_traits>
 
 #include "base/checks.hpp"
-#include "base/row_source.hpp"
 #include "gallery/store_parts.hpp"
 #include "pvcore/io.hpp"
 
@@ -77,12 +76,12 @@ class Writer {
   void put(const char* bytes, std::size_t size, std::size_t width);
 
   template <class T>
-  void write(const T& value) {
+  void write([[maybe_unused]] const T& value) {
     if constexpr (std::is_arithmetic_v<T>) {
       numbers(&value, 1);
     } else if constexpr (std::is_enum_v<T>) {
       write(static_cast<std::uint8_t>(value));
-    } else {
+    } else if constexpr (!std::is_empty_v<T>) {
       fields(*this, value);
     }
   }
@@ -200,12 +199,12 @@ class Reader {
   }
 
   template <class T>
-  void read(T& value) {
+  void read([[maybe_unused]] T& value) {
     if constexpr (std::is_arithmetic_v<T>) {
       numbers(&value, 1);
     } else if constexpr (std::is_enum_v<T>) {
       value = static_cast<T>(choice(static_cast<std::size_t>(last_choice(value)) + 1));
-    } else {
+    } else if constexpr (!std::is_empty_v<T>) {
       fields(*this, value);
     }
   }

@@ -16,24 +16,18 @@ namespace {
 /// A message names so many of the people who would be lost.
 constexpr std::size_t kLostPeopleNamed = 5;
 
-Stamp write(FileKind kind, const Payload& payload, std::string& bytes) {
+std::string bytes_of(FileKind kind, const Payload& payload) {
+  std::string bytes;
   bytes.reserve(static_cast<std::size_t>(size_with_envelope(payload)));
-  return write_envelope(kind, payload, [&](std::string_view part) { bytes += part; });
+  write_envelope(kind, payload, [&](std::string_view part) { bytes += part; });
+  return bytes;
 }
 
-template <class File>
-Stamp write(FileKind kind, const Payload& payload, File& file) {
-  return write_envelope(kind, payload, [&](std::string_view part) { file.write(part); });
-}
-
-template <class Output>
-void write(const Model& model, Output& output) {
-  write(FileKind::kModel, [&](Writer& writer) { write_model(writer, model); }, output);
-}
-
-template <class Output>
-Stamp write(const GalleryParts& parts, Output& output) {
-  return write(FileKind::kGallery, [&](Writer& writer) { write_gallery(writer, parts); }, output);
+/// For everything but a gallery.
+void write_file(FileKind kind, const Payload& payload, const std::filesystem::path& path) {
+  FileWriter file(path);
+  write_envelope(kind, payload, [&](std::string_view part) { file.write(part); });
+  file.commit();
 }
 
 Stored read(FileKind kind, Reader& reader) {
@@ -122,13 +116,13 @@ void check_nobody_is_lost(const Gallery& fresh, const std::filesystem::path& pat
                         names, " would be lost", kRemedy);
 }
 
-/// `known` is what the file held when the gallery was last loaded from it or saved to it.
-void check_may_replace(const Gallery& gallery, const std::filesystem::path& path,
-                       std::optional<Stamp> known) {
+void check_may_replace(const Gallery& gallery, const std::filesystem::path& path) {
   const std::optional<Stamp> found = stamp_of_gallery_at(path);
   if (!found) return;
-  if (!known) return check_nobody_is_lost(gallery, path);
-  require<SaveConflict>(found == known, name_of(path),
+  const Origin::Stamps stamps = origin_of(gallery).stamps();
+  const auto known = stamps.find(origin_key(path));
+  if (known == stamps.end()) return check_nobody_is_lost(gallery, path);
+  require<SaveConflict>(found == known->second, name_of(path),
                         ": has changed since this gallery was loaded from it or saved to it, and "
                         "that change would be lost; load it again and repeat yours. To take turns, "
                         "hold pvcore.files.locked (in C++, a FileLock) from loading to saving");
@@ -138,31 +132,31 @@ void save_gallery(const Gallery& gallery, const std::filesystem::path& path, boo
   using Access = FileDraft::Access;
   // Whoever could read a file of another kind was never meant to read biometric data.
   FileDraft draft(path, stamp_of_gallery_at(path) ? Access::kPrivateIfNew : Access::kPrivate);
-  Origin& origin = origin_of(gallery);
   Origin::Stamps written;
   // It is held from the check to the end, and its holder never waits for the gallery.
   std::optional<PathLock> lock;
   with_parts(gallery, [&](const GalleryParts& parts) {
-    const std::uint64_t key = origin_key(path);
     if (!draft.is_direct()) lock.emplace(path, PathLock::kSaving);
-    if (lock && !overwrites) check_may_replace(gallery, path, origin.stamp_of(key));
-    written[key] = write(parts, draft);
+    if (lock && !overwrites) check_may_replace(gallery, path);
+    const auto payload = [&](Writer& writer) { write_gallery(writer, parts); };
+    const auto sink = [&](std::string_view part) { draft.write(part); };
+    written[origin_key(path)] = write_envelope(FileKind::kGallery, payload, sink);
   });
   draft.commit();
-  origin.record(std::move(written));
+  origin_of(gallery).record(std::move(written));
 }
 
 }  // namespace
 
 std::string to_bytes(const Model& model) {
-  std::string bytes;
-  write(model, bytes);
-  return bytes;
+  return bytes_of(FileKind::kModel, [&](Writer& writer) { write_model(writer, model); });
 }
 
 std::string to_bytes(const Gallery& gallery) {
   std::string bytes;
-  with_parts(gallery, [&](const GalleryParts& parts) { write(parts, bytes); });
+  with_parts(gallery, [&](const GalleryParts& parts) {
+    bytes = bytes_of(FileKind::kGallery, [&](Writer& writer) { write_gallery(writer, parts); });
+  });
   return bytes;
 }
 
@@ -173,9 +167,7 @@ Stored from_bytes(std::string_view bytes) {
 }
 
 void save(const Model& model, const std::filesystem::path& path) {
-  FileWriter file(path);
-  write(model, file);
-  file.commit();
+  write_file(FileKind::kModel, [&](Writer& writer) { write_model(writer, model); }, path);
 }
 
 void save(const Gallery& gallery, const std::filesystem::path& path) {
@@ -188,9 +180,7 @@ void overwrite(const Gallery& gallery, const std::filesystem::path& path) {
 
 void save_camera_scaler(const CameraScaler& scaler, const std::filesystem::path& path) {
   check_scaler(scaler);
-  FileWriter file(path);
-  write(FileKind::kCameraScaler, [&](Writer& writer) { scaler_fields(writer, scaler); }, file);
-  file.commit();
+  write_file(FileKind::kCameraScaler, [&](Writer& writer) { scaler_fields(writer, scaler); }, path);
 }
 
 Stored load(const std::filesystem::path& path) {

@@ -21,17 +21,11 @@ void fields(Archive& archive, Field<Archive, Projection>& step) {
   archive(step.components);
 }
 template <class Archive>
-void fields(Archive&, Field<Archive, UnitLength>&) {}
-template <class Archive>
 void fields(Archive& archive, Field<Archive, KernelValues>& step) {
   static_assert(sizeof step.kernel.degree == 4);
   archive(step.kernel.type, step.kernel.gamma, step.kernel.degree, step.kernel.coef0, step.support);
 }
 
-template <class Archive>
-void fields(Archive&, Field<Archive, Distance>&) {}
-template <class Archive>
-void fields(Archive&, Field<Archive, InnerProduct>&) {}
 template <class Archive>
 void fields(Archive& archive, Field<Archive, Quadratic>& form) {
   archive(form.a, form.b, form.c);

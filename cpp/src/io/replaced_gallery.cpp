@@ -1,6 +1,5 @@
 #include "io/replaced_gallery.hpp"
 
-#include "base/checks.hpp"
 #include "gallery/live_state.hpp"
 
 namespace pvcore {

@@ -105,12 +105,10 @@ void from_sample_gram(Samples row_samples, const Renumbered& rows, const Mat& co
           .template cast<T>();
   PairColumns columns;
   for (const IndexPair pair : cols.index) columns.push_back(pair);
-  parallel_blocks(out.rows(), items_per_task(out.cols()), execution, [&](Range range, int) {
-    for (Index k = range.first; k < range.end(); ++k) {
-      const auto [p, q] = rows.index[k];
-      indexed_row(gram.row(p).data(), gram.row(q).data(), columns, out.row(k).data());
-      require_no_overflow(out.row(k).data(), out.cols());
-    }
+  parallel_each(out.rows(), items_per_task(out.cols()), execution, [&](Index k) {
+    const auto [p, q] = rows.index[k];
+    indexed_row(gram.row(p).data(), gram.row(q).data(), columns, out.row(k).data());
+    require_no_overflow(out.row(k).data(), out.cols());
   });
 }
 

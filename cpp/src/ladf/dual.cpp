@@ -117,10 +117,9 @@ std::vector<KeyedVariable> DualSolver::next_working_set() const {
     // Progress is slow while free variables wait outside, so their places go only to those that
     // violate the conditions or nearly do.
     const auto drop_settled = [&](std::vector<KeyedVariable>& items, double sign) {
-      const auto settled = [&](const KeyedVariable& item) {
+      drop_if(items, [&](const KeyedVariable& item) {
         return sign * (item.variable.gradient - kkt_.bias) < -kNearlyViolating * kkt_.violation;
-      };
-      items.erase(std::remove_if(items.begin(), items.end(), settled), items.end());
+      });
     };
     drop_settled(up, 1);
     drop_settled(low, -1);

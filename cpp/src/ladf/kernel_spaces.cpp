@@ -2,7 +2,6 @@
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "kernel/base_kernel.hpp"
-#include "ladf/listed_space.hpp"
 #include "ladf/space.hpp"
 
 namespace pvcore {
@@ -53,9 +52,8 @@ class GramSpace final : public FormSpace {
   double assign(const DualSolution& dual) override {
     const Index m = form_.left.rows(), n = length(dual.keys);
     const SparseQuadratic learned = kernel_form(pairs_of(problem_.pairs, dual.keys), dual, m);
-    parallel_blocks(m, items_per_task(2 * (n + m)), problem_.execution, [&](Range rows, int) {
-      for (Index i = rows.first; i < rows.end(); ++i) fill_row(learned, i);
-    });
+    parallel_each(m, items_per_task(2 * (n + m)), problem_.execution,
+                  [&](Index i) { fill_row(learned, i); });
     const Blocks blocks(n, items_per_task(m));
     Vec norms = Vec::Zero(blocks.count());
     parallel_for(blocks.count(), problem_.execution, [&](Index b, int) {
@@ -71,8 +69,7 @@ class GramSpace final : public FormSpace {
 
   Model model(const DualSolution& dual, double bias) const override {
     if (!problem_.linear()) return kernel_model(problem_, dual, bias);
-    const Weights prior = Weights::distance(problem_.samples.cols(), problem_.prior_weight);
-    return prior.plus(learned_weights(problem_, dual)).model(problem_.mean, bias);
+    return problem_.prior().plus(learned_weights(problem_, dual)).model(problem_.mean, bias);
   }
 
  private:
@@ -90,19 +87,15 @@ class GramSpace final : public FormSpace {
 };
 
 // For listed pairs over too many samples for a Gram matrix: f = K coefficients, a tile at a time.
-class StreamedSpace final : public Space {
+class StreamedSpace final : public ValueSpace {
  public:
-  explicit StreamedSpace(const LadfProblem& problem) : problem_(problem) {
-    for (Index key = 0; key < problem.pairs.size(); ++key) {
-      index_.push_back(problem.pairs.pair(key));
-      labels_.push_back(problem.pairs.label(key));
-    }
-  }
+  explicit StreamedSpace(const LadfProblem& problem)
+      : ValueSpace(problem), index_(pairs_of(problem.pairs, first_numbers(problem.pairs.size()))) {}
 
   double assign(const DualSolution& dual) override {
     const std::vector<IndexPair> support = pairs_of(problem_.pairs, dual.keys);
     const Blocks rows(length(index_), kTileEdge), cols(length(support), kTileEdge);
-    values_.setZero(length(index_));
+    values_.setZero();
     Mat tile;
     for (Index t = 0; t < rows.count() * cols.count(); ++t) {
       const Range r = rows[t / cols.count()], c = cols[t % cols.count()];
@@ -118,20 +111,12 @@ class StreamedSpace final : public Space {
     return norm;
   }
 
-  double value(Index key) const override { return values_[key]; }
-  double visit(const Visitor& visitor) const override {
-    Vec values = values_;
-    return visitor({values.data(), labels_.data(), values.size(), 0, 0});
-  }
   Model model(const DualSolution& dual, double bias) const override {
     return kernel_model(problem_, dual, bias);
   }
 
  private:
-  const LadfProblem& problem_;
   std::vector<IndexPair> index_;
-  std::vector<double> labels_;
-  Vec values_;
 };
 
 }  // namespace

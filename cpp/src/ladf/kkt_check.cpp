@@ -14,14 +14,12 @@ KeyedVariable variable_of(const LadfProblem& problem, Index key, double value, d
 std::vector<KeyedVariable> support_of(const LadfProblem& problem, const Space& space,
                                       const DualSolution& dual) {
   std::vector<KeyedVariable> support(dual.keys.size());
-  parallel_blocks(length(support), items_per_task(problem.samples.cols()), problem.execution,
-                  [&](Range range, int) {
-                    for (Index k = range.first; k < range.end(); ++k) {
-                      const Index key = dual.keys[k];
-                      const double gradient = problem.pairs.label(key) - space.value(key);
-                      support[k] = variable_of(problem, key, dual.coefficients[k], gradient);
-                    }
-                  });
+  const Index limit = items_per_task(problem.samples.cols());
+  parallel_each(length(support), limit, problem.execution, [&](Index k) {
+    const Index key = dual.keys[k];
+    const double gradient = problem.pairs.label(key) - space.value(key);
+    support[k] = variable_of(problem, key, dual.coefficients[k], gradient);
+  });
   return support;
 }
 

@@ -1,7 +1,7 @@
 #include "base/checks.hpp"
 #include "kernel/base_kernel.hpp"
-#include "ladf/on_blocks.hpp"
 #include "ladf/prior.hpp"
+#include "ladf/problem.hpp"
 #include "learners/metric.hpp"
 #include "learners/shrinkage.hpp"
 #include "pairs/centred_samples.hpp"
@@ -57,22 +57,9 @@ void check(const LadfOptions& options) {
   require(options.max_iter.value_or(1) >= 1, "max_iter must be at least 1, not ",
           options.max_iter.value_or(1));
   require(options.rank.value_or(1) >= 1, "rank must be at least 1, not ", options.rank.value_or(1));
-  require(options.p_target.value_or(0.5) > 0 && options.p_target.value_or(0.5) < 1,
-          "p_target must be above 0 and below 1, not ", options.p_target.value_or(0));
+  require_probability(options.p_target.value_or(0.5), "p_target");
   check_kernel(options.kernel);
   check_combination(options);
-}
-
-// The mean squared distance of listed pairs, which needs no centred copy of the samples.
-double mean_listed_distance(const PairSet& pairs, const Mat& samples, const Execution& execution) {
-  Vec distances(pairs.size());
-  parallel_blocks(pairs.size(), items_per_task(samples.cols()), execution, [&](Range keys, int) {
-    for (Index key = keys.first; key < keys.end(); ++key) {
-      const auto [i, j] = pairs.pair(key);
-      distances[key] = squared_distance(&samples(i, 0), &samples(j, 0), samples.cols());
-    }
-  });
-  return distances.mean();
 }
 
 // The reciprocal of the typical size of what gamma multiplies.
@@ -188,7 +175,7 @@ LadfProblem::LadfProblem(const Dataset& data, const LadfOptions& ladf_options,
       prior ? CentredSamples(samples) : CentredSamples(pairs, data.samples(), execution);
   mean = about_mean.mean();
   sigma = pairs.is_listed()
-              ? mean_listed_distance(pairs, samples, execution)
+              ? mean_squared_distance(pairs, samples, execution)
               : mean_squared_distance(pairs, about_mean.copy({0, samples.rows()}, execution),
                                       execution);
   prior_weight =

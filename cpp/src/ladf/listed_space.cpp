@@ -1,18 +1,17 @@
-#include "ladf/listed_space.hpp"
-
-#include "base/checks.hpp"
+// Linear LADF on listed pairs that share few samples. With s = x + y and t = x - y,
+//   f = s'(A + B)s / 4 + t'(A - B)t / 4 + c's,
+// and the learned A + B and A - B are the sums of coefficient * s s' / 2 and coefficient * t t'
+// / 2. These products are all symmetric, and take a quarter of the work of those over the samples.
+#include "ladf/space.hpp"
 #include "linalg/outer_products.hpp"
-#include "linalg/row_forms.hpp"
+#include "linalg/products.hpp"
 
 namespace pvcore {
 namespace {
 
-class ListedSpace final : public Space {
+class ListedSpace final : public ValueSpace {
  public:
-  explicit ListedSpace(const LadfProblem& problem)
-      : problem_(problem), values_(problem.pairs.size()) {
-    for (Index key = 0; key < values_.size(); ++key) labels_.push_back(problem.pairs.label(key));
-  }
+  explicit ListedSpace(const LadfProblem& problem) : ValueSpace(problem) {}
 
   double assign(const DualSolution& dual) override {
     learned_ = dual.keys.empty() ? Weights::distance(problem_.samples.cols(), 0) : weights_of(dual);
@@ -20,11 +19,6 @@ class ListedSpace final : public Space {
     return learned_.squared_norm();
   }
 
-  double value(Index key) const override { return values_[key]; }
-  double visit(const Visitor& visitor) const override {
-    Vec values = values_;
-    return visitor({values.data(), labels_.data(), values.size(), 0, 0});
-  }
   Model model(const DualSolution&, double bias) const override {
     return problem_.prior().plus(learned_).model(problem_.mean, bias);
   }
@@ -68,10 +62,7 @@ class ListedSpace final : public Space {
     values_ += forms;
   }
 
-  const LadfProblem& problem_;
   Weights learned_;
-  std::vector<double> labels_;
-  Vec values_;
 };
 
 }  // namespace

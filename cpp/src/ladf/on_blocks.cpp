@@ -1,5 +1,4 @@
-#include "ladf/on_blocks.hpp"
-
+// LADF in the primal, on blocks of people.
 #include "base/checks.hpp"
 #include "ladf/primal_problem.hpp"
 #include "ladf/prior.hpp"

@@ -1,6 +1,5 @@
 #include "ladf/primal_problem.hpp"
 
-#include "base/checks.hpp"
 #include "ladf/prior.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
@@ -156,11 +155,8 @@ Vec PrimalProblem::variable_for(const QuadraticPrior& form) const {
 }
 
 Model PrimalProblem::model(const Vec& x) const {
-  const auto turned_back = [&](const Mat& matrix) {
-    return multiply_symmetric(Layout::kAtB, axes_,
-                              multiply(Layout::kAB, matrix, axes_, problem_.execution),
-                              problem_.execution);
-  };
+  const Mat back = axes_.transpose();
+  const auto turned_back = [&](const Mat& m) { return in_basis(back, m, problem_.execution); };
   const Weights weights = learned(x), prior = problem_.prior();
   return Weights{turned_back(weights.a), turned_back(weights.b), (weights.c + prior_.c) * axes_}
       .plus({prior.a, prior.b, RowVec::Zero(d_)})

@@ -143,11 +143,7 @@ void fit_line(QuadraticPrior& prior, const Roc& roc, Loss loss, double odds) {
 
 Weights in_frame(const Weights& weights, const RowVec& origin, const Mat& axes,
                  const Execution& execution) {
-  const auto turned = [&](const Mat& matrix) {
-    return multiply_symmetric(Layout::kABt, multiply(Layout::kAB, axes, matrix, execution), axes,
-                              execution);
-  };
-  return {turned(weights.a), turned(weights.b),
+  return {in_basis(axes, weights.a, execution), in_basis(axes, weights.b, execution),
           (weights.c + origin * (weights.a + weights.b)) * axes.transpose()};
 }
 
@@ -179,9 +175,8 @@ Mat features_of(Samples samples, const PairSet& pairs, const QuadraticPrior* pri
                 const Execution& execution) {
   Mat rows(pairs.rows().size(), samples.cols());
   ask_for_huge_pages(rows.data(), rows.size());
-  parallel_blocks(rows.rows(), items_per_task(rows.cols()), execution, [&](Range part, int) {
-    for (Index i = part.first; i < part.end(); ++i) samples.copy_row(pairs.rows()[i], &rows(i, 0));
-  });
+  parallel_each(rows.rows(), items_per_task(rows.cols()), execution,
+                [&](Index i) { samples.copy_row(pairs.rows()[i], &rows(i, 0)); });
   if (prior) return mapped(prior->map, rows, execution);
   return rows;
 }

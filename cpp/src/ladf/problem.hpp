@@ -4,6 +4,7 @@
 #include "ladf/weights.hpp"
 #include "pairs/pair_set.hpp"
 #include "pvcore/ladf.hpp"
+#include "solvers/block_descent.hpp"
 
 namespace pvcore {
 
@@ -48,6 +49,11 @@ struct LadfProblem {
 LadfResult fit_in_dual(const LadfProblem& problem, const ProgressCallback& progress);
 LadfResult fit_semidefinite(const LadfProblem& problem, const ProgressCallback& progress);
 LadfResult fit_in_primal(const LadfProblem& problem, const ProgressCallback& progress);
+
+/// In the primal, on blocks of people. The class weights in `options` are those for `data`.
+/// `execution` must outlive the result.
+BlockDescent ladf_on_blocks(const Dataset& data, const std::optional<Model>& prior_model,
+                            const LadfOptions& options, const Execution& execution);
 
 /// For every exact solver but SMO.
 constexpr Index kDefaultMaxIter = 2000;

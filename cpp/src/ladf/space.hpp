@@ -38,6 +38,23 @@ class FormSpace : public Space {
   PairForm form_;
 };
 
+/// A space that keeps f on each listed pair.
+class ValueSpace : public Space {
+ public:
+  double value(Index key) const final { return values_[key]; }
+  double visit(const Visitor& visitor) const final {
+    Vec values = values_;
+    return visitor({values.data(), problem_.pairs.labels().data(), values.size(), 0, 0});
+  }
+
+ protected:
+  explicit ValueSpace(const LadfProblem& problem)
+      : problem_(problem), values_(problem.pairs.size()) {}
+
+  const LadfProblem& problem_;
+  Vec values_;
+};
+
 class FeatureSpace final : public FormSpace {
  public:
   explicit FeatureSpace(const LadfProblem& problem);
@@ -52,6 +69,8 @@ class FeatureSpace final : public FormSpace {
   Weights learned_;
 };
 
+/// For linear LADF on listed pairs that share few samples.
+std::unique_ptr<Space> listed_space(const LadfProblem& problem);
 /// Chosen by the kernel, the sizes and the memory.
 std::unique_ptr<Space> quickest_space(const LadfProblem& problem);
 

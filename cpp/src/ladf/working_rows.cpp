@@ -1,8 +1,5 @@
 #include "ladf/working_rows.hpp"
 
-#include <numeric>
-
-#include "base/checks.hpp"
 #include "ladf/space.hpp"
 #include "linalg/products.hpp"
 
@@ -41,8 +38,7 @@ void WorkingRows<T>::assign(const std::vector<Index>& keys) {
   // The matrix of all the samples serves every later working set too.
   if (length(rows_) == m) return;
   if (m <= n) {
-    local.rows.resize(m);
-    std::iota(local.rows.begin(), local.rows.end(), 0);
+    local.rows = first_numbers(m);
   } else {
     index_ = std::move(local.index);
   }
@@ -61,10 +57,8 @@ void WorkingRows<T>::store_sample_gram(const std::vector<Index>& rows) {
   rows_ = rows;
   auto out = new_matrix(length(rows));
   if (gram_) {
-    parallel_blocks(side_, items_per_task(side_), problem_.execution, [&](Range range, int) {
-      for (Index i = range.first; i < range.end(); ++i) {
-        for (Index j = 0; j < side_; ++j) out(i, j) = static_cast<T>((*gram_)(rows[i], rows[j]));
-      }
+    parallel_each(side_, items_per_task(side_), problem_.execution, [&](Index i) {
+      for (Index j = 0; j < side_; ++j) out(i, j) = static_cast<T>((*gram_)(rows[i], rows[j]));
     });
   } else {
     const Dense<T> samples = gather<T>(problem_.samples, rows);

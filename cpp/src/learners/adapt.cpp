@@ -1,13 +1,13 @@
 // Moves a fitted model to another domain, by an affine map in front of it.
 #include "base/checks.hpp"
+#include "base/loops.hpp"
+#include "linalg/outer_products.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "pvcore/adaptation.hpp"
 
 namespace pvcore {
 namespace {
-
-constexpr Index kBlockRows = 2048;  // samples held in double at once
 
 void check_domain(Samples samples, Index width, const char* name) {
   check_samples(samples, width, name);
@@ -24,13 +24,11 @@ RowVec mean_of(Samples samples) {
 }
 
 Mat covariance_of(Samples samples, const RowVec& mean, const Execution& execution) {
-  Mat sum = Mat::Zero(samples.cols(), samples.cols()), block;
-  for (Index first = 0; first < samples.rows(); first += kBlockRows) {
-    block.resize(std::min(kBlockRows, samples.rows() - first), samples.cols());
-    for (Index i = 0; i < block.rows(); ++i) samples.copy_row(first + i, block.row(i).data());
-    block.rowwise() -= mean;
-    sum += multiply_symmetric(Layout::kAtB, block, block, execution);
-  }
+  const auto deviation = [&](Index i, double* x) {
+    samples.copy_row(i, x);
+    subtract(x, mean.data(), x, samples.cols());
+  };
+  const Mat sum = sum_outer_products({samples.rows(), samples.cols(), deviation}, execution);
   return sum / static_cast<double>(samples.rows() - 1);
 }
 

@@ -3,14 +3,13 @@
 #include "pvcore/cohort.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "base/checks.hpp"
-#include "base/median.hpp"
 #include "base/top_k.hpp"
 #include "learners/cohort_axes.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
+#include "pairs/repeats.hpp"
 #include "pvcore/errors.hpp"
 
 namespace pvcore {
@@ -67,13 +66,12 @@ double median(Vec values) { return median_of(values.begin(), values.end()); }
 
 // Copies of one sample would pull a component, and so the cohort, toward that very sample.
 Mat distinct_rows(const Mat& x) {
+  const Samples samples = x;
   const auto before = [&](Index i, Index j) {
-    const double *a = x.row(i).data(), *b = x.row(j).data();
-    return std::lexicographical_compare(a, a + x.cols(), b, b + x.cols());
+    return row_precedes(samples.row(i), samples.row(j));
   };
-  const auto equal = [&](Index i, Index j) { return x.row(i) == x.row(j); };
-  Rows rows(x.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  const auto equal = [&](Index i, Index j) { return are_equal_rows(samples, {i, j}); };
+  Rows rows = first_numbers(x.rows());
   std::sort(rows.begin(), rows.end(), before);
   rows.erase(std::unique(rows.begin(), rows.end(), equal), rows.end());
   return gather(x, rows);
@@ -85,11 +83,7 @@ Mat without_outliers(const Mat& x) {
   for (Index j = 0; j < x.cols(); ++j) centre[j] = median(some.col(j));
   const Vec distances = (x.rowwise() - centre).rowwise().norm();
   const double limit = kOutlierDistance * median(distances);
-  Rows rows;
-  for (Index i = 0; i < x.rows(); ++i) {
-    if (distances[i] <= limit) rows.push_back(i);
-  }
-  return gather(x, rows);
+  return gather(x, numbers_where(x.rows(), [&](Index i) { return distances[i] <= limit; }));
 }
 
 std::vector<Rows> by_nearest(const Mat& x, const Mat& centres, const Execution& execution) {
@@ -111,7 +105,7 @@ std::vector<Rows> k_means(const Mat& x, Index k, Random& random, const Execution
   Mat centres = gather(x, random.choose(k, x.rows()));
   for (int step = 0;; ++step) {
     std::vector<Rows> parts = by_nearest(x, centres, execution);
-    parts.erase(std::remove_if(parts.begin(), parts.end(), too_small), parts.end());
+    drop_if(parts, too_small);
     if (step >= kSteps && length(parts) == centres.rows()) return parts;
     centres.setZero(length(parts), x.cols());
     for (Index c = 0; c < centres.rows(); ++c) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/median.hpp"
+#include "base/lists.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 

@@ -53,39 +53,6 @@ void check(const Dataset& data, const ErmmlOptions& options, const Execution& ex
   require_matrices(kWorkMatrices, side, kFewerFeatures, execution);
 }
 
-// Remembers the step that did best on held-out people.
-class EarlyStopping {
- public:
-  EarlyStopping(const ErmmlProblem& problem, const ErmmlOptions& options,
-                const Execution& execution)
-      : problem_(problem), options_(options), execution_(execution) {}
-
-  bool should_continue(const Progress& progress, const Vec& x) {
-    const double quality =
-        held_out_quality(problem_.form_model(x), *options_.validation, execution_);
-    if (quality > best_quality_) best_quality_ = quality, best_ = progress, best_x_ = x;
-    exhausted_ = progress.iteration - best_.iteration >= options_.patience;
-    return !exhausted_;
-  }
-
-  void rewind(Vec& x, Report& report) {
-    if (best_.iteration == 0) return;
-    x = std::move(best_x_);
-    report.iterations = best_.iteration;
-    report.objective = best_.objective;
-    if (exhausted_) report.status = Status::kConverged;
-  }
-
- private:
-  const ErmmlProblem& problem_;
-  const ErmmlOptions& options_;
-  const Execution& execution_;
-  double best_quality_ = -1;
-  Progress best_{0, 0};
-  Vec best_x_;
-  bool exhausted_ = false;
-};
-
 // The loss bends over margins of about 1. With distances far from that scale, it is nearly flat
 // or has a sharp corner, and a small change in the objective no longer shows a minimum.
 constexpr double kMinSigma = 1e-4, kMaxSigma = 1e6;
@@ -131,14 +98,28 @@ ErmmlResult fit_exactly(const Dataset& whole, const ErmmlOptions& options,
   const Dataset data = capped(whole, options.training, execution);
   const ErmmlProblem problem(data, options, execution);
   const ApgOptions apg = apg_options(problem, data, options);
-  EarlyStopping stopping(problem, options, execution);
   Vec x = problem.start(prior_factor(options, whole, execution));
-  Report report =
-      minimise_apg(problem, x, apg, execution, [&](const Progress& step, const Vec& current) {
-        if (progress && !progress(step)) return false;
-        return !options.validation || stopping.should_continue(step, current);
-      });
-  stopping.rewind(x, report);
+  // With held-out people, the fit goes back to the step that did best on them.
+  Progress best{0, 0};
+  Vec best_x;
+  double best_quality = -1;
+  bool is_exhausted = false;
+  const auto goes_on = [&](const Progress& step, const Vec& current) {
+    if (progress && !progress(step)) return false;
+    if (!options.validation) return true;
+    const double quality =
+        held_out_quality(problem.form_model(current), *options.validation, execution);
+    if (quality > best_quality) best_quality = quality, best = step, best_x = current;
+    is_exhausted = step.iteration - best.iteration >= options.patience;
+    return !is_exhausted;
+  };
+  Report report = minimise_apg(problem, x, apg, execution, goes_on);
+  if (best.iteration > 0) {
+    x = std::move(best_x);
+    report.iterations = best.iteration;
+    report.objective = best.objective;
+    if (is_exhausted) report.status = Status::kConverged;
+  }
   return result_of(problem, x, std::move(report), data, apg.precision, execution);
 }
 

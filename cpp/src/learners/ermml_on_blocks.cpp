@@ -1,6 +1,5 @@
 #include "learners/ermml_on_blocks.hpp"
 
-#include "base/checks.hpp"
 #include "linalg/products.hpp"
 #include "linalg/spectral.hpp"
 #include "pairs/moments.hpp"

@@ -77,10 +77,7 @@ Mat ErmmlProblem::features(const PairSet& pairs) const {
 
 void ErmmlProblem::switch_to_differences() {
   on_differences_ = pairs_->is_listed() && pairs_->size() <= length(pairs_->rows());
-  if (!on_differences_) return;
-  form_.right = differences(*pairs_, form_.right);
-  labels_.clear();
-  for (Index key = 0; key < pairs_->size(); ++key) labels_.push_back(pairs_->label(key));
+  if (on_differences_) form_.right = differences(*pairs_, form_.right);
 }
 
 // One step size must suit both matrices, so the privileged features may be given the spread of the
@@ -205,13 +202,10 @@ double ErmmlProblem::loss_over_differences(const Vec& x, Vec* gradient, Precisio
     values +=
         part.sign * row_forms(part.columns(form_.right), part.matrix(x), execution_, precision);
   }
-  const double loss = loss_({values.data(), labels_.data(), values.size(), 0, 0});
+  const double loss = loss_({values.data(), pairs_->labels().data(), values.size(), 0, 0});
   if (!gradient) return loss;
-  parallel_blocks(values.size(), items_per_task(width()), execution_, [&](Range rows, int) {
-    for (Index k = rows.first; k < rows.end(); ++k) {
-      form_.left.row(k) = values[k] * form_.right.row(k);
-    }
-  });
+  parallel_each(values.size(), items_per_task(width()), execution_,
+                [&](Index k) { form_.left.row(k) = values[k] * form_.right.row(k); });
   for (const Part& part : parts_) {
     part.matrix(*gradient) =
         part.sign * multiply_symmetric(Layout::kAtB, part.columns(form_.right),

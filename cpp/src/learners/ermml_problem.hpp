@@ -78,7 +78,6 @@ class ErmmlProblem final : public ProximalProblem {
   Mat basis_;
   // With no more pairs than samples, working on each pair's x - y takes fewer products.
   bool on_differences_ = false;
-  std::vector<double> labels_;  // of those pairs
   // Kept between evaluations for their memory. The samples, or the differences, are form_.right.
   mutable PairForm form_;
   mutable Neighbours near_;

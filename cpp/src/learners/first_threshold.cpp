@@ -1,10 +1,9 @@
 // The threshold that a model has until it is calibrated.
-#include "base/checks.hpp"
 #include "base/top_k.hpp"
 #include "learners/metric.hpp"
+#include "pairs/blocks.hpp"
 #include "pairs/groups.hpp"
 #include "pairs/moments.hpp"
-#include "pairs/stand_in.hpp"
 #include "pvcore/input_checks.hpp"
 #include "pvcore/scoring.hpp"
 
@@ -101,6 +100,12 @@ Model with_first_threshold(Model model, const Dataset& data, const Execution& ex
   model.threshold = roc.least_error(0.5).threshold;
   model.training = training_statistics(data);
   return model;
+}
+
+Model metric_model(const RowVec& mean, const Mat& factor, const Dataset& data,
+                   const Execution& execution) {
+  const Term term{{Centre{to_vector(mean)}, Projection{to_matrix(factor)}}, Distance{}};
+  return with_first_threshold(Model(mean.size(), {term}), data, execution);
 }
 
 }  // namespace pvcore

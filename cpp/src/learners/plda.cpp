@@ -3,7 +3,6 @@
 #include "base/checks.hpp"
 #include "learners/metric.hpp"
 #include "learners/shrinkage.hpp"
-#include "linalg/cholesky.hpp"
 #include "pairs/moments.hpp"
 #include "pvcore/baselines.hpp"
 #include "pvcore/training.hpp"
@@ -29,8 +28,7 @@ Model likelihood_ratio(FeatureMap centring, const Spectrum& ratios) {
 }
 
 Model plain_plda(const Scatters& scatters, double ridge, const Execution& execution) {
-  Mat between = scatters.different - scatters.same;
-  if (!inverse_cholesky(between, 0, execution)) clip_to_semidefinite(between, execution);
+  const Mat between = scatters.between(execution);
   Spectrum ratios = scatters.relative_to_same(between, ridge, kNegligibleRatio, execution);
   ratios.vectors *= std::sqrt(2.0);  // S+ is twice the variance
   return likelihood_ratio({Centre{to_vector(scatters.mean)}}, ratios);

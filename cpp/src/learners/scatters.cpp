@@ -26,6 +26,12 @@ double Scatters::spread() const {
   return variance > kLeastVariance ? variance : 1;
 }
 
+Mat Scatters::between(const Execution& execution) const {
+  Mat excess = different - same;
+  if (!inverse_cholesky(excess, 0, execution)) clip_to_semidefinite(excess, execution);
+  return excess;
+}
+
 Mat Scatters::whitening(const Mat& scatter, double ridge, const Execution& execution) const {
   // Whitening a variance below this share of the spread would magnify rounding error.
   constexpr double kVarianceFloor = 1e-10;

@@ -17,6 +17,8 @@ struct Scatters {
 
   /// The mean squared difference of a feature over different pairs.
   double spread() const;
+  /// S- less S+, clipped to semidefinite: twice the covariance between people.
+  Mat between(const Execution& execution) const;
   /// W such that W (scatter + ridge * I) W' = I. Eigenvalues far below the spread are raised first.
   Mat whitening(const Mat& scatter, double ridge, const Execution& execution) const;
   /// The W that whitens S+ + ridge * I and makes W other W' diagonal, with that diagonal: only

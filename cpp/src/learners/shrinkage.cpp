@@ -2,8 +2,7 @@
 
 #include "base/checks.hpp"
 #include "learners/plda.hpp"
-#include "linalg/cholesky.hpp"
-#include "pairs/stand_in.hpp"
+#include "pairs/blocks.hpp"
 #include "pvcore/sufficient_statistics.hpp"
 #include "solvers/training.hpp"
 
@@ -52,11 +51,7 @@ ShrunkScatters::ShrunkScatters(const Dataset& data, Score score, const Execution
 }
 
 ShrunkScatters::ShrunkScatters(Scatters scatters, Score score, const Execution& execution)
-    : score_(score),
-      scatters_(std::move(scatters)),
-      between_(scatters_.different - scatters_.same) {
-  if (!inverse_cholesky(between_, 0, execution)) clip_to_semidefinite(between_, execution);
-}
+    : score_(score), scatters_(std::move(scatters)), between_(scatters_.between(execution)) {}
 
 Model ShrunkScatters::model(double evidence, const Execution& execution) const {
   const double n_people = scatters_.n_people * (score_ == Score::kDistance ? kWorthForDistance : 1);

@@ -132,14 +132,6 @@ Affine by_cheapest_way(const Dataset& data, Index limit, const WhitenerOptions& 
   return {to_vector(samples.mean()), components_of(analysis, options, execution)};
 }
 
-// An eigenvector's sign depends on rounding. Making its largest entry positive does not.
-void fix_signs(Mat& components) {
-  for (Index k = 0; k < components.rows(); ++k) {
-    auto row = components.row(k);
-    if (-row.minCoeff() > (1 + 1e-9) * row.maxCoeff()) row *= -1;
-  }
-}
-
 }  // namespace
 
 FeatureMap fit_whitener(const Dataset& data, const WhitenerOptions& options,

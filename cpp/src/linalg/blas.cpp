@@ -4,9 +4,7 @@
 
 #include "base/checks.hpp"
 #include "base/dispatch.hpp"
-#include "base/loops.hpp"
 #include "base/parallel.hpp"
-#include "linalg/few_rows.hpp"
 #include "linalg/packed_product.hpp"
 
 #ifdef PVCORE_SYSTEM_BLAS
@@ -132,10 +130,5 @@ void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha, T beta
 
 template void syrk(Layout, const DenseView<float>&, DenseRef<float>, float, float);
 template void syrk(Layout, const MatView&, MatRef, double, double);
-
-void project_rows(const MatView& a, const MatView& b, MatRef out) {
-  if (a.rows() > 2) return gemm<double>(Layout::kABt, a, b, out);
-  project_few_rows(a, b, out);
-}
 
 }  // namespace pvcore

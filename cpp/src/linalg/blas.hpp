@@ -20,7 +20,8 @@ void gemm(Layout layout, const DenseView<T>& a, const DenseView<T>& b, DenseRef<
 template <class T>
 void syrk(Layout layout, const DenseView<T>& a, DenseRef<T> out, T alpha = 1, T beta = 0);
 
-/// out = A B'. It allocates nothing for up to two rows of A.
+/// out = A B'. For up to two rows of A it allocates nothing, and each value depends only on its two
+/// rows: not on their places, nor on the other rows.
 void project_rows(const MatView& a, const MatView& b, MatRef out);
 
 }  // namespace pvcore

@@ -16,6 +16,9 @@ using DenseRef = Eigen::Ref<Dense<T>, 0, Eigen::OuterStride<>>;
 template <class T>
 using DenseView = Eigen::Ref<const Dense<T>, 0, Eigen::OuterStride<>>;
 
+template <class T>
+using Column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+
 using Mat = Dense<double>;
 using MatRef = DenseRef<double>;
 using MatView = DenseView<double>;

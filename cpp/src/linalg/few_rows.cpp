@@ -1,8 +1,9 @@
-#include "linalg/few_rows.hpp"
-
+// A B' where A has one or two rows. That takes as long as reading B does, so B is read once, and
+// several of its rows at a time hide the latency of addition.
 #include <algorithm>
 
 #include "base/dispatch.hpp"
+#include "linalg/blas.hpp"
 
 namespace pvcore {
 namespace {
@@ -56,7 +57,8 @@ PVCORE_CLONES void cloned_dots(StridedRows<const double> a, Index n_samples,
 
 }  // namespace
 
-void project_few_rows(const MatView& a, const MatView& b, MatRef out) {
+void project_rows(const MatView& a, const MatView& b, MatRef out) {
+  if (a.rows() > 2) return gemm<double>(Layout::kABt, a, b, out);
   cloned_dots({a.data(), a.outerStride()}, a.rows(), {b.data(), b.outerStride()}, b.rows(),
               a.cols(), {out.data(), out.outerStride()});
 }

@@ -36,7 +36,7 @@ struct PassVectors {
 // Passes over the rows from `row`, whose tiles cover the columns from their diagonal block to
 // `end`. That block is held whole. Each later entry stands for its mirror image too.
 template <class T>
-PVCORE_INLINE void pass_loop(T* tile, Index row, Index end, const PassVectors<T>& x) {
+PVCORE_CLONES void pass_over_rows(T* tile, Index row, Index end, const PassVectors<T>& x) {
   const T *v = x.v, *w = x.w, *u = x.u;
   T* product = x.product;
   T v_row[kTileRows], w_row[kTileRows], u_row[kTileRows], sums[kTileRows][kLine<T>] = {};
@@ -70,14 +70,6 @@ PVCORE_INLINE void pass_loop(T* tile, Index row, Index end, const PassVectors<T>
     }
     product[row + r] += total;
   }
-}
-
-PVCORE_CLONES void pass_over_rows(float* tile, Index row, Index end, const PassVectors<float>& x) {
-  pass_loop(tile, row, end, x);
-}
-PVCORE_CLONES void pass_over_rows(double* tile, Index row, Index end,
-                                  const PassVectors<double>& x) {
-  pass_loop(tile, row, end, x);
 }
 
 template <class T>
@@ -144,7 +136,7 @@ class TiledTriangle {
 // Turns x into the u, with u[0] = 1, whose reflector maps x to beta e_0. Returns tau and beta.
 template <class T>
 std::pair<T, T> make_reflector(T* x, Index n) {
-  Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, 1>> tail(x + 1, n - 1);
+  Eigen::Map<Column<T>> tail(x + 1, n - 1);
   const double head = std::exchange(x[0], T{1}), squares = tail.squaredNorm();
   // A tail far below rounding error is dropped, before its squares underflow.
   if (squares < std::pow(std::numeric_limits<T>::epsilon(), 4)) {
@@ -179,7 +171,7 @@ void reduce_in_tiles(TiledTriangle<T> a, Reduction<T>& out, const Execution& exe
     a.pass_from(next, {v, w, u, product});
     // w = p - (tau / 2) (p.u) u, with p = tau A u
     std::fill_n(product, next, T{0});
-    Eigen::Map<Eigen::Matrix<T, Eigen::Dynamic, 1>> p(product + next, rest), along(u + next, rest);
+    Eigen::Map<Column<T>> p(product + next, rest), along(u + next, rest);
     p *= out.tau[k];
     add_scaled(-out.tau[k] / 2 * p.dot(along), along.data(), p.data(), rest);
     std::swap(v, u);

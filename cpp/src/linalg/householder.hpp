@@ -12,7 +12,7 @@ template <class T>
 struct Reduction {
   /// Reflector k has a 1 at k + 1, and its later entries in row k. The rest is unset.
   Dense<T> reflectors;
-  Eigen::Matrix<T, Eigen::Dynamic, 1> tau, diagonal, off_diagonal;
+  Column<T> tau, diagonal, off_diagonal;
 };
 
 /// Of the upper triangle divided by `scale`, which should bring its largest entry near 1.

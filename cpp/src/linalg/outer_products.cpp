@@ -114,12 +114,8 @@ std::vector<Mat> sum_outer_products(const VectorStream& vectors, const Mat& weig
     for (Index c = 0; c < chunks.count(); ++c) {
       if (worker == 0) poll(execution);
       const Index first = parts[p].first + chunks[c].first, count = chunks[c].count;
-      parallel_blocks(count, items_per_task(vectors.cost * width), within_part,
-                      [&](Range rows, int) {
-                        for (Index i = rows.first; i < rows.end(); ++i) {
-                          vectors.make(first + i, chunk.row(i).data());
-                        }
-                      });
+      parallel_each(count, items_per_task(vectors.cost * width), within_part,
+                    [&](Index i) { vectors.make(first + i, chunk.row(i).data()); });
       sums.add(chunk.topRows(count), first);
     }
     partial[p] = sums.finish();

@@ -4,7 +4,6 @@
 
 #include "base/loops.hpp"
 #include "linalg/parallel_assign.hpp"
-#include "linalg/row_forms.hpp"
 
 namespace pvcore {
 namespace {
@@ -205,23 +204,49 @@ void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const E
 
 Vec row_dots(const MatView& a, const MatView& b, const Execution& execution) {
   Vec out(a.rows());
-  parallel_blocks(a.rows(), items_per_task(a.cols()), execution, [&](Range rows, int) {
-    out.segment(rows.first, rows.count) =
-        row_dots(a.middleRows(rows.first, rows.count), b.middleRows(rows.first, rows.count));
+  parallel_each(a.rows(), items_per_task(a.cols()), execution,
+                [&](Index i) { out[i] = dot(a.row(i).data(), b.row(i).data(), a.cols()); });
+  return out;
+}
+
+template <class T>
+Vec quadratic_forms(Index count, const std::function<void(Index, T*)>& make,
+                    const MatView& symmetric, const Execution& execution) {
+  constexpr Index kChunk = 192;      // vectors: they repay packing M, and stay in cache
+  constexpr Index kStripWidth = 64;  // each strip of columns starts at the diagonal
+  const Index d = symmetric.cols();
+  const bool diagonal = symmetric.isDiagonal(0);  // a solver's usual start, which needs no product
+  Dense<T> lower = symmetric.cast<T>().template triangularView<Eigen::StrictlyLower>();
+  lower *= 2;
+  lower.diagonal() = symmetric.diagonal().cast<T>();
+  const Dense<T> scales = lower.diagonal().transpose();
+  const Blocks strips(d, kStripWidth);
+  std::vector<Dense<T>> scratch(thread_count(execution));
+  Vec out(count);
+  parallel_blocks(count, kChunk, execution, [&](Range rows, int worker) {
+    scratch[worker].resize(2 * std::min(count, kChunk), d);
+    auto x = scratch[worker].topRows(rows.count), mapped = scratch[worker].bottomRows(rows.count);
+    for (Index i = 0; i < rows.count; ++i) make(rows.first + i, x.row(i).data());
+    for (Index s = 0; !diagonal && s < strips.count(); ++s) {
+      const auto [first, width] = strips[s];
+      gemm<T>(Layout::kAB, x.rightCols(d - first), lower.block(first, first, d - first, width),
+              mapped.middleCols(first, width));
+    }
+    for (Index i = 0; i < rows.count; ++i) {
+      if (diagonal) mapped.row(i) = x.row(i).cwiseProduct(scales.row(0));
+      out[rows.first + i] = mapped.row(i).dot(x.row(i));
+    }
   });
   return out;
 }
+
+template Vec quadratic_forms(Index, const std::function<void(Index, double*)>&, const MatView&,
+                             const Execution&);
 
 Vec row_forms(const MatView& samples, const MatView& symmetric, const Execution& execution,
               Precision precision) {
   return precision == Precision::kSingle ? forms_in<float>(samples, symmetric, execution)
                                          : forms_in<double>(samples, symmetric, execution);
-}
-
-Vec row_dots(const MatView& a, const MatView& b) {
-  Vec out(a.rows());
-  for (Index i = 0; i < a.rows(); ++i) out[i] = dot(a.row(i).data(), b.row(i).data(), a.cols());
-  return out;
 }
 
 }  // namespace pvcore

@@ -50,12 +50,16 @@ Mat in_basis(const MatView& basis, const MatView& symmetric, const Execution& ex
 void map_rows(const MatView& samples, const MatView& matrix, MatRef out, const Execution& execution,
               Precision precision);
 
-/// x'Mx for each row x, from one triangle of the symmetric M.
+/// x'Mx for many x, from one triangle of the symmetric M. `make(i, out)` writes vector i, once for
+/// each and from several threads. The products are in T.
+template <class T>
+Vec quadratic_forms(Index count, const std::function<void(Index, T*)>& make,
+                    const MatView& symmetric, const Execution& execution);
+/// The same for each row of `samples`.
 Vec row_forms(const MatView& samples, const MatView& symmetric, const Execution& execution,
               Precision precision);
 
 /// The inner product of each row of A with the same row of B.
-Vec row_dots(const MatView& a, const MatView& b);
-Vec row_dots(const MatView& a, const MatView& b, const Execution& execution);
+Vec row_dots(const MatView& a, const MatView& b, const Execution& execution = serial());
 
 }  // namespace pvcore

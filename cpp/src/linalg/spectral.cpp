@@ -25,9 +25,6 @@ template <class T>
 constexpr double kRounding = std::is_same_v<T, float> ? 2e-6 : 1e-13;
 
 template <class T>
-using Column = Eigen::Matrix<T, Eigen::Dynamic, 1>;
-
-template <class T>
 struct Eigenpairs {
   Vec values;        // descending
   Dense<T> vectors;  // one in each row
@@ -202,18 +199,20 @@ Mat factor_of(const MatView& symmetric, const Execution& execution) {
   return decomposition.eigenpairs_above(bound, 0).factor().template cast<double>();
 }
 
-// The sign of an eigenvector depends on the BLAS, and a cohort's draw on those signs. So each
-// vector's largest entry is made positive, and every build draws the same cohort from a seed.
 Spectrum with_fixed_signs(Eigenpairs<double> pairs) {
-  const auto smaller = [](double a, double b) { return std::abs(a) < std::abs(b); };
-  for (Index i = 0; i < pairs.vectors.rows(); ++i) {
-    const double* row = pairs.vectors.row(i).data();
-    if (*std::max_element(row, row + pairs.vectors.cols(), smaller) < 0) pairs.vectors.row(i) *= -1;
-  }
+  fix_signs(pairs.vectors);
   return {std::move(pairs.values), std::move(pairs.vectors)};
 }
 
 }  // namespace
+
+void fix_signs(Mat& vectors) {
+  const auto smaller = [](double a, double b) { return std::abs(a) < std::abs(b); };
+  for (Index i = 0; i < vectors.rows(); ++i) {
+    const double* row = vectors.row(i).data();
+    if (*std::max_element(row, row + vectors.cols(), smaller) < 0) vectors.row(i) *= -1;
+  }
+}
 
 Spectrum eigenpairs(const MatView& symmetric, const Execution& execution, Index count) {
   const Range ranks{0, std::min<Index>(count, symmetric.rows())};

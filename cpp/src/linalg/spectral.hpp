@@ -11,6 +11,10 @@ struct Spectrum {
   Mat vectors;  ///< One in each row.
 };
 
+/// Makes each row's largest entry positive. An eigenvector's sign depends on the BLAS, and a
+/// cohort's draw on those signs, so the two functions below do this too.
+void fix_signs(Mat& vectors);
+
 /// The eigenpairs of the `count` largest values, or all.
 Spectrum eigenpairs(const MatView& symmetric, const Execution& execution,
                     Index count = std::numeric_limits<Index>::max());

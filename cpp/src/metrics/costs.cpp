@@ -1,14 +1,14 @@
 #include "pvcore/costs.hpp"
 
 #include "base/checks.hpp"
+#include "metrics/rates.hpp"
 
 namespace pvcore {
 namespace {
 
 /// The share of same pairs at which equal costs weigh the two errors as these do.
 double effective_prior(const Costs& costs) {
-  require(costs.p_target > 0 && costs.p_target < 1, "p_target must be above 0 and below 1, not ",
-          costs.p_target);
+  require_probability(costs.p_target, "p_target");
   require_positive(costs.c_miss, "c_miss");
   require_positive(costs.c_fa, "c_fa");
   const double of_misses = costs.c_miss * costs.p_target;
@@ -19,12 +19,8 @@ double effective_prior(const Costs& costs) {
 
 Errors errors_at(const Roc& roc, double threshold) {
   const auto &genuine = roc.genuine(), &impostor = roc.impostor();
-  const auto accepted =
-      impostor.end() - std::upper_bound(impostor.begin(), impostor.end(), threshold);
-  const auto rejected =
-      std::upper_bound(genuine.begin(), genuine.end(), threshold) - genuine.begin();
-  return {static_cast<double>(accepted) / static_cast<double>(impostor.size()),
-          static_cast<double>(rejected) / static_cast<double>(genuine.size())};
+  return {share(count_above(impostor, threshold), impostor),
+          share(length(genuine) - count_above(genuine, threshold), genuine)};
 }
 
 Accuracy best_accuracy(const Roc& roc) {

@@ -30,14 +30,6 @@ void check_and_sort(std::vector<double>& scores, const char* name) {
   sort_scores(scores);
 }
 
-double share(Index count, const std::vector<double>& scores) {
-  return static_cast<double>(count) / static_cast<double>(scores.size());
-}
-
-Index count_above(const std::vector<double>& scores, double value) {
-  return scores.end() - std::upper_bound(scores.begin(), scores.end(), value);
-}
-
 double highest_rejected(const std::vector<double>& scores, Index accepted) {
   return accepted < length(scores) ? scores[length(scores) - 1 - accepted] : -kBeyond;
 }
@@ -130,7 +122,7 @@ double Roc::auc() const {
 }
 
 double Roc::log_auc(double min_far) const {
-  require(min_far > 0 && min_far < 1, "min_far must be above 0 and below 1, not ", min_far);
+  require_probability(min_far, "min_far");
   // A rise is a ramp from 0 at FAR a to 1 at FAR b. Integrate it against d(ln FAR).
   double area = 0;
   for_each_rise(*this, [&](Accepted before, Accepted after) {

@@ -4,6 +4,7 @@
 #include "base/checks.hpp"
 #include "base/top_k.hpp"
 #include "metrics/rate_curve.hpp"
+#include "metrics/sort_scores.hpp"
 #include "metrics/tally.hpp"
 
 namespace pvcore {
@@ -54,18 +55,18 @@ Impostors impostors_among(const Trials& trials, const Roc& roc) {
   return impostors;
 }
 
-Index count_trials(const Trials& trials) {
+void check_sizes(const Trials& trials) {
   const Index n = trials.scores.size();
   require(trials.same.size() == n && trials.people.size() == n, "there are ", n, " scores, ",
           trials.same.size(), " labels and ", trials.people.size(), " pairs of people");
-  return n;
 }
 
 }  // namespace
 
 ErrorRates error_rates(const Trials& trials, double threshold) {
+  check_sizes(trials);
   Tallies tallies;
-  for (Index k = 0, n = count_trials(trials); k < n; ++k) {
+  for (Index k = 0; k < trials.scores.size(); ++k) {
     const bool same = trials.same[k], is_wrong = (trials.scores[k] > threshold) != same;
     for (const Index person : {trials.people[k].first, trials.people[k].second}) {
       Tally& own = tallies[person];
@@ -77,9 +78,8 @@ ErrorRates error_rates(const Trials& trials, double threshold) {
 
 Decision calibrate_trials(const Trials& trials, const Target& target) {
   check_target(target);
-  const Index n = count_trials(trials);
-  std::vector<double> genuine, impostor;
-  for (Index k = 0; k < n; ++k) (trials.same[k] ? genuine : impostor).push_back(trials.scores[k]);
+  check_sizes(trials);
+  auto [genuine, impostor] = split_scores(trials.scores, trials.same);
   const Roc roc(std::move(genuine), std::move(impostor));
   return decide(roc, impostors_among(trials, roc), target);
 }

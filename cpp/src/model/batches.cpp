@@ -8,11 +8,14 @@ constexpr Index kOriginSamples = 9;
 
 }  // namespace
 
-RowVec central_point(Index count, Index width, const std::function<void(Index, double*)>& row) {
-  const Index n = std::min(count, kOriginSamples);
-  if (n == 0) return {};
+RowVec origin_among(const Encoder& encoder, const Source& source, Index count,
+                    const RowOf& row_of) {
+  const Index n = std::min(count, kOriginSamples), width = encoder.width();
+  if (n == 0 || !encoder.needs_origin()) return {};
+  Workspace workspace;
   Mat few(n, width);
-  for (Index i = 0; i < n; ++i) row(i * count / n, few.row(i).data());
+  const auto spread = [&](Index i) { return row_of(i * count / n); };
+  encoder.map(workspace.load(source, n, spread), few, workspace);
   // Whole rows are compared at once, which sorts every column without a branch.
   RowVec lower(width);
   for (Index pass = 0; pass <= n / 2; ++pass) {
@@ -25,18 +28,6 @@ RowVec central_point(Index count, Index width, const std::function<void(Index, d
   return few.row(n / 2);
 }
 
-RowVec origin_among(const Encoder& encoder, const Source& source, Index count,
-                    const RowOf& row_of) {
-  if (!encoder.needs_origin()) return {};
-  const Index n = std::min(count, kOriginSamples);
-  Workspace workspace;
-  Mat z(n, encoder.width());
-  const auto spread = [&](Index i) { return row_of(i * count / n); };
-  encoder.map(workspace.load(source, n, spread), z, workspace);
-  return central_point(n, z.cols(),
-                       [&](Index i, double* out) { std::copy_n(z.row(i).data(), z.cols(), out); });
-}
-
 void encode_rows(const Encoder& encoder, const Source& source, Index count, const RowOf& row_of,
                  Encoding encoding, PairForm& out, const Execution& execution) {
   encoder.resize(out, count, encoding);
@@ -46,6 +37,15 @@ void encode_rows(const Encoder& encoder, const Source& source, Index count, cons
     const MatMap samples = workspaces[w].load(source, rows.count, row);
     encoder.encode(samples, encoding, out, rows.first, workspaces[w]);
   });
+}
+
+PairForm encode_together(const Encoder& encoder, Samples samples, Index count, const RowOf& row_of,
+                         const Execution& execution) {
+  const Source source{samples, "X"};
+  const RowVec origin = origin_among(encoder, source, count, row_of);
+  PairForm form;
+  encode_rows(encoder, source, count, row_of, {true, &origin}, form, execution);
+  return form;
 }
 
 void for_each_block(const Encoder& encoder, const Source& source, const Blocks& blocks,

@@ -11,6 +11,7 @@
 
 #include <memory>
 
+#include "base/parallel.hpp"
 #include "model/summand.hpp"
 #include "pairs/pair_set.hpp"
 #include "pvcore/model.hpp"
@@ -55,6 +56,8 @@ class Encoder {
   Index width() const { return width_; }  ///< Of z and of left.
   double bias() const { return bias_; }
   const MapCost& cost() const { return cost_; }
+  /// The tasks in which to encode so many samples.
+  Blocks blocks(Index count) const { return {count, cost_.block_rows(count)}; }
   /// Otherwise the origin changes nothing.
   bool needs_origin() const { return needs_origin_; }
   /// Otherwise an exactly encoded query has no `left`.

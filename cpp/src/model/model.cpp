@@ -26,6 +26,12 @@ Model::Model(Index n_features, std::vector<Term> terms,
   for (const NormalisedTerm& term : normalised_terms_) check_term(term, n_features);
 }
 
+Model::Model(const Model&) = default;
+Model::Model(Model&&) noexcept = default;
+Model& Model::operator=(const Model&) = default;
+Model& Model::operator=(Model&&) noexcept = default;
+Model::~Model() = default;
+
 Model Model::after(const FeatureMap& map, Index n_features, const Execution& execution) const {
   const Index width = output_width(map, n_features);
   require(width == n_features_, "the preprocessing gives ", width,

@@ -8,12 +8,6 @@
 namespace pvcore {
 namespace {
 
-PVCORE_INLINE void prefetch_line([[maybe_unused]] const double* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
 // Scores a few pairs straight from their samples.
 class BlockScorer {
  public:
@@ -71,20 +65,6 @@ void score_by_block(const Encoder& encoder, const Source& source, double* out,
   });
 }
 
-// The samples that some pairs use, and the place of each among them.
-struct UsedRows {
-  std::vector<Index> rows, place;
-
-  explicit UsedRows(const Pairs& pairs) : place(pairs.samples.rows(), -1) {
-    for (const auto [i, j] : pairs.index) place[i] = place[j] = 0;
-    for (Index row = 0; row < length(place); ++row) {
-      if (place[row] < 0) continue;
-      place[row] = length(rows);
-      rows.push_back(row);
-    }
-  }
-};
-
 // The encoded samples, each a row of [left, self, z], so that either side of a pair is one run of
 // memory. Pairs visit them at random, which is why they are on huge pages and fetched ahead.
 class Table {
@@ -97,15 +77,14 @@ class Table {
         const Execution& execution)
       : encoder_(encoder), size_(row_size(encoder)), left_(size_ - 1 - encoder.width()) {
     MatMap table(values_.reserve(length(rows) * size_), length(rows), size_);
-    const auto row_of = [&](Index i) { return rows[i]; };
     const auto store = [&](Range part, const PairForm& block, int) {
       auto out = table.middleRows(part.first, part.count);
       if (left_ > 0) out.leftCols(left_) = block.left;
       out.col(left_) = block.self;
       out.rightCols(encoder.width()) = block.right;
     };
-    const Blocks blocks(length(rows), encoder.cost().block_rows(length(rows)));
-    for_each_block(encoder, source, blocks, row_of, kQueries, execution, store);
+    for_each_block(encoder, source, encoder.blocks(length(rows)), rows_in(rows), kQueries,
+                   execution, store);
   }
 
   PVCORE_INLINE void prefetch(IndexPair pair) const {
@@ -169,7 +148,7 @@ std::vector<double> pair_scores(const Model& model, const Pairs& pairs,
 
   // Each sample is mapped once if samples recur and their features fit a quarter of the budget.
   if (n > 16 && pairs.samples.rows() < 64 * n) {
-    const UsedRows used(pairs);
+    const UsedRows used(pairs.index);
     const auto bytes = static_cast<double>(8 * length(used.rows) * Table::row_size(encoder));
     if (length(used.rows) <= n && bytes <= budget_bytes(execution) / 4) {
       score_by_table(encoder, source, used, scores.data(), execution);

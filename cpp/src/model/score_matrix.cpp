@@ -44,11 +44,8 @@ void fill_scores(const Encoder& encoder, const PairForm& queries, const PairForm
 }
 
 Mat upper_scores(const Model& model, Samples samples, const Execution& execution) {
-  const Source source{samples, "X"};
   const Encoder encoder(model);
-  const RowVec origin = origin_among(encoder, source, samples.rows(), rows_from(0));
-  PairForm form;
-  encode_rows(encoder, source, samples.rows(), rows_from(0), {true, &origin}, form, execution);
+  const PairForm form = encode_together(encoder, samples, samples.rows(), rows_from(0), execution);
   Mat scores(samples.rows(), samples.rows());
   fill_scores(encoder, form, form, scores, execution, true);
   return scores;

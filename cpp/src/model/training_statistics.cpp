@@ -3,9 +3,7 @@
 #include <numeric>
 
 #include "base/checks.hpp"
-#include "base/lists.hpp"
 #include "base/loops.hpp"
-#include "base/median.hpp"
 #include "model/training_rows.hpp"
 #include "model/variation.hpp"
 #include "model/vouching.hpp"
@@ -129,9 +127,8 @@ Values column_variances(Samples samples, const Rows& rows) {
 }
 
 Rows dominant_columns(const Values& variances, double total) {
-  Values varying;
-  std::copy_if(variances.begin(), variances.end(), std::back_inserter(varying),
-               [](double variance) { return variance > 0; });
+  Values varying = variances;
+  drop_if(varying, [](double variance) { return variance == 0; });
   if (varying.empty()) return {};
   const double bar = kDominantDeviation * kDominantDeviation * quantile(varying, 0.5);
   Rows columns;
@@ -215,9 +212,7 @@ std::optional<TrainingStatistics> training_statistics(const Dataset& data, bool 
 TrainingProblems training_problems(Samples samples) {
   if (samples.rows() == 0 || samples.cols() == 0) return {};
   check_values(samples, "X");
-  Rows all(samples.rows());
-  std::iota(all.begin(), all.end(), 0);
-  Triage sorted = triage(samples, all);
+  Triage sorted = triage(samples, first_numbers(samples.rows()));
   TrainingProblems problems{std::move(sorted.zero), std::move(sorted.wild), {}, 0};
   if (sorted.ordinary.empty()) return problems;
   const Values variances = column_variances(samples, affordable(sorted.ordinary, samples));

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "base/checks.hpp"
 #include "base/top_k.hpp"
 #include "model/vouching.hpp"
 #include "pairs/people.hpp"

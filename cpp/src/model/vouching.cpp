@@ -6,7 +6,6 @@
 
 #include "base/checks.hpp"
 #include "base/loops.hpp"
-#include "base/median.hpp"
 #include "linalg/dense.hpp"
 #include "model/variation.hpp"
 
@@ -192,8 +191,7 @@ std::optional<Fault> Voucher::fault_of_batch(Samples samples, const std::vector<
 std::optional<Fault> Voucher::crowd_fault(Samples samples, const std::vector<Index>& rows) {
   if (!usual_->variation) return {};
   const Variation& usual = *usual_->variation;
-  std::vector<Index> some(std::min(length(rows), kMaxCrowd));
-  for (Index k = 0; k < length(some); ++k) some[k] = rows[k * length(rows) / length(some)];
+  const std::vector<Index> some = evenly_spaced(rows, kMaxCrowd);
   const auto n = static_cast<double>(some.size());
   Mat centred = gather(samples, some);
   double log_ratio = 0, alignment = 0, share = 0;

@@ -2,8 +2,9 @@
 // was set on.
 #pragma once
 
-#include <sstream>
+#include <iomanip>
 
+#include "base/checks.hpp"
 #include "pvcore/input_checks.hpp"
 
 namespace pvcore {
@@ -66,10 +67,7 @@ bool are_of_a_new_kind(const std::vector<InputProblem>& problems, Index count);
 /// The parts in a row, with numbers to three digits.
 template <class... Parts>
 std::string worded(const Parts&... parts) {
-  std::ostringstream stream;
-  stream.precision(3);
-  (stream << ... << parts);
-  return stream.str();
+  return text_of(std::setprecision(3), parts...);
 }
 
 /// "row 3", or "pairs 1, 2, 4, 8, 9 and 2 more". With `names`, a place goes by its name.

@@ -51,8 +51,7 @@ void require_no_overflow(const MatView& values, double limit) {
 }
 
 void Source::require_width(Index width) const {
-  require(samples.cols() == width, name, " has ", samples.cols(),
-          " features, but the model expects ", width);
+  check_width(samples, width, name);
   require(samples.rows() >= 0, name, " cannot have ", samples.rows(), " rows");
   check_values(samples.middle_rows(0, index.empty() && samples.rows() > 0), name);
 }

@@ -1,9 +1,7 @@
-#include <numeric>
 
 #include "base/checks.hpp"
 #include "base/dispatch.hpp"
 #include "base/parallel.hpp"
-#include "base/top_k.hpp"
 #include "linalg/blas.hpp"
 #include "linalg/parallel_assign.hpp"
 #include "pairs/groups.hpp"
@@ -13,8 +11,7 @@ namespace pvcore {
 namespace {
 
 constexpr Index kTileColumns = 512;
-constexpr Index kWave = 256;       // row blocks whose column sums are held at once
-constexpr Index kPartSize = 8192;  // samples
+constexpr Index kWave = 256;  // row blocks whose column sums are held at once
 
 PVCORE_CLONES void match_labels(const Index* identities, Index identity, double* labels, Index n) {
   for (Index j = 0; j < n; ++j) labels[j] = identities[j] == identity ? 1.0 : -1.0;
@@ -23,34 +20,17 @@ PVCORE_CLONES void match_labels(const Index* identities, Index identity, double*
 // Adds the weights to `degrees`, copies them to `out` and returns their sum. Those too small to
 // matter become zero, because subnormal numbers slow a matrix product manyfold.
 template <class T>
-PVCORE_INLINE double store_loop(const double* weights, double tiny, double* degrees, T* out,
-                                Index n) {
+PVCORE_CLONES double store_weights(const double* weights, double* degrees, T* out, Index n) {
+  constexpr double kTiny = std::is_same_v<T, float> ? 1e-25 : 1e-150;
   double total = 0;
 #pragma omp simd reduction(+ : total)
   for (Index j = 0; j < n; ++j) {
-    const double weight = weights[j] * weights[j] < tiny * tiny ? 0 : weights[j];
+    const double weight = weights[j] * weights[j] < kTiny * kTiny ? 0 : weights[j];
     total += weight;
     degrees[j] += weight;
     out[j] = static_cast<T>(weight);
   }
   return total;
-}
-PVCORE_CLONES double store_weights(const double* weights, double* degrees, float* out, Index n) {
-  return store_loop(weights, 1e-25, degrees, out, n);
-}
-PVCORE_CLONES double store_weights(const double* weights, double* degrees, double* out, Index n) {
-  return store_loop(weights, 1e-150, degrees, out, n);
-}
-
-// Adds `weight` to every pair within a group, half in each direction.
-void add_pairs(const Groups& groups, double weight, const Mat& samples, Neighbours& out) {
-  if (weight == 0 || groups.n_pairs() == 0) return;
-  Mat totals = Mat::Zero(groups.count(), samples.cols());
-  for (Index i = 0; i < samples.rows(); ++i) totals.row(groups.of[i]) += samples.row(i);
-  for (Index i = 0; i < samples.rows(); ++i) {
-    out.degree[i] += weight * static_cast<double>(groups.sizes[groups.of[i]] - 1);
-    out.sums.row(i) += weight / 2 * (totals.row(groups.of[i]) - samples.row(i));
-  }
 }
 
 // Samples are sorted by group and camera, so sample i pairs with exactly those from
@@ -60,28 +40,28 @@ class AllPairs final : public PairSet {
   /// The labels belong to `rows`; without cameras, each sample has its own.
   AllPairs(const std::vector<Index>& rows, Span<const Index> identities, Span<const Index> cameras,
            Span<const Index> groups)
-      : m_(length(rows)), has_cameras_(!cameras.empty()), first_partner_(m_) {
-    std::vector<Index> order(m_);
-    std::iota(order.begin(), order.end(), 0);
-    for (const Span<const Index>& labels : {cameras, groups}) {
-      if (labels.empty()) continue;
-      std::stable_sort(order.begin(), order.end(),
-                       [&](Index a, Index b) { return labels[a] < labels[b]; });
-    }
-    for (auto* labels : {&rows_, &identities_, &cameras_}) labels->reserve(m_);
-    for (const Index i : order) {
-      rows_.push_back(rows[i]);
-      identities_.push_back(identities[i]);
-      cameras_.push_back(has_cameras_ ? cameras[i] : i);
-      if (!groups.empty()) groups_.push_back(groups[i]);
-    }
+      : m_(length(rows)), first_partner_(m_) {
+    std::vector<Index> order = first_numbers(m_);
+    sort_by(order, cameras);
+    sort_by(order, groups);
+    rows_ = at_places(rows, order);
+    identities_ = at_places(identities, order);
+    cameras_ = at_places(cameras, order);
+    groups_ = at_places(groups, order);
     for (Index i = m_ - 1; i >= 0; --i) {
-      const bool last_of_camera = i + 1 == group_end(i) || cameras_[i] != cameras_[i + 1];
+      const bool last_of_camera =
+          cameras_.empty() || i + 1 == group_end(i) || cameras_[i] != cameras_[i + 1];
       first_partner_[i] = last_of_camera ? i + 1 : first_partner_[i + 1];
     }
-    n_same_ = by_identity().n_pairs() - (has_cameras_ ? by_both().n_pairs() : 0);
-    const Index n_pairs = groups_.empty() ? m_ * (m_ - 1) / 2 : by_group().n_pairs();
-    n_different_ = n_pairs - (has_cameras_ ? by_camera().n_pairs() : 0) - n_same_;
+    const Groups people = within_groups(identities_);
+    n_same_ = people.n_pairs();
+    Index n_pairs = groups_.empty() ? m_ * (m_ - 1) / 2 : by_group().n_pairs();
+    if (!cameras_.empty()) {
+      const Groups views = within_groups(cameras_);
+      n_same_ -= people.split_by(views).n_pairs();
+      n_pairs -= views.n_pairs();
+    }
+    n_different_ = n_pairs - n_same_;
   }
 
   bool is_listed() const override { return false; }
@@ -94,16 +74,11 @@ class AllPairs final : public PairSet {
     return identities_[key / m_] == identities_[key % m_] ? 1 : -1;
   }
   Vec multiplicity() const override { return Vec::Ones(m_); }
-  Span<const Index> identities() const override { return identities_; }
-  Span<const Index> cameras() const override {
-    return has_cameras_ ? Span<const Index>(cameras_) : Span<const Index>();
-  }
-  Span<const Index> groups() const override { return groups_; }
 
   void require_same() const override {
     if (n_same_ > 0) return;
     require(m_ > 1, "X has only 1 sample, so there is no pair");
-    require(by_identity().n_pairs() > 0,
+    require(within_groups(identities_).n_pairs() > 0,
             "no identity in y has two samples, so no pair is the same");
     require(size() > 0,
             "all samples come from one camera, so there is no cross-camera pair: ", "omit cameras");
@@ -127,42 +102,6 @@ class AllPairs final : public PairSet {
     return sweep_in<float>({left, right, form.self, visit, neighbours}, execution);
   }
 
-  // By inclusion and exclusion over groups, in O(m d).
-  Neighbours by_class(const Mat& samples, double same_weight, double different_weight,
-                      const Execution&) const override {
-    Neighbours out{Vec::Zero(m_), Mat::Zero(m_, samples.cols())};
-    add_pairs(by_group(), different_weight, samples, out);
-    add_pairs(by_camera(), -different_weight, samples, out);
-    add_pairs(by_identity(), same_weight - different_weight, samples, out);
-    add_pairs(by_both(), different_weight - same_weight, samples, out);
-    return out;
-  }
-
-  // Identities are dealt at random into parts, so positive pairs survive. Only an identity too
-  // large to share a part is cut into pieces.
-  std::vector<std::unique_ptr<PairSet>> manageable_parts(std::uint64_t seed) const override {
-    std::vector<std::unique_ptr<PairSet>> parts;
-    if (m_ <= 2 * kPartSize) return parts;
-    const Groups people = by_identity();
-    const Index n_parts = ceil_div(m_, kPartSize);
-    std::vector<std::vector<Index>> rows(n_parts), identities(n_parts), cameras(n_parts),
-        groups(n_parts);
-    for (Index i = 0; i < m_; ++i) {
-      const auto pieces = static_cast<double>(ceil_div(people.sizes[people.of[i]], kPartSize / 16));
-      const auto piece = static_cast<Index>(uniform_hash(i, seed) * pieces);
-      const double place = uniform_hash(people.of[i] * m_ + piece, seed + 1);
-      const auto part = static_cast<Index>(place * static_cast<double>(n_parts));
-      rows[part].push_back(rows_[i]);
-      identities[part].push_back(identities_[i]);
-      cameras[part].push_back(cameras_[i]);
-      if (!groups_.empty()) groups[part].push_back(groups_[i]);
-    }
-    for (Index p = 0; p < n_parts; ++p) {
-      parts.push_back(all_pairs(rows[p], identities[p], cameras[p], groups[p]));
-    }
-    return parts;
-  }
-
  private:
   template <class T>
   struct Job {
@@ -176,16 +115,6 @@ class AllPairs final : public PairSet {
     if (groups_.empty()) return m_;
     return std::upper_bound(groups_.begin(), groups_.end(), groups_[i]) - groups_.begin();
   }
-
-  Groups by_group() const {
-    return groups_.empty() ? Groups{std::vector<Index>(m_), {m_}} : Groups::by(groups_);
-  }
-  Groups within_groups(Span<const Index> labels) const {
-    return groups_.empty() ? Groups::by(labels) : by_group().split_by(Groups::by(labels));
-  }
-  Groups by_identity() const { return within_groups(identities_); }
-  Groups by_camera() const { return within_groups(cameras_); }
-  Groups by_both() const { return by_identity().split_by(by_camera()); }
 
   template <class T>
   double sweep_in(const Job<T>& job, const Execution& execution) const {
@@ -244,16 +173,23 @@ class AllPairs final : public PairSet {
   }
 
   Index m_;
-  bool has_cameras_;
-  std::vector<Index> identities_, cameras_, groups_, first_partner_;
+  std::vector<Index> first_partner_;
 };
 
 }  // namespace
 
+Groups PairSet::by_group() const {
+  return groups_.empty() ? Groups{std::vector<Index>(rows_.size()), {length(rows_)}}
+                         : Groups::by(groups_);
+}
+
+Groups PairSet::within_groups(Span<const Index> labels) const {
+  if (labels.empty()) return Groups::by(first_numbers(length(rows_)));
+  return groups_.empty() ? Groups::by(labels) : by_group().split_by(Groups::by(labels));
+}
+
 std::unique_ptr<PairSet> all_pairs(Span<const Index> identities, Span<const Index> cameras) {
-  std::vector<Index> rows(identities.size());
-  std::iota(rows.begin(), rows.end(), 0);
-  return all_pairs(rows, identities, cameras, {});
+  return all_pairs(first_numbers(identities.size()), identities, cameras, {});
 }
 
 std::unique_ptr<PairSet> all_pairs(const std::vector<Index>& rows, Span<const Index> identities,

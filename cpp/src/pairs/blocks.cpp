@@ -1,8 +1,5 @@
 #include "pairs/blocks.hpp"
 
-#include <numeric>
-
-#include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
 #include "pairs/groups.hpp"
@@ -21,18 +18,13 @@ constexpr Index kPerPersonInSample = 32;
 constexpr Index kMinGroupSize = 64;
 // Fewer, and most of a group's pairs could be one person's.
 constexpr Index kMinPeopleInGroup = 4;
-
-std::vector<Index> taken(Span<const Index> values, const std::vector<Index>& items) {
-  std::vector<Index> out;
-  if (values.empty()) return out;
-  for (const Index item : items) out.push_back(values[item]);
-  return out;
-}
+// The samples in a part that is quick to sweep, and the most that one person gives it.
+constexpr Index kPartSize = 8192, kPerPersonInPart = kPartSize / 16;
 
 std::unique_ptr<PairSet> among(const PairSet& pairs, const std::vector<Index>& items,
                                const std::vector<Index>& groups) {
-  return all_pairs(taken(pairs.rows(), items), taken(pairs.identities(), items),
-                   taken(pairs.cameras(), items), groups);
+  return all_pairs(at_places(pairs.rows(), items), at_places(pairs.identities(), items),
+                   at_places(pairs.cameras(), items), groups);
 }
 
 double ratio(Index a, Index b) {
@@ -41,8 +33,7 @@ double ratio(Index a, Index b) {
 
 // The numbers below `count`, in a random order that is the same on every platform.
 std::vector<Index> shuffled(Index count, std::uint64_t seed) {
-  std::vector<Index> order(count);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = first_numbers(count);
   for (Index i = count - 1; i > 0; --i) {
     const auto other = static_cast<Index>(uniform_hash(i, seed) * static_cast<double>(i + 1));
     std::swap(order[i], order[other]);
@@ -99,16 +90,11 @@ std::vector<std::vector<Index>> deal_items(const PairSet& pairs, Index size, Ind
 
 std::unique_ptr<PairSet> subset(const PairSet& pairs, const std::vector<Index>& items) {
   if (pairs.is_listed()) {
-    std::vector<IndexPair> index;
-    std::vector<std::uint8_t> same;
-    for (const Index key : items) {
-      const auto [i, j] = pairs.pair(key);
-      index.push_back({pairs.rows()[i], pairs.rows()[j]});
-      same.push_back(pairs.label(key) > 0);
-    }
-    return listed_pairs(index, same);
+    PairList list;
+    list.add(pairs, items);
+    return listed_pairs(list.index, list.same);
   }
-  return among(pairs, items, taken(pairs.groups(), items));
+  return among(pairs, items, at_places(pairs.groups(), items));
 }
 
 std::unique_ptr<PairSet> pairs_within_groups(const PairSet& pairs, Index max_pairs,
@@ -128,6 +114,25 @@ std::unique_ptr<PairSet> pairs_within_groups(const PairSet& pairs, Index max_pai
     items.resize(share_of(items.size(), within->size()));
     groups.resize(items.size());
   }
+}
+
+// Identities are dealt at random into parts, so positive pairs survive. Only an identity too large
+// to share a part is cut into pieces.
+std::vector<Dataset> manageable_parts(const Dataset& data, std::uint64_t seed) {
+  const PairSet& pairs = data.pairs();
+  const Index m = length(pairs.rows()), n_parts = ceil_div(m, kPartSize);
+  if (pairs.is_listed() || n_parts <= 2) return {data};
+  const Groups people = pairs.within_groups(pairs.identities());
+  std::vector<std::vector<Index>> items(n_parts);
+  for (Index i = 0; i < m; ++i) {
+    const auto pieces = static_cast<double>(ceil_div(people.size_at(i), kPerPersonInPart));
+    const auto piece = static_cast<Index>(uniform_hash(i, seed) * pieces);
+    const double place = uniform_hash(people.of[i] * m + piece, seed + 1);
+    items[static_cast<Index>(place * static_cast<double>(n_parts))].push_back(i);
+  }
+  std::vector<Dataset> parts;
+  for (const auto& own : items) parts.emplace_back(data.samples(), subset(pairs, own));
+  return parts;
 }
 
 Dataset bounded_sample(const Dataset& data, Index size, std::uint64_t seed) {

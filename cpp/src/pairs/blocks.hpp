@@ -9,6 +9,13 @@ namespace pvcore {
 /// for means, scales and held-out scores, at a cost that does not grow with the data.
 Dataset bounded_sample(const Dataset& data, Index size, std::uint64_t seed);
 
+/// The first kStandInSamples in `sampling_order`. Smaller sets stay as they are, and so do listed
+/// pairs and pairs within groups.
+Dataset stand_in(const Dataset& data);
+/// Subsets that are each quick to sweep, and together are a fair stand-in for the whole; or the
+/// whole alone, if that is quick enough.
+std::vector<Dataset> manageable_parts(const Dataset& data, std::uint64_t seed);
+
 /// Every pair within random groups of people, at most `max_pairs` of them. None is listed, so they
 /// take no memory and are swept by matrix products. Not for listed pairs.
 std::unique_ptr<PairSet> pairs_within_groups(const PairSet& pairs, Index max_pairs,

@@ -1,7 +1,6 @@
 #include "pairs/centred_samples.hpp"
 
 #include "base/buffer.hpp"
-#include "base/checks.hpp"
 
 namespace pvcore {
 namespace {
@@ -22,15 +21,13 @@ CentredSamples::CentredSamples(const PairSet& pairs, Samples samples, const Exec
   sample(0).copy_row(0, mean_.data());
   if (unit_length) {
     scales_.resize(n_rows_);
-    parallel_blocks(n_rows_, items_per_task(cols()), execution, [&](Range rows, int) {
-      for (Index i = rows.first; i < rows.end(); ++i) {
-        with_values(sample(i), [&](const auto& x) {
-          double norm = x.norm();
-          if (norm < 1e-140) norm = RowVec(x).stableNorm();  // its square underflows
+    parallel_each(n_rows_, items_per_task(cols()), execution, [&](Index i) {
+      with_values(sample(i), [&](const auto& x) {
+        double norm = x.norm();
+        if (norm < 1e-140) norm = RowVec(x).stableNorm();  // its square underflows
 
-          scales_[i] = norm >= std::numeric_limits<double>::min() ? 1 / norm : 0;
-        });
-      }
+        scales_[i] = norm >= std::numeric_limits<double>::min() ? 1 / norm : 0;
+      });
     });
     mean_ *= scales_[0];
   }
@@ -81,9 +78,8 @@ void CentredSamples::prefetch(Index i) const {
 Mat CentredSamples::copy(Range rows, const Execution& execution) const {
   Mat out(rows.count, cols());
   ask_for_huge_pages(out.data(), out.size());
-  parallel_blocks(rows.count, items_per_task(cols()), execution, [&](Range part, int) {
-    for (Index i = part.first; i < part.end(); ++i) copy_row(rows.first + i, out.row(i).data());
-  });
+  parallel_each(rows.count, items_per_task(cols()), execution,
+                [&](Index i) { copy_row(rows.first + i, out.row(i).data()); });
   return out;
 }
 

@@ -16,15 +16,10 @@ constexpr Index kMaxSamples = (Index{1} << 31) - 1;  // so that m^2 pair keys fi
 // To choose a pair, list it and sweep it.
 constexpr double kBytesPerListedPair = 160;
 
-struct Choice {
-  std::vector<IndexPair> index;
-  std::vector<std::uint8_t> same;
-};
-
 // Draws from one set: random positives, then the nearest negatives, then
 // random negatives that are not among the nearest.
 void choose(const PairSet& pairs, Samples samples, Index n_same, Index n_different,
-            std::uint64_t seed, const Execution& execution, Choice& choice) {
+            std::uint64_t seed, const Execution& execution, PairList& choice) {
   if (pairs.size() == 0) return;
   const PairForm form = negated_distances(centred(pairs, samples).rows);
   const auto workers = static_cast<std::size_t>(thread_count(execution));
@@ -53,11 +48,7 @@ void choose(const PairSet& pairs, Samples samples, Index n_same, Index n_differe
     }
   }
   std::sort(keys.begin(), keys.end());
-  for (const Index key : keys) {
-    const auto [i, j] = pairs.pair(key);
-    choice.index.push_back({pairs.rows()[i], pairs.rows()[j]});
-    choice.same.push_back(pairs.label(key) > 0);
-  }
+  choice.add(pairs, keys);
 }
 
 // Takes from `remaining` the share that `part` has in `whole`, and `part` from `whole`.
@@ -87,12 +78,7 @@ Dataset Dataset::from_identities(Samples samples, Span<const Index> identities,
           " samples, but cameras has ", cameras.size(), " labels");
   check_values(samples, "X");
   const std::vector<Index> rows = rows_without_repeats(samples, identities);
-  std::vector<Index> people, views;
-  for (const Index row : rows) {
-    people.push_back(identities[row]);
-    if (!cameras.empty()) views.push_back(cameras[row]);
-  }
-  auto pairs = all_pairs(rows, people, views, {});
+  auto pairs = all_pairs(rows, at_places(identities, rows), at_places(cameras, rows), {});
   if (pairs->n_same() == 0) pairs = all_pairs(identities, cameras);
   return {samples, std::move(pairs)};
 }
@@ -116,8 +102,7 @@ Index Dataset::n_different() const { return pairs_->n_different(); }
 
 IndexPair Dataset::pair(Index key) const {
   require(pairs_->contains(key), "the data have no pair with key ", key);
-  const auto [i, j] = pairs_->pair(key);
-  return {pairs_->rows()[i], pairs_->rows()[j]};
+  return pairs_->rows_of(key);
 }
 
 Dataset Dataset::sampled(Index max_pairs, std::uint64_t seed, const Execution& execution) const {
@@ -134,19 +119,16 @@ Dataset Dataset::sampled(Index max_pairs, std::uint64_t seed, const Execution& e
     if (within->n_same() > 0 && within->n_different() > 0) return {samples_, std::move(within)};
   }
 
-  const auto owned = pairs_->manageable_parts(seed);
-  std::vector<const PairSet*> parts;
-  for (const auto& part : owned) parts.push_back(part.get());
-  if (parts.empty()) parts.push_back(pairs_.get());
+  const std::vector<Dataset> parts = manageable_parts(*this, seed);
   Index same = 0, different = 0;
-  for (const PairSet* part : parts) same += part->n_same(), different += part->n_different();
+  for (const Dataset& part : parts) same += part.n_same(), different += part.n_different();
 
   Index wanted_same = std::min(same, std::max(max_pairs / 2, max_pairs - different));
   Index wanted_different = max_pairs - wanted_same;
-  Choice choice;
-  for (const PairSet* part : parts) {
-    choose(*part, samples_, take_share(wanted_same, part->n_same(), same),
-           take_share(wanted_different, part->n_different(), different), seed, execution, choice);
+  PairList choice;
+  for (const Dataset& part : parts) {
+    choose(part.pairs(), samples_, take_share(wanted_same, part.n_same(), same),
+           take_share(wanted_different, part.n_different(), different), seed, execution, choice);
   }
   return from_pairs({samples_, choice.index}, choice.same);
 }

@@ -17,6 +17,8 @@ struct Groups {
   Groups split_by(const Groups& other) const;
 
   Index count() const { return static_cast<Index>(sizes.size()); }
+  /// The size of this item's group.
+  Index size_at(Index item) const { return sizes[of[item]]; }
   /// The number of unordered pairs within groups.
   Index n_pairs() const;
 };

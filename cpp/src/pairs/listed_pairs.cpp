@@ -52,18 +52,8 @@ class ListedPairs final : public PairSet {
     return totals.sum();
   }
 
-  Neighbours by_class(const Mat& samples, double same_weight, double different_weight,
-                      const Execution& execution) const override {
-    Vec weights(size());
-    for (Index k = 0; k < size(); ++k) weights[k] = labels_[k] > 0 ? same_weight : different_weight;
-    Neighbours out;
-    accumulate(index_, weights.data(), samples, execution, out);
-    return out;
-  }
-
  private:
   std::vector<IndexPair> index_;
-  std::vector<double> labels_;
 };
 
 }  // namespace
@@ -72,19 +62,26 @@ std::unique_ptr<PairSet> listed_pairs(Span<const IndexPair> index, Span<const st
   return std::make_unique<ListedPairs>(index, same);
 }
 
-Renumbered renumber(Span<const IndexPair> index) {
+void PairList::add(const PairSet& pairs, const std::vector<Index>& keys) {
+  for (const Index key : keys) {
+    index.push_back(pairs.rows_of(key));
+    same.push_back(pairs.label(key) > 0);
+  }
+}
+
+UsedRows::UsedRows(Span<const IndexPair> index) {
   Index n_rows = 0;
   for (const auto [i, j] : index) n_rows = std::max({n_rows, i + 1, j + 1});
-  std::vector<Index> position(n_rows, -1);
-  for (const auto [i, j] : index) position[i] = position[j] = 0;
-  Renumbered local;
-  for (Index row = 0; row < n_rows; ++row) {
-    if (position[row] < 0) continue;
-    position[row] = length(local.rows);
-    local.rows.push_back(row);
-  }
-  local.index.reserve(index.size());
-  for (const auto [i, j] : index) local.index.push_back({position[i], position[j]});
+  place.assign(n_rows, -1);
+  for (const auto [i, j] : index) place[i] = place[j] = 0;
+  rows = numbers_where(n_rows, [&](Index row) { return place[row] == 0; });
+  for (Index k = 0; k < length(rows); ++k) place[rows[k]] = k;
+}
+
+Renumbered renumber(Span<const IndexPair> index) {
+  UsedRows used(index);
+  Renumbered local{std::move(used.rows), {index.begin(), index.end()}};
+  for (IndexPair& pair : local.index) pair = {used.place[pair.first], used.place[pair.second]};
   return local;
 }
 

@@ -25,7 +25,8 @@ Mat differences(const PairSet& pairs, const Mat& samples);
 Mat difference_scatter(const MatView& samples, const Vec& degree, MatRef sums,
                        const Execution& execution, Precision precision = Precision::kDouble);
 
-/// sigma: the mean of |x_i - x_j|^2 over all the pairs.
+/// sigma: the mean of |x_i - x_j|^2 over all the pairs. Unless those are listed, the samples should
+/// be centred, or their offset costs digits.
 double mean_squared_distance(const PairSet& pairs, const Mat& samples, const Execution& execution);
 
 }  // namespace pvcore

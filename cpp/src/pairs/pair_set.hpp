@@ -6,8 +6,10 @@
 #include <memory>
 #include <vector>
 
+#include "base/lists.hpp"
 #include "base/loops.hpp"
 #include "linalg/dense.hpp"
+#include "pairs/groups.hpp"
 #include "pvcore/dataset.hpp"
 
 namespace pvcore {
@@ -57,13 +59,25 @@ class PairSet {
   virtual bool contains(Index key) const = 0;
   virtual IndexPair pair(Index key) const = 0;
   virtual double label(Index key) const = 0;
+  /// The same for every pair of a listed set.
+  Span<const double> labels() const { return labels_; }
+  /// The pair by rows of the table.
+  IndexPair rows_of(Index key) const {
+    const auto [i, j] = pair(key);
+    return {rows_[i], rows_[j]};
+  }
+
   /// How often each sample counts in a mean over the data.
   virtual Vec multiplicity() const = 0;
   /// The labels of rows(), which are sorted by camera. Empty where the set has no such labels.
-  virtual Span<const Index> identities() const { return {}; }
-  virtual Span<const Index> cameras() const { return {}; }
+  Span<const Index> identities() const { return identities_; }
+  Span<const Index> cameras() const { return cameras_; }
   /// If there are groups, only samples of one group pair up, and rows() are sorted by group first.
-  virtual Span<const Index> groups() const { return {}; }
+  Span<const Index> groups() const { return groups_; }
+  /// Not for listed pairs: the samples of each group, which are all if there are no groups.
+  Groups by_group() const;
+  /// The same, split by a label of each. Without labels, each sample is alone.
+  Groups within_groups(Span<const Index> labels) const;
   /// Throw, naming the cause, if there is no such pair.
   virtual void require_same() const = 0;
   virtual void require_different() const = 0;
@@ -76,18 +90,9 @@ class PairSet {
     return sweep(form, visitor, nullptr, Precision::kDouble, execution);
   }
 
-  /// Neighbours for weights that depend on the label alone.
-  virtual Neighbours by_class(const Mat& samples, double same_weight, double different_weight,
-                              const Execution& execution) const = 0;
-
-  /// Subsets that are each quick to sweep, and together are a fair stand-in for the whole; none if
-  /// the whole is quick enough.
-  virtual std::vector<std::unique_ptr<PairSet>> manageable_parts(std::uint64_t /*seed*/) const {
-    return {};
-  }
-
  protected:
-  std::vector<Index> rows_;
+  std::vector<Index> rows_, identities_, cameras_, groups_;
+  std::vector<double> labels_;
   Index n_same_ = 0, n_different_ = 0;
 };
 
@@ -97,7 +102,24 @@ std::unique_ptr<PairSet> all_pairs(const std::vector<Index>& rows, Span<const In
                                    Span<const Index> cameras, Span<const Index> groups);
 std::unique_ptr<PairSet> listed_pairs(Span<const IndexPair> index, Span<const std::uint8_t> same);
 
-/// The distinct samples of some pairs, ascending, and the pairs by position among them.
+/// Pairs by rows of the table, with their labels.
+struct PairList {
+  PairList() = default;
+  /// Every pair of a listed set.
+  explicit PairList(const PairSet& pairs) { add(pairs, first_numbers(pairs.size())); }
+  void add(const PairSet& pairs, const std::vector<Index>& keys);
+
+  std::vector<IndexPair> index;
+  std::vector<std::uint8_t> same;
+};
+
+/// The distinct samples of some pairs, ascending, and the place of each row among them, or -1.
+struct UsedRows {
+  explicit UsedRows(Span<const IndexPair> index);
+  std::vector<Index> rows, place;
+};
+
+/// Those samples, and the pairs by position among them.
 struct Renumbered {
   std::vector<Index> rows;
   std::vector<IndexPair> index;

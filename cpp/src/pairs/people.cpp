@@ -1,17 +1,8 @@
 #include "pairs/people.hpp"
 
-#include "base/checks.hpp"
 #include "pvcore/folds.hpp"
 
 namespace pvcore {
-
-PairList::PairList(const PairSet& pairs) {
-  for (Index key = 0; key < pairs.size(); ++key) {
-    const auto [i, j] = pairs.pair(key);
-    index.push_back({pairs.rows()[i], pairs.rows()[j]});
-    same.push_back(pairs.label(key) > 0);
-  }
-}
 
 Groups people_in(const Dataset& data) {
   const PairSet& pairs = data.pairs();

@@ -1,18 +1,9 @@
 // Who each sample shows, in either form of labelled data.
 #pragma once
 
-#include "pairs/groups.hpp"
 #include "pairs/pair_set.hpp"
 
 namespace pvcore {
-
-/// A listed set's pairs, by rows of its table.
-struct PairList {
-  explicit PairList(const PairSet& pairs);
-
-  std::vector<IndexPair> index;
-  std::vector<std::uint8_t> same;
-};
 
 /// The person in each of data.pairs().rows(). Among listed pairs, equal samples and those that a
 /// chain of same pairs joins are one person.

@@ -1,7 +1,6 @@
 #include "pairs/repeats.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/checks.hpp"
 #include "pairs/pair_set.hpp"
@@ -26,8 +25,7 @@ std::vector<Index> rows_without_repeats(Samples samples, Span<const Index> ident
     if (identities[i] != identities[j]) return identities[i] < identities[j];
     return row_precedes(samples.row(i), samples.row(j));
   };
-  std::vector<Index> rows(samples.rows());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Index> rows = first_numbers(samples.rows());
   std::stable_sort(rows.begin(), rows.end(), before);
   rows.erase(std::unique(rows.begin(), rows.end(), [&](Index i, Index j) { return !before(i, j); }),
              rows.end());

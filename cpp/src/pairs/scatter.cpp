@@ -1,6 +1,5 @@
 #include "pairs/scatter.hpp"
 
-#include "base/checks.hpp"
 #include "linalg/outer_products.hpp"
 #include "linalg/products.hpp"
 #include "pairs/groups.hpp"
@@ -21,20 +20,15 @@ struct Partition {
   RowVec weights;  ///< Of a pair within a group, in each wanted moment.
 
   /// The n of sample i. A group of one has no pair, and is left out.
-  Index size_at(Index i) const {
-    const Index size = groups.sizes[groups.of[i]];
-    return size > 1 ? size : 0;
-  }
+  Index size_at(Index i) const { return groups.size_at(i) > 1 ? groups.size_at(i) : 0; }
 };
 
 // The sum of s s'.
 Mat products_of_sums(const Groups& groups, const CentredSamples& samples,
                      const Execution& execution) {
   const Members members(groups);
-  std::vector<Index> with_pairs;
-  for (Index group = 0; group < groups.count(); ++group) {
-    if (groups.sizes[group] > 1) with_pairs.push_back(group);
-  }
+  const auto with_pairs =
+      numbers_where(groups.count(), [&](Index g) { return groups.sizes[g] > 1; });
   const auto sum_of_group = [&](Index g, double* out) {
     std::fill_n(out, samples.cols(), 0.0);
     const Span<const Index> own = members[with_pairs[g]];
@@ -92,16 +86,12 @@ std::vector<Mat> moments_by_identity(const PairSet& pairs, const CentredSamples&
     // All the samples need no partition: they are centred, so their s is zero.
     everybody += static_cast<double>(samples.rows()) * different;
   } else {
-    partitions.push_back({Groups::by(pairs.groups()), different});
+    partitions.push_back({pairs.by_group(), different});
   }
   if (!same.isZero(0)) {
-    const auto by = [&](Span<const Index> labels) {
-      return pairs.groups().empty() ? Groups::by(labels)
-                                    : Groups::by(labels).split_by(partitions[0].groups);
-    };
-    Groups people = by(pairs.identities());
+    Groups people = pairs.within_groups(pairs.identities());
     if (!pairs.cameras().empty()) {
-      Groups cameras = by(pairs.cameras());
+      Groups cameras = pairs.within_groups(pairs.cameras());
       partitions.push_back({people.split_by(cameras), -same});
       if (!different.isZero(0)) partitions.push_back({std::move(cameras), -different});
     }
@@ -129,13 +119,11 @@ Mat laplacian_scatter(const std::vector<Index>& ends, const CentredSamples& samp
   Mat sum = Mat::Zero(d, d), x(chunks.max_size(), d), laplacian_x(chunks.max_size(), d);
   for (Index c = 0; c < chunks.count(); ++c) {
     const Range chunk = chunks[c];
-    parallel_blocks(chunk.count, share, execution, [&](Range rows, int) {
-      for (Index i = rows.first; i < rows.end(); ++i) {
-        const Span<const Index> own = ends_of[chunk.first + i];
-        samples.copy_row(ends[own[0]], x.row(i).data());
-        laplacian_x.row(i) = static_cast<double>(own.size()) * x.row(i);
-        for (const Index end : own) samples.add_row(ends[end ^ 1], -1, laplacian_x.row(i).data());
-      }
+    parallel_each(chunk.count, share, execution, [&](Index i) {
+      const Span<const Index> own = ends_of[chunk.first + i];
+      samples.copy_row(ends[own[0]], x.row(i).data());
+      laplacian_x.row(i) = static_cast<double>(own.size()) * x.row(i);
+      for (const Index end : own) samples.add_row(ends[end ^ 1], -1, laplacian_x.row(i).data());
     });
     // Only the total is symmetric, but its upper triangle is the sum of the chunks' upper ones.
     sum += multiply_symmetric(Layout::kAtB, x.topRows(chunk.count),

@@ -1,12 +1,10 @@
-#include "pairs/stand_in.hpp"
-
-#include <numeric>
+// A sample of whole people that does not depend on how the data are divided into parts.
 
 #include "base/checks.hpp"
 #include "base/parallel.hpp"
 #include "base/top_k.hpp"
+#include "pairs/blocks.hpp"
 #include "pairs/groups.hpp"
-#include "pairs/pair_set.hpp"
 #include "pvcore/sufficient_statistics.hpp"
 
 namespace pvcore {
@@ -51,26 +49,20 @@ Dataset stand_in(const Dataset& data) {
   if (length(pairs.rows()) <= kStandInSamples || pairs.is_listed() || !pairs.groups().empty()) {
     return data;
   }
-  std::vector<Index> numbers(data.samples().rows());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  const std::vector<double> places = sampling_order(data, numbers);
+  const std::vector<double> places = sampling_order(data, first_numbers(data.samples().rows()));
   std::vector<double> least = places;
   std::nth_element(least.begin(), least.begin() + kStandInSamples, least.end());
-  std::vector<Index> items;
-  for (Index i = 0; i < length(pairs.rows()); ++i) {
-    if (places[pairs.rows()[i]] < least[kStandInSamples]) items.push_back(i);
-  }
+  std::vector<Index> items = numbers_where(length(pairs.rows()), [&](Index i) {
+    return places[pairs.rows()[i]] < least[kStandInSamples];
+  });
 
   // Rows and labels are put as they would be in a table of the sample alone.
-  std::sort(items.begin(), items.end(),
-            [&](Index a, Index b) { return pairs.rows()[a] < pairs.rows()[b]; });
-  std::vector<Index> rows, identities, cameras;
-  for (const Index i : items) {
-    rows.push_back(pairs.rows()[i]);
-    identities.push_back(pairs.identities()[i]);
-    if (!pairs.cameras().empty()) cameras.push_back(pairs.cameras()[i]);
-  }
-  auto sample = all_pairs(rows, Groups::by(identities).of, Groups::by(cameras).of, {});
+  sort_by(items, pairs.rows());
+  const auto numbered = [&](Span<const Index> labels) {
+    return Groups::by(at_places(labels, items)).of;
+  };
+  auto sample = all_pairs(at_places(pairs.rows(), items), numbered(pairs.identities()),
+                          numbered(pairs.cameras()), {});
   if (sample->n_same() == 0 || sample->n_different() == 0) return data;
   return {data.samples(), std::move(sample)};
 }

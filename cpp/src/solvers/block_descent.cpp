@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "base/checks.hpp"
-
 namespace pvcore {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "solvers/pair_loss.hpp"
 
-#include "base/checks.hpp"
 #include "base/vector_math.hpp"
 
 namespace pvcore {
