@@ -162,12 +162,12 @@ TEST_CASE("every learner's model and gallery survive saving") {
 }
 
 TEST_CASE("every truncation and every flipped byte is refused") {
-  for (const std::string& good : golden_files()) {
-    REQUIRE(resealed(good) == good);
+  // The envelope is alike in every file. The second is long enough for the checksum's quicker way.
+  for (const char* name : {"model-v1.pvc", "templates-v3.pvc"}) {
+    const std::string good = contents_of(kGolden / name);
     int n_accepted = load_and_use(good + '\0');
     for (std::size_t i = 0; i < good.size(); ++i) {
       n_accepted += load_and_use(good.substr(0, i));
-      load_and_use(resealed(good.substr(0, i)));  // A cut between two sections leaves a valid file.
       for (const int mask : {0xFF, 1 << i % 8}) {
         std::string bytes = good;
         bytes[i] = static_cast<char>(bytes[i] ^ mask);
@@ -175,6 +175,16 @@ TEST_CASE("every truncation and every flipped byte is refused") {
       }
     }
     CHECK(n_accepted == 0);
+  }
+}
+
+TEST_CASE("a file that is cut short under a valid checksum is refused, unless between sections") {
+  for (const std::string& good : golden_files()) {
+    REQUIRE(resealed(good) == good);
+    int n_accepted = 0;
+    for (std::size_t i = 0; i < good.size(); ++i)
+      n_accepted += load_and_use(resealed(good.substr(0, i)));
+    CHECK(n_accepted < 10);
   }
 }
 

@@ -6,7 +6,8 @@
 
 namespace {
 
-double standard_score(const Model& model, Samples x, Samples cohort, int top, double score) {
+/// The mean and the deviation of a sample's highest scores against the cohort.
+std::pair<double, double> top_moments(const Model& model, Samples x, Samples cohort, int top) {
   Values best;
   for (Index j = 0; j < cohort.rows(); ++j) best.push_back(plain_score(model, x, cohort.row(j)));
   std::sort(best.rbegin(), best.rend());
@@ -14,7 +15,7 @@ double standard_score(const Model& model, Samples x, Samples cohort, int top, do
   const double mean = std::accumulate(best.begin(), best.end(), 0.0) / top;
   double squares = 0;
   for (const double value : best) squares += (value - mean) * (value - mean);
-  return (score - mean) / std::sqrt(squares / top);
+  return {mean, std::sqrt(squares / top)};
 }
 
 // Person i % n_people, far from the others.
@@ -33,12 +34,14 @@ TEST_CASE("a normalised model gives the formula's scores, also from its bytes") 
   options.size = 300;
   const Matrix cohort = draw_cohort(people.samples, options);
   const Samples x = others.samples;
+  std::vector<std::pair<double, double>> moments;
+  for (Index i = 0; i < x.rows(); ++i) moments.push_back(top_moments(model, x.row(i), cohort, 20));
   Values expected;
   for (Index i = 0; i < x.rows(); ++i) {
     for (Index j = 0; j < x.rows(); ++j) {
       const double f = plain_score(model, x.row(i), x.row(j));
-      expected.push_back(standard_score(model, x.row(i), cohort, 20, f) / 2 +
-                         standard_score(model, x.row(j), cohort, 20, f) / 2);
+      expected.push_back((f - moments[i].first) / moments[i].second / 2 +
+                         (f - moments[j].first) / moments[j].second / 2);
     }
   }
   const Model normalised = cohort_normalised(model, cohort, 20);

@@ -37,9 +37,9 @@ void check_product(void (*multiply)(const ProductTask<T>&), Index m, Index n, In
     for (Index i = 0; i < m; ++i) {
       for (Index j = upper ? i : 0; j <= n; ++j) {
         T sum = overwrite && j < n ? 0 : before[i * (n + 1) + j];
-        for (Index k = 0; j < n && k < depth; ++k) {
-          sum -= 2 * *left.from(i, k).data * *right.from(k, j).data;
-        }
+        const T *x = left.from(i, 0).data, *y = right.from(0, std::min(j, n - 1)).data;
+        for (Index k = 0; j < n && k < depth; ++k)
+          sum -= 2 * x[k * left.col_step] * y[k * right.row_step];
         n_wrong += out[i * (n + 1) + j] != sum;
       }
     }

@@ -5,6 +5,17 @@
 namespace pvcore::testing {
 namespace {
 
+struct CrcTable {
+  constexpr CrcTable() {
+    for (std::uint32_t byte = 0; byte < 256; ++byte) {
+      std::uint32_t& crc = remainders[byte] = byte;
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xEDB88320 : 0);
+    }
+  }
+  std::uint32_t remainders[256] = {};
+};
+constexpr CrcTable kCrc;
+
 void put_number(std::string& bytes, std::size_t at, int size, std::uint64_t value) {
   for (int i = 0; i < size; ++i) bytes[at + i] = static_cast<char>(value >> 8 * i);
 }
@@ -52,9 +63,8 @@ std::string resealed(std::string bytes) {
   if (bytes.size() < 28) return bytes;
   put_number(bytes, 16, 8, bytes.size());
   std::uint32_t crc = 0xFFFFFFFF;
-  for (std::size_t i = 0; i < bytes.size() - 4; ++i) {
-    crc ^= static_cast<unsigned char>(bytes[i]);
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ (crc & 1 ? 0xEDB88320 : 0);
+  for (const char *next = bytes.data(), *end = next + bytes.size() - 4; next != end; ++next) {
+    crc = (crc >> 8) ^ kCrc.remainders[(crc ^ *next) & 0xFF];
   }
   put_number(bytes, bytes.size() - 4, 4, ~crc);
   return bytes;
