@@ -26,6 +26,12 @@ TEST_CASE("junk and same-camera matches are ignored") {
   CHECK_THROWS_AS(rank_queries(scores, {Ids{7, 7}, gallery, {}, {}}), std::invalid_argument);
 }
 
+TEST_CASE("junk gives no query its best score in the open set") {
+  const Values scores{2, 0,   // a member, who beats the stranger
+                      1, 9};  // unless the junk counts
+  CHECK(identification_rate({scores.data(), 2, 2}, Ids{7, 8}, Ids{7, -1}, 0) == 1);
+}
+
 TEST_CASE("streamed ranking equals ranking the score matrix") {
   const People people(100, 3, 4, 0);
   const Model model = euclidean_model(4);

@@ -1,4 +1,5 @@
 // From each query's outcome to rates over all of them.
+#include <limits>
 #include <numeric>
 
 #include "base/checks.hpp"
@@ -27,9 +28,12 @@ double identification_rate(Samples scores, Span<const Index> query_ids,
   require(fpir >= 0 && fpir <= 1, "fpir must be from 0 to 1, not ", fpir);
   const auto outcomes = rank_queries(scores, {query_ids, gallery_ids, {}, {}}, execution);
   std::vector<double> members, strangers, named_rightly, row(scores.cols());
-  for (Index i = 0; i < scores.rows() && !row.empty(); ++i) {
+  for (Index i = 0; i < scores.rows(); ++i) {
     scores.copy_row(i, row.data());
-    const double best = *std::max_element(row.begin(), row.end());
+    double best = -std::numeric_limits<double>::infinity();
+    for (Index j = 0; j < scores.cols(); ++j) {
+      if (gallery_ids[j] >= 0) best = std::max(best, row[j]);
+    }
     (outcomes[i].first_rank < 0 ? strangers : members).push_back(best);
     if (outcomes[i].first_rank == 0) named_rightly.push_back(best);
   }
