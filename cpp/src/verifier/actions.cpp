@@ -15,14 +15,6 @@ Actions action(std::string name, std::function<Outcome(Stage&)> run,
   return {std::make_shared<Action>(Action{std::move(name), std::move(run), kind, traits})};
 }
 
-template <class... Parts>
-std::string text(const Parts&... parts) {
-  std::ostringstream joined;
-  joined.imbue(std::locale::classic());
-  (joined << ... << parts);
-  return joined.str();
-}
-
 // The mean of the different pairs' scores, and their deviation.
 std::pair<double, double> moments(Stage& stage, const Model& model) {
   const std::vector<double> scores = stage.scores(model, Stage::kReference);
@@ -69,8 +61,8 @@ Actions whiten(const WhitenerOptions& options) {
   std::string name = options.whiten == Whitening::kNone    ? "centre("
                      : options.whiten == Whitening::kTotal ? "whiten(total, "
                                                            : "whiten(";
-  if (options.n_components) name += text(*options.n_components, " components, ");
-  return action(text(name, "ridge=", options.ridge, ")"), [=](Stage& stage) {
+  if (options.n_components) name += text_of(*options.n_components, " components, ");
+  return action(text_of(name, "ridge=", options.ridge, ")"), [=](Stage& stage) {
     return Outcome{fit_whitener(stage.train(), options, stage.job.execution)};
   });
 }
@@ -114,7 +106,7 @@ Actions student(double trust, double floor, std::optional<double> ridge) {
     return Outcome{std::any_cast<const Regression&>(stage.work)
                        .student(ridge.value_or(usual), trust, floor, stage.job.execution)};
   };
-  return action(text("distil(trust=", trust, ")"), run, LearnerKind::kAny, Action::kInformed);
+  return action(text_of("distil(trust=", trust, ")"), run, LearnerKind::kAny, Action::kInformed);
 }
 
 Actions cosine(const char* name) {
@@ -146,7 +138,7 @@ Actions shrunk_plda(double evidence) {
                    shared ? shared->model(evidence, execution)
                           : plain_plda(Scatters(stage.train(), execution), 0, execution)};
   };
-  return action(evidence == 1 ? "PLDA" : text("PLDA(evidence=", evidence, ")"), run,
+  return action(evidence == 1 ? "PLDA" : text_of("PLDA(evidence=", evidence, ")"), run,
                 LearnerKind::kPlda);
 }
 
@@ -155,12 +147,12 @@ Actions plda(double ridge) {
     const auto width = static_cast<double>(data.samples().cols());
     return plain_plda(Scatters(data, execution), ridge / width, execution);
   };
-  return learn(ridge > 0 ? text("PLDA(ridge=", ridge, "/d)") : "PLDA", LearnerKind::kPlda, fit);
+  return learn(ridge > 0 ? text_of("PLDA(ridge=", ridge, "/d)") : "PLDA", LearnerKind::kPlda, fit);
 }
 
 Actions correct(Index steps) {
   const auto run = [=](Stage& stage) { return Outcome{{}, corrected(stage, steps)}; };
-  return action(text("LADF(max_iter=", steps, ")"), run, LearnerKind::kLadf,
+  return action(text_of("LADF(max_iter=", steps, ")"), run, LearnerKind::kLadf,
                 Action::kAdaptsLocally);
 }
 
