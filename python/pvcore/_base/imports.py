@@ -9,16 +9,21 @@ import threading
 from importlib import import_module
 from typing import Any
 
-_LONGEST_IMPORT_SECONDS = 60  # One that takes longer is waiting for the thread that forks.
+_LONGEST_IMPORT_SECONDS = 20  # One that takes longer needs the thread that is waiting for it.
 
 _change = threading.Condition()
 _importers: list[int] = []  # The thread of each import that is under way.
 
 
 def imported(name: str) -> Any:
-    """The module. A fork waits for it, since the child would inherit its lock held for good."""
+    """The module. A fork waits for it, since the child would inherit its lock held for good.
+
+    Threads take turns, or two that enter NumPy by different doors could each see it half made.
+    """
     thread = threading.get_ident()
     with _change:
+        if thread not in _importers:
+            _change.wait_for(lambda: not _importers, _LONGEST_IMPORT_SECONDS)
         _importers.append(thread)
     try:
         # Python locks a module before its package, which deadlocks with a thread in that package.
