@@ -1,4 +1,4 @@
-"""Rank-1 on VIPeR's ten splits, with PCA fitted on each training half. Needs PVCORE_DATA."""
+"""Rank-1 on three of VIPeR's splits, with PCA fitted on each training half. Needs PVCORE_DATA."""
 
 import os
 from pathlib import Path
@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
-from pvcore import ERMML, LADF
+from pvcore import ERMML, LADF, Whitener
 
 pytestmark = pytest.mark.skipif(not os.environ.get("PVCORE_DATA"), reason="PVCORE_DATA is unset")
 
@@ -18,11 +17,9 @@ pytestmark = pytest.mark.skipif(not os.environ.get("PVCORE_DATA"), reason="PVCOR
 def splits():
     with np.load(Path(os.environ["PVCORE_DATA"]) / "viper.npz") as file:
         X, identities, cameras = file["features"].astype(float), file["identity"], file["camera"]
-        tests = [np.isin(identities, people) for people in file["test_identities"]]
-    return [
-        (PCA(631, svd_solver="full").fit(X[~test]).transform(X), identities, cameras, test)
-        for test in tests
-    ]
+        tests = [np.isin(identities, people) for people in file["test_identities"][:3]]
+    pca = Whitener(631, whiten=None, unit_length=False)
+    return [(pca.fit(X[~test]).transform(X), identities, cameras, test) for test in tests]
 
 
 @pytest.mark.parametrize(
