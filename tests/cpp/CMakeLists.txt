@@ -33,7 +33,10 @@ if(PVCORE_TESTS)
   pvcore_warnings(pvcore_internal_tests)
   target_link_libraries(pvcore_tests PRIVATE pvcore_internal_tests)
 
-  add_test(NAME eigen COMMAND pvcore_tests --eigen)
+  if(CMAKE_CROSSCOMPILING_EMULATOR MATCHES qemu)  # There, one case takes as long as all the rest.
+    set(too_slow "--test-case-exclude=degenerate data*")
+  endif()
+  add_test(NAME eigen COMMAND pvcore_tests --eigen ${too_slow})
   get_source_file_property(blas ${PROJECT_SOURCE_DIR}/cpp/src/linalg/blas.cpp
     DIRECTORY ${PROJECT_SOURCE_DIR} COMPILE_DEFINITIONS)
   if(blas)
