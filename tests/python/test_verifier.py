@@ -206,7 +206,7 @@ def test_the_best_of_a_users_learners_is_taken(train):
         assert "Euclidean()" in model.results_["tried"]
 
 
-def test_a_function_may_bring_another_librarys_metric(train, strangers):
+def test_a_function_may_bring_another_librarys_metric(train, strangers, tmp_path):
     def discriminants(data):
         axes = LinearDiscriminantAnalysis().fit(data.X, data.y).scalings_
         return pvcore.Model.from_mahalanobis(axes @ axes.T)
@@ -216,11 +216,16 @@ def test_a_function_may_bring_another_librarys_metric(train, strangers):
     pairs, same = strangers
     assert model.results_["members"] == {"LDA": 1}
     assert 0.003 < model.predict(pairs)[~same].mean() < 0.02
+    model.save(tmp_path / "model.pvc")
+    loaded = pvcore.load(tmp_path / "model.pvc")
+    assert_array_equal(loaded.predict(pairs), model.predict(pairs))
+    with pytest.raises(ValueError, match="or functions, not None"):
+        loaded.fit(*train)
 
 
-@pytest.mark.parametrize("learner", [[], ["plda"], lambda data: None])
+@pytest.mark.parametrize("learner", [[], ["plda"], pvcore.LADF, lambda data: None])
 def test_what_gives_no_model_is_no_learner(train, learner):
-    with pytest.raises(ValueError, match=r"learners or functions|Expected a fitted"):
+    with pytest.raises(ValueError, match=r"or functions|Expected a fitted"):
         Verifier(learner=learner).fit(*train)
 
 

@@ -97,6 +97,8 @@ def _encode(value: Any) -> Any:
         return _encode(np.asarray(value, np.float64))
     if isinstance(value, np.random.RandomState):
         return None  # It has moved on since the fit, so it could not repeat it.
+    if callable(value):
+        return None  # A file holds no code, and a fitted model needs none.
     raise TypeError(f"A model file cannot hold {value!r}")
 
 

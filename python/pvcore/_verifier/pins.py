@@ -57,9 +57,13 @@ def pin_learners(
 def _by_name(given: Any) -> Mapping[str, Any]:
     if not isinstance(given, Mapping):
         listed = given if isinstance(given, list | tuple) else [given]
-        given = {" ".join(repr(one).split()): one for one in listed}
-    if not given or not all(isinstance(one, Model) or callable(one) for one in given.values()):
-        raise ValueError(f"learner must hold pvcore's learners or functions, not {list(given)}")
+        given = {
+            " ".join(repr(one).split()) if isinstance(one, Model) else f"function {place}": one
+            for place, one in enumerate(listed, 1)
+        }
+    for one in given.values() or [given]:
+        if isinstance(one, type) or not (isinstance(one, Model) or callable(one)):
+            raise ValueError(f"learner must hold learners, such as LADF(), or functions, not {one}")
     return {str(name): one for name, one in given.items()}
 
 
