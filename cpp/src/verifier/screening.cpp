@@ -14,18 +14,6 @@ constexpr Index kChoiceSamples = 16'000, kChoicePairs = 2'500'000;
 // A refit holds the samples as floats in up to eight spaces, and two copies.
 constexpr double kBytesPerValue = 40;
 
-// The items for which `is_kept(their two rows of the table)`.
-template <class Test>
-std::vector<Index> items_where(const Crowd& crowd, const Test& is_kept) {
-  const PairSet& pairs = crowd.pairs();
-  std::vector<Index> items;
-  for (Index item = 0; item < crowd.n_items(); ++item) {
-    const auto [i, j] = pairs.is_listed() ? pairs.pair(item) : IndexPair{item, item};
-    if (is_kept(IndexPair{pairs.rows()[i], pairs.rows()[j]})) items.push_back(item);
-  }
-  return items;
-}
-
 }  // namespace
 
 DatasetLabels::DatasetLabels(const Dataset& data) {
@@ -64,10 +52,14 @@ std::vector<bool> wild_or_zero(Samples samples) {
 Crowd for_the_refit(const Dataset& data, std::uint32_t seed, const Execution& execution) {
   const Crowd crowd = crowd_of(data);
   const std::vector<bool> is_wild = wild_or_zero(data.samples());
-  std::vector<Index> items = items_where(
-      crowd, [&](IndexPair rows) { return !is_wild[rows.first] && !is_wild[rows.second]; });
-  if (length(items) < crowd.n_items() && !has_both_classes(crowd.pairs(), items)) return crowd;
-  if (crowd.pairs().is_listed()) return crowd.part(items);
+  const PairSet& pairs = crowd.pairs();
+  const std::vector<Index> items = numbers_where(crowd.n_items(), [&](Index item) {
+    if (!pairs.is_listed()) return !is_wild[pairs.rows()[item]];
+    const IndexPair rows = pairs.rows_of(item);
+    return !is_wild[rows.first] && !is_wild[rows.second];
+  });
+  if (length(items) < crowd.n_items() && !has_both_classes(pairs, items)) return crowd;
+  if (pairs.is_listed()) return crowd.part(items);
   const double room =
       budget_bytes(execution) / (kBytesPerValue * static_cast<double>(data.samples().cols()));
   const auto most = static_cast<Index>(std::min(room, static_cast<double>(items.size())));

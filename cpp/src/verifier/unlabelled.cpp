@@ -38,10 +38,7 @@ void refuse_options_for_labels(const VerifierOptions& options) {
 
 std::vector<Index> ordinary_rows(Samples samples) {
   const std::vector<bool> is_wild = wild_or_zero(samples);
-  std::vector<Index> rows;
-  for (Index row = 0; row < samples.rows(); ++row) {
-    if (!is_wild[row]) rows.push_back(row);
-  }
+  std::vector<Index> rows = numbers_where(samples.rows(), [&](Index row) { return !is_wild[row]; });
   require(!rows.empty(), "X has no row that is not all zeros");
   return rows;
 }
